@@ -1,0 +1,32 @@
+// Imports run one way: a folder may use only those listed before it. The core imports nothing at all.
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const LAYERS = "core text system wording gate sources agents config store runner views hub http cli index.ts".split(
+  " ",
+);
+
+/** Imports that the order allows, but that would break a promise. */
+const FORBIDDEN = { runner: ["store"], agents: ["sources"], store: ["config", "agents", "sources"] };
+
+const source = process.argv[2] ?? fileURLToPath(new URL("../src", import.meta.url));
+const files = readdirSync(source, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".ts"));
+const faults = files.flatMap((file) => {
+  const [layer] = file.split(sep);
+  if (!LAYERS.includes(layer)) return [`${file}: add "${layer}" to the layers in scripts/check-imports.mjs`];
+  const imports = readFileSync(join(source, file), "utf8").matchAll(/(?:\bfrom |^import |\bimport\()"([^"\s]+)"[;)]/gm);
+  return [...imports].flatMap(([, target]) =>
+    isAllowed(file, layer, target) ? [] : `${file}: may not import ${target}`,
+  );
+});
+
+function isAllowed(file, layer, target) {
+  if (!target.startsWith(".")) return layer !== "core";
+  const [other] = join(dirname(file), target).replace(/\.js$/, ".ts").split(sep);
+  const rank = LAYERS.indexOf(other);
+  return rank !== -1 && rank <= LAYERS.indexOf(layer) && !FORBIDDEN[layer]?.includes(other);
+}
+
+console.log(faults.length > 0 ? faults.join("\n") : `Imports run one way in all ${files.length} files.`);
+process.exitCode = faults.length > 0 ? 1 : 0;

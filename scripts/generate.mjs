@@ -1,0 +1,8 @@
+// Writes the files that are derived from the source. A test fails when one is out of date.
+import { writeFileSync } from "node:fs";
+import { jsonSchema } from "../dist/config/schema.js";
+
+writeFileSync(
+  new URL("../rules/rules.schema.json", import.meta.url),
+  `${JSON.stringify(jsonSchema(), undefined, 2)}\n`,
+);

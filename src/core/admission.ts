@@ -1,0 +1,78 @@
+import { nextBatch, type Batch } from "./batch.js";
+import { chainBudgetSpent, subjectBudgetSpent } from "./budgets.js";
+import type { Place } from "./commands.js";
+import type { TaskId } from "./ids.js";
+import { EVERY_RULE, type Outage, type Round, type Task } from "./rows.js";
+import type { Rule } from "./rules.js";
+import { settingsOf, type State } from "./state.js";
+import type { Lack, LimitTopic } from "./topics.js";
+
+/** The single reason why a queued task does not start. */
+export type Hold =
+  | { reason: "paused"; rule?: string }
+  | { reason: "limit"; topic: LimitTopic }
+  | { reason: "outage"; outage: Outage }
+  | { reason: "lacking"; lack: Lack }
+  | { reason: "directory-kept" | "directory-busy"; directory: string; holder: TaskId }
+  | { reason: "session-busy"; holder: TaskId }
+  | { reason: "probing"; agent: string }
+  | { reason: "parallel" | "capacity"; limit: number };
+
+export type Admission = { reason: "go"; batch: Batch; directory?: string; hub?: string } | Hold;
+
+/** Whether a queued task's round may start now. Reasons that need a person come before those that pass. */
+export function admit(state: State, task: Task, place: Place, now: number): Admission {
+  const { rule } = state.get("rules", task.rule);
+  if (state.find("pauses", EVERY_RULE)) return { reason: "paused" };
+  if (state.find("pauses", rule.name)) return { reason: "paused", rule: rule.name };
+
+  const batch = nextBatch(state, task);
+  const topic = chainBudgetSpent(state, batch.chain) ?? subjectBudgetSpent(state, task, now);
+  if (topic) return { reason: "limit", topic };
+
+  if ("lack" in place) return { reason: "lacking", lack: place.lack };
+
+  const running = state.runningRounds();
+  const hold =
+    agentHold(state, rule, running) ??
+    directoryHold(state, task, rule, place.directory, running) ??
+    slotHold(state, task, rule, running);
+  return hold ?? { reason: "go", batch, ...place };
+}
+
+/** Whether the hold ends by itself as soon as some running round does. */
+export function passesSoon(hold: Hold): boolean {
+  return ["directory-busy", "session-busy", "probing", "parallel", "capacity"].includes(hold.reason);
+}
+
+function agentHold(state: State, { agent }: Rule, running: Round[]): Hold | undefined {
+  const outage = state.find("outages", agent.name);
+  if (!outage) return undefined;
+  if (!outage.probing) return { reason: "outage", outage };
+  return running.some((round) => round.agent === agent.name) ? { reason: "probing", agent: agent.name } : undefined;
+}
+
+function directoryHold(
+  state: State,
+  task: Task,
+  rule: Rule,
+  directory: string | undefined,
+  running: Round[],
+): Hold | undefined {
+  if (directory === undefined || rule.access === "read") return undefined;
+  const writer = running.find((round) => round.directory === directory && round.access !== "read");
+  if (writer) return { reason: "directory-busy", directory, holder: writer.task };
+  const keeper = task.keepsDirectory ? undefined : state.directoryKeepers(directory)[0];
+  return keeper && { reason: "directory-kept", directory, holder: keeper.id };
+}
+
+function slotHold(state: State, task: Task, rule: Rule, running: Round[]): Hold | undefined {
+  const sharer = running.find((round) => round.session === task.session?.id);
+  if (sharer) return { reason: "session-busy", holder: sharer.task };
+  const { parallel = Infinity } = rule.limits;
+  if (running.filter((round) => round.rule === rule.name).length >= parallel) {
+    return { reason: "parallel", limit: parallel };
+  }
+  const { concurrency } = settingsOf(state).limits;
+  return running.length >= concurrency ? { reason: "capacity", limit: concurrency } : undefined;
+}

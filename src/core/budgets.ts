@@ -1,0 +1,44 @@
+import type { ChainId } from "./ids.js";
+import type { Chain, Task } from "./rows.js";
+import { settingsOf, type State } from "./state.js";
+import type { LimitTopic } from "./topics.js";
+
+export const HOUR_MS = 3_600_000;
+
+export function chainOf(state: State, id: ChainId): Chain {
+  return state.find("chains", id) ?? { id, rounds: 0, extraHops: 0, extraRounds: 0 };
+}
+
+export function hopLimitPassed(state: State, chain: ChainId, hops: number): LimitTopic | undefined {
+  if (hops === 0) return undefined;
+  const limit = settingsOf(state).limits.hops + chainOf(state, chain).extraHops;
+  return hops > limit ? { about: "hops", chain, limit } : undefined;
+}
+
+export function chainBudgetSpent(state: State, chain: ChainId): LimitTopic | undefined {
+  const { rounds, extraRounds } = chainOf(state, chain);
+  const limit = settingsOf(state).limits.chainRounds + extraRounds;
+  return rounds >= limit ? { about: "chain-rounds", chain, limit } : undefined;
+}
+
+export function subjectBudgetSpent(state: State, task: Task, now: number): LimitTopic | undefined {
+  const subject = ratedSubject(task);
+  if (subject === undefined) return undefined;
+  const limit = settingsOf(state).limits.subjectRoundsPerHour;
+  return recentStarts(state, subject, now).length >= limit ? { about: "subject-rate", subject, limit } : undefined;
+}
+
+/** The subject whose hourly budget a task's rounds count against. */
+export function ratedSubject(task: Task): string | undefined {
+  return task.scheduled ? undefined : task.subject;
+}
+
+export function recentStarts(state: State, subject: string, now: number): number[] {
+  return state.find("subjects", subject)?.roundStarts.filter((at) => at > now - HOUR_MS) ?? [];
+}
+
+/** Everything that one budget holds shares one card. */
+export function limitKey(topic: LimitTopic): string {
+  if ("chain" in topic) return `chain:${topic.chain}`;
+  return "subject" in topic ? `subject:${topic.subject}` : `task:${topic.task}`;
+}

@@ -1,0 +1,29 @@
+import type { CardId, EventId, TaskId } from "./ids.js";
+import type { Deadline, Rows, Table } from "./rows.js";
+
+/** One row written, or with no `row`, removed. */
+export interface Change<T extends Table = Table> {
+  table: T;
+  id: Rows[T]["id"];
+  row?: Rows[T];
+}
+
+export function put<T extends Table>(table: T, row: Rows[T]): Change<T> {
+  return { table, id: row.id, row };
+}
+
+export function remove<T extends Table>(table: T, id: Rows[T]["id"]): Change<T> {
+  return { table, id };
+}
+
+export function startWaiting(card: CardId, waiter: TaskId | EventId): Change {
+  return put("waits", { id: `${card}/${waiter}`, card, waiter });
+}
+
+export function stopWaiting(card: CardId, waiter: TaskId | EventId): Change {
+  return remove("waits", `${card}/${waiter}`);
+}
+
+export function deadlineId(kind: Deadline["kind"], owner: string): string {
+  return `${kind}:${owner}`;
+}

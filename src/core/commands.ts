@@ -1,0 +1,32 @@
+import type { EventInput } from "./events.js";
+import type { CardId, RoundId, TaskId } from "./ids.js";
+import type { RoundResult } from "./results.js";
+import type { Origin, Problem, RuleSet } from "./rules.js";
+import type { Lack } from "./topics.js";
+
+/** Where this machine would run a task's round, or what it lacks to do so. */
+export type Place = { directory?: string; hub?: string } | { lack: Lack };
+
+export type Command =
+  | {
+      type: "load-rules";
+      origin: Origin;
+      fingerprint: string;
+      files: string[];
+      ruleSet: RuleSet;
+      /** Each scheduled rule's first slot from now. */
+      firstSlots: { rule: string; at?: number }[];
+    }
+  | { type: "reject-rules"; origin: Origin; fingerprint: string; files: string[]; problems: Problem[] }
+  | { type: "receive-event"; event: EventInput }
+  | { type: "run-rule"; rule: string; by: string }
+  | { type: "fire-schedule"; rule: string; slot: number; skipped: number; nextAt?: number }
+  | { type: "fire-timers" }
+  | { type: "start-round"; task: TaskId; place: Place; newSession: string }
+  | { type: "finish-round"; round: RoundId; result: RoundResult }
+  | { type: "answer-card"; card: CardId; by: string; option?: string | number; text?: string }
+  | { type: "stop-task"; task: TaskId; by: string }
+  | { type: "pause"; rule?: string; by: string }
+  | { type: "resume"; rule?: string; by: string };
+
+export type CommandOf<Type extends Command["type"]> = Extract<Command, { type: Type }>;

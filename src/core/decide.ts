@@ -1,0 +1,40 @@
+import type { Command } from "./commands.js";
+import { answerCard } from "./deciders/answers.js";
+import { finishRound } from "./deciders/finishing.js";
+import { receiveEvent, runRule } from "./deciders/routing.js";
+import { loadRules, pause, rejectRules, resume } from "./deciders/rules.js";
+import { startRound } from "./deciders/starting.js";
+import { stopTask } from "./deciders/tasks.js";
+import { fireSchedule, fireTimers } from "./deciders/timers.js";
+import type { Decision } from "./facts.js";
+import type { State } from "./state.js";
+
+/** Turns a command into facts, or throws `Refused`. */
+export function decide(state: State, command: Command, now: number): Decision {
+  switch (command.type) {
+    case "load-rules":
+      return loadRules(state, command);
+    case "reject-rules":
+      return rejectRules(state, command);
+    case "receive-event":
+      return receiveEvent(state, command.event);
+    case "run-rule":
+      return runRule(state, command);
+    case "fire-schedule":
+      return fireSchedule(state, command);
+    case "fire-timers":
+      return fireTimers(state, now);
+    case "start-round":
+      return startRound(state, command, now);
+    case "finish-round":
+      return finishRound(state, command, now);
+    case "answer-card":
+      return answerCard(state, command);
+    case "stop-task":
+      return stopTask(state, command);
+    case "pause":
+      return pause(state, command);
+    case "resume":
+      return resume(state, command);
+  }
+}

@@ -1,0 +1,84 @@
+import { chainBudgetSpent } from "../budgets.js";
+import type { CommandOf } from "../commands.js";
+import type { Decision } from "../facts.js";
+import { isTaskId, type CardId } from "../ids.js";
+import { Refused } from "../refusal.js";
+import { hasEnded, type Answer, type Card, type Wait } from "../rows.js";
+import { settingsOf, type State } from "../state.js";
+import { optionsOf, type LimitTopic } from "../topics.js";
+import { routeEvent } from "./routing.js";
+import { endTask } from "./tasks.js";
+
+export function* answerCard(state: State, command: CommandOf<"answer-card">): Decision {
+  const card = state.find("cards", command.card);
+  if (!card) throw new Refused({ code: "unknown-id", id: command.card });
+  if (card.state !== "open") throw new Refused({ code: "card-closed", card });
+
+  const answer = readAnswer(card, command);
+  const waits = state.waitsOn(card.id);
+  yield { type: "card.answered", card: card.id, task: card.task, ...answer };
+
+  if (card.topic.kind === "limit") {
+    if (answer.option === "stop") return yield* dropWork(state, card.id, card.topic, waits);
+    yield* grantAllowance(state, card.topic, waits);
+  }
+  yield* release(state, card.id, waits);
+}
+
+function readAnswer(card: Card, { by, option, text: typed }: CommandOf<"answer-card">): Answer {
+  const text = typed?.trim() ? typed : undefined;
+  if (card.topic.kind === "notice") return { by, text };
+
+  const options = optionsOf(card.topic);
+  if (option === undefined) {
+    if (card.topic.kind !== "question" || text === undefined) throw new Refused({ code: "answer-needed", card });
+    return { by, text };
+  }
+  // With nothing to choose from, what was typed is the answer.
+  if (options.length === 0 && typeof option === "string" && text === undefined) {
+    return readAnswer(card, { type: "answer-card", card: card.id, by, text: option });
+  }
+  const index = indexOfOption(options, option);
+  if (options[index] === undefined) throw new Refused({ code: "unknown-option", card, option: String(option) });
+  return { by, position: index + 1, option: options[index], text };
+}
+
+/** Positions win over labels, because the printed commands use them. */
+function indexOfOption(options: string[], option: string | number): number {
+  const position = typeof option === "number" || /^\d+$/.test(option) ? Number(option) : 0;
+  if (typeof option === "number" || options[position - 1] !== undefined) return position - 1;
+  const exact = options.indexOf(option);
+  return exact === -1 ? options.findIndex((label) => label.toLowerCase() === option.toLowerCase()) : exact;
+}
+
+/** One more allowance of whatever had run out, and of nothing else. */
+function* grantAllowance(state: State, topic: LimitTopic, waits: Wait[]): Decision {
+  const { limits } = settingsOf(state);
+  if ("subject" in topic) yield { type: "subject.extended", subject: topic.subject };
+  if ("chain" in topic) {
+    const hops = waits.some(({ waiter }) => !isTaskId(waiter)) ? Math.max(limits.hops, 1) : 0;
+    const rounds = chainBudgetSpent(state, topic.chain) ? limits.chainRounds : 0;
+    yield { type: "chain.extended", chain: topic.chain, hops, rounds };
+  }
+}
+
+function* release(state: State, card: CardId, waits: Wait[]): Decision {
+  for (const { waiter } of waits) {
+    if (isTaskId(waiter)) {
+      yield { type: "task.released", task: waiter, card };
+      const free = state.get("tasks", waiter).waitingOn.length === 0;
+      if (free) yield { type: "task.queued", task: waiter, cause: "answer" };
+    } else {
+      yield { type: "event.released", event: waiter, card };
+      yield* routeEvent(state, state.get("events", waiter));
+    }
+  }
+}
+
+function* dropWork(state: State, card: CardId, topic: LimitTopic, waits: Wait[]): Decision {
+  const rest = "chain" in topic ? state.unfinishedTasks({ chain: topic.chain }) : [];
+  for (const waiter of [...waits.map((wait) => wait.waiter), ...rest]) {
+    if (!isTaskId(waiter)) yield { type: "event.dropped", event: waiter, card };
+    else if (!hasEnded(state.get("tasks", waiter))) yield* endTask(state, waiter, "stopped", { cause: "limit", card });
+  }
+}

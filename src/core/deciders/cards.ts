@@ -1,0 +1,36 @@
+import { limitKey } from "../budgets.js";
+import type { Decision } from "../facts.js";
+import type { CardId, TaskId } from "../ids.js";
+import type { State } from "../state.js";
+import type { LimitTopic, NoticeTopic, Topic } from "../topics.js";
+
+export interface Owner {
+  task?: TaskId;
+  rule?: string;
+}
+
+export function* openCard(state: State, topic: Topic, owner: Owner, key?: string): Decision<CardId> {
+  const card: CardId = `c${state.nextNumber("cards")}`;
+  yield { type: "card.opened", card, topic, key, ...owner };
+  return card;
+}
+
+/** The budget's open card, or a new one. */
+export function* limitCard(state: State, topic: LimitTopic, owner: Owner): Decision<CardId> {
+  const key = limitKey(topic);
+  return state.openCard(key)?.id ?? (yield* openCard(state, { kind: "limit", ...topic }, owner, key));
+}
+
+/** Opens a notice, or updates the open one that has its key. */
+export function* notify(state: State, notice: NoticeTopic, owner: Owner, key?: string): Decision {
+  const topic: Topic = { kind: "notice", ...notice };
+  const open = key === undefined ? undefined : state.openCard(key);
+  if (open) yield { type: "card.repeated", card: open.id, topic, task: owner.task };
+  else yield* openCard(state, topic, owner, key);
+}
+
+/** Takes back a notice whose cause is gone. */
+export function* resolveNotice(state: State, key: string): Decision {
+  const open = state.openCard(key);
+  if (open) yield { type: "card.withdrawn", card: open.id, task: open.task, cause: "resolved" };
+}

@@ -1,0 +1,117 @@
+import type { CommandOf } from "../commands.js";
+import type { Decision } from "../facts.js";
+import type { CardId } from "../ids.js";
+import { matchesGlob } from "../matching.js";
+import { hasReturned, outcomeOf, type Reply, type RoundResult } from "../results.js";
+import { hasEnded, type EndReason, type Round, type Task } from "../rows.js";
+import type { State } from "../state.js";
+import { notify, openCard } from "./cards.js";
+import { endOutage, noticeOutage } from "./outages.js";
+import { receiveEvent } from "./routing.js";
+import { holdAtLimit } from "./starting.js";
+import { awaitCards, endTask } from "./tasks.js";
+
+export const RETRY_BACKOFF_MS = [2_000, 30_000, 120_000];
+
+export function* finishRound(state: State, { round: id, result }: CommandOf<"finish-round">, now: number): Decision {
+  const round = state.get("rounds", id);
+  // Several hubs may collect one result. The first wins.
+  if (round.outcome) return;
+
+  const before = state.get("tasks", round.task);
+  const outcome = outcomeOf(result);
+  const { usage, transcript, keepsDirectory } = result;
+  const summary = summaryOf(result);
+  yield { type: "round.finished", round: id, task: round.task, outcome, summary, usage, transcript, keepsDirectory };
+
+  if (result.kind === "offline") yield* noticeOutage(state, round.agent, result.error, now);
+  else if (hasReturned(outcome)) yield* endOutage(state, round.agent);
+  if (!hasEnded(before)) yield* moveOn(state, before, round, result, now);
+}
+
+/** `task` is as it was while the round ran. */
+function* moveOn(state: State, task: Task, round: Round, result: RoundResult, now: number): Decision {
+  switch (result.kind) {
+    case "replied":
+      return yield* followReply(state, task, round, result.reply, now);
+    case "failed":
+      return yield* fail(state, task, { cause: "error", error: result.error });
+    case "malformed":
+      if (task.news.replyError !== undefined) return yield* fail(state, task, { cause: "error", error: result.error });
+      break;
+    case "session-lost":
+      if (task.session?.used) yield* notify(state, { about: "session-lost" }, { task: task.id, rule: task.rule });
+      break;
+    case "offline":
+      break;
+    case "timed-out": {
+      const limitMs = state.get("rules", task.rule).rule.limits.roundTimeMs;
+      return yield* holdAtLimit(state, task, { about: "round-time", task: task.id, limitMs });
+    }
+    case "transient":
+    case "stopped":
+    case "lost": {
+      const backoffMs = RETRY_BACKOFF_MS[task.retries];
+      if (backoffMs === undefined) return yield* fail(state, task, { cause: "retries", error: summaryOf(result) });
+      return yield { type: "task.slept", task: task.id, cause: "retry", until: now + backoffMs };
+    }
+  }
+  yield { type: "task.queued", task: task.id, cause: "again" };
+}
+
+function* followReply(state: State, task: Task, round: Round, reply: Reply, now: number): Decision {
+  const owner = { task: task.id, rule: task.rule };
+  if (reply.notice) {
+    const { key, ...message } = reply.notice;
+    yield* notify(state, { about: "message", ...message }, owner, key && `message:${JSON.stringify([task.rule, key])}`);
+  }
+
+  if (reply.questions?.length) {
+    yield* awaitCards(state, task.id, function* () {
+      const cards: CardId[] = [];
+      for (const question of reply.questions ?? []) {
+        cards.push(yield* openCard(state, { kind: "question", about: "question", ...question }, owner));
+      }
+      return cards;
+    });
+  } else if (reply.later) {
+    yield {
+      type: "task.slept",
+      task: task.id,
+      cause: "later",
+      until: now + reply.later.afterMs,
+      note: reply.later.note,
+    };
+    const waiting = state.deliveriesAfter(task.id, round.through, 1).length > 0;
+    if (waiting) yield { type: "task.queued", task: task.id, cause: "event" };
+  } else if (reply.outcome === "failed") {
+    yield* fail(state, task, { cause: "error", error: reply.summary });
+  } else {
+    yield* endTask(state, task.id, reply.outcome);
+  }
+
+  yield* emitEvents(state, round, reply);
+}
+
+function* emitEvents(state: State, round: Round, { events = [] }: Reply): Decision {
+  const { emits } = state.get("rules", round.rule).rule;
+  const refused = new Set<string>();
+  for (const event of events) {
+    if (!emits.some((pattern) => matchesGlob(pattern, event.type))) refused.add(event.type);
+    else yield* receiveEvent(state, { ...event, source: "agent", actor: round.rule }, { round });
+  }
+  if (refused.size === 0) return;
+  const owner = { task: round.task, rule: round.rule };
+  yield* notify(state, { about: "events-refused", types: [...refused].slice(0, 10) }, owner, `emits:${round.rule}`);
+}
+
+function* fail(state: State, task: Task, reason: EndReason & { error?: string }): Decision {
+  yield* endTask(state, task.id, "failed", reason);
+  const owner = { task: task.id, rule: task.rule };
+  yield* notify(state, { about: "task-failed", error: reason.error }, owner, `failed:${task.rule}`);
+}
+
+function summaryOf(result: RoundResult): string | undefined {
+  if (result.kind === "replied") return result.reply.summary;
+  return "error" in result ? result.error : undefined;
+}

@@ -1,0 +1,112 @@
+import { hopLimitPassed } from "../budgets.js";
+import type { CommandOf } from "../commands.js";
+import type { EventInput, Miss } from "../events.js";
+import type { Decision } from "../facts.js";
+import type { EventId } from "../ids.js";
+import { findMiss } from "../matching.js";
+import { hasEnded, type EventRow, type Round, type Task } from "../rows.js";
+import { isSchedule } from "../rules.js";
+import type { State } from "../state.js";
+import { limitCard } from "./cards.js";
+import { knownRule } from "./rules.js";
+import { createTask, endTask } from "./tasks.js";
+
+interface Provenance {
+  /** The round that emitted it. */
+  round?: Round;
+  /** The one rule that it is meant for, whatever the filters say. */
+  rule?: string;
+  skippedSlots?: number;
+}
+
+export function* receiveEvent(state: State, input: EventInput, provenance: Provenance = {}): Decision {
+  const { source, key, subject, actor, standing, subjectState } = input;
+  if (key !== undefined && state.eventByKey(source, key)) return;
+
+  const { round, rule, skippedSlots } = provenance;
+  const event: EventId = `e${state.nextNumber("events")}`;
+  const [chain, hops] = round ? [round.chain, round.hops + 1] : [event, 0];
+  const { matched, misses } = rule === undefined ? matchRules(state, input) : { matched: [rule], misses: [] };
+  const body = JSON.stringify(input.data ?? {});
+  yield {
+    type: "event.received",
+    event,
+    source,
+    key,
+    eventType: input.type,
+    subject,
+    actor,
+    standing,
+    subjectState,
+    chain,
+    hops,
+    round: round?.id,
+    skippedSlots,
+    matched,
+    misses,
+    bytes: body.length,
+    body,
+  };
+
+  const passed = matched.length > 0 ? hopLimitPassed(state, chain, hops) : undefined;
+  if (!passed) return yield* routeEvent(state, state.get("events", event));
+  const card = yield* limitCard(state, passed, { task: round?.task, rule: round?.rule });
+  yield { type: "event.held", event, card };
+}
+
+export function* runRule(state: State, { rule, by }: CommandOf<"run-rule">): Decision {
+  const subject = isSchedule(knownRule(state, rule).rule.when) ? rule : undefined;
+  yield* receiveEvent(state, { source: "cli", type: "run", subject, actor: by }, { rule });
+}
+
+export function* routeEvent(state: State, event: EventRow): Decision {
+  for (const { id: rule, rule: definition } of state.activeRules()) {
+    const matched = event.matched.includes(rule);
+    if (!matched && !event.subjectState) continue;
+
+    const task = event.subject === undefined ? undefined : state.latestTask(rule, event.subject);
+    if (task && !hasEnded(task)) {
+      yield* joinTask(state, task, event, matched);
+    } else if (matched) {
+      const { subject, chain, hops } = event;
+      const scheduled = isSchedule(definition.when) || undefined;
+      const created = yield* createTask(state, { rule, subject, chain, hops, scheduled });
+      yield { type: "event.routed", event: event.id, task: created };
+    }
+  }
+}
+
+function* joinTask(state: State, task: Task, event: EventRow, matched: boolean): Decision {
+  const closes = event.subjectState === "closed";
+  if (event.subjectState) yield { type: `subject.${event.subjectState}`, task: task.id, event: event.id };
+  if (!matched && !closes) return;
+
+  if (event.source === "cron") yield* supersedeTick(state, task);
+  yield { type: "event.routed", event: event.id, task: task.id, unmatched: matched ? undefined : true };
+  if (closes && (task.rounds === 0 || task.state === "awaiting")) {
+    yield* endTask(state, task.id, "stopped", { cause: "subject-closed" });
+  } else if (task.sleep?.cause === "later") {
+    yield { type: "task.queued", task: task.id, cause: "event" };
+  }
+}
+
+/** One waiting tick says all that a hundred would. */
+function* supersedeTick(state: State, task: Task): Decision {
+  const last = state.lastDelivery(task.id);
+  const given = state.runningRounds().find((round) => round.task === task.id)?.through ?? task.cursor;
+  if (last?.tick && last.id > given) {
+    yield { type: "event.superseded", event: last.event, task: task.id, delivery: last.id };
+  }
+}
+
+function matchRules(state: State, event: EventInput): { matched: string[]; misses: Miss[] } {
+  const matched: string[] = [];
+  const misses: Miss[] = [];
+  for (const { rule } of state.activeRules()) {
+    if (isSchedule(rule.when) || rule.when.source !== event.source) continue;
+    const miss = findMiss(rule.name, rule.when, event);
+    if (miss) misses.push(miss);
+    else matched.push(rule.name);
+  }
+  return { matched, misses };
+}

@@ -1,0 +1,77 @@
+import type { CommandOf } from "../commands.js";
+import type { Decision } from "../facts.js";
+import { Refused } from "../refusal.js";
+import { EVERY_RULE, type RuleRow } from "../rows.js";
+import { isSchedule, type Rule } from "../rules.js";
+import type { State } from "../state.js";
+import { notify, resolveNotice } from "./cards.js";
+import { endTask } from "./tasks.js";
+
+export function* loadRules(state: State, command: CommandOf<"load-rules">): Decision {
+  const { origin, fingerprint, files, ruleSet, firstSlots } = command;
+  const known = state.find("origins", origin);
+  if (known?.fingerprint === fingerprint && !known.problems) return;
+
+  const active = new Map(state.activeRules().map((row) => [row.id, row]));
+  for (const { name } of ruleSet.rules) {
+    const owner = active.get(name)?.origin ?? origin;
+    if (owner !== origin) throw new Refused({ code: "rule-taken", rule: name, origin: owner });
+  }
+
+  const rules = ruleSet.rules.map((rule) => ({ version: versionOf(state.find("rules", rule.name), rule), rule }));
+  yield { type: "rules.loaded", origin, fingerprint, files, ...ruleSet, rules };
+  yield* resolveNotice(state, `rules:${origin}`);
+
+  for (const { rule, at } of firstSlots) {
+    // An unchanged schedule keeps its slot, so an edit neither skips a run nor repeats one.
+    const unchanged = isSame(active.get(rule)?.rule.when, state.get("rules", rule).rule.when);
+    if (!unchanged) yield { type: "schedule.set", rule, nextAt: at };
+  }
+  for (const [name, before] of active) {
+    const { removed, rule } = state.get("rules", name);
+    if (isSchedule(before.rule.when) && (removed || !isSchedule(rule.when))) yield { type: "schedule.set", rule: name };
+    if (removed) yield* retire(state, name);
+  }
+}
+
+export function* rejectRules(state: State, command: CommandOf<"reject-rules">): Decision {
+  const { origin, fingerprint, files, problems } = command;
+  const known = state.find("origins", origin);
+  if (known?.fingerprint === fingerprint && isSame(known.problems, problems)) return;
+  yield { type: "rules.rejected", origin, fingerprint, files, problems };
+  yield* notify(state, { about: "rules-rejected", problems }, {}, `rules:${origin}`);
+}
+
+export function* pause(state: State, { rule, by }: CommandOf<"pause">): Decision {
+  if (rule !== undefined) knownRule(state, rule);
+  if (!state.find("pauses", rule ?? EVERY_RULE)) yield { type: "work.paused", rule, by };
+}
+
+export function* resume(state: State, { rule, by }: CommandOf<"resume">): Decision {
+  if (rule !== undefined) {
+    knownRule(state, rule);
+    if (state.find("pauses", EVERY_RULE)) throw new Refused({ code: "all-paused", rule });
+  }
+  const paused = state.pauses().some(({ id }) => rule === undefined || id === rule);
+  if (paused) yield { type: "work.resumed", rule, by };
+}
+
+export function knownRule(state: State, name: string): RuleRow {
+  const row = state.find("rules", name);
+  if (row && !row.removed) return row;
+  throw new Refused({ code: "unknown-rule", rule: name, known: state.activeRules().map(({ id }) => id) });
+}
+
+function* retire(state: State, rule: string): Decision {
+  for (const task of state.unfinishedTasks({ rule })) yield* endTask(state, task, "stopped", { cause: "rule-removed" });
+  yield* resolveNotice(state, `lacking:${rule}`);
+}
+
+function versionOf(known: RuleRow | undefined, rule: Rule): number {
+  if (!known) return 1;
+  return isSame(known.rule, rule) ? known.version : known.version + 1;
+}
+
+function isSame(a: unknown, b: unknown): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
+}

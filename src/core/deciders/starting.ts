@@ -1,0 +1,58 @@
+import { admit } from "../admission.js";
+import type { CommandOf } from "../commands.js";
+import type { Decision } from "../facts.js";
+import type { Session, Task } from "../rows.js";
+import type { Agent } from "../rules.js";
+import type { State } from "../state.js";
+import type { Lack, LimitTopic } from "../topics.js";
+import { limitCard, notify, resolveNotice } from "./cards.js";
+import { awaitCards } from "./tasks.js";
+
+/** Starts a queued task's round if admission says go. Most holds leave no fact: the task just stays queued. */
+export function* startRound(state: State, command: CommandOf<"start-round">, now: number): Decision {
+  const task = state.get("tasks", command.task);
+  if (task.state !== "queued") return;
+
+  const admission = admit(state, task, command.place, now);
+  if (admission.reason === "limit") return yield* holdAtLimit(state, task, admission.topic);
+  if (admission.reason === "lacking") return yield* reportLack(state, task, admission.lack);
+  if (admission.reason !== "go") return;
+
+  const { rule, version } = state.get("rules", task.rule);
+  const { batch, directory, hub } = admission;
+  const session = canResume(task.session, rule.agent, directory) ? task.session?.id : undefined;
+  yield* resolveNotice(state, `lacking:${rule.name}`);
+  yield {
+    type: "round.started",
+    round: `r${state.nextNumber("rounds")}`,
+    task: task.id,
+    number: task.rounds + 1,
+    rule: rule.name,
+    version,
+    agent: rule.agent.name,
+    use: rule.agent.use,
+    session: session ?? command.newSession,
+    resumed: session !== undefined,
+    access: rule.access,
+    directory,
+    hub,
+    ...batch,
+  };
+}
+
+export function holdAtLimit(state: State, task: Task, topic: LimitTopic): Decision {
+  return awaitCards(state, task.id, function* () {
+    return [yield* limitCard(state, topic, { task: task.id, rule: task.rule })];
+  });
+}
+
+function* reportLack(state: State, task: Task, lack: Lack): Decision {
+  // Another hub may well have the function or the secret, so those are no news.
+  if (lack.what === "function" || lack.what === "secret") return;
+  if (state.get("rules", task.rule).reportedLacks?.includes(lack.name)) return;
+  yield* notify(state, { about: "lacking", lack }, { task: task.id, rule: task.rule }, `lacking:${task.rule}`);
+}
+
+function canResume(session: Session | undefined, agent: Agent, directory: string | undefined): boolean {
+  return session?.agent === agent.name && session.use === agent.use && session.directory === directory;
+}

@@ -1,0 +1,54 @@
+import type { CommandOf } from "../commands.js";
+import type { Decision, TaskCreated } from "../facts.js";
+import type { CardId, TaskId } from "../ids.js";
+import { Refused } from "../refusal.js";
+import { hasEnded, type Delivery, type EndReason, type EndState, type Task } from "../rows.js";
+import type { State } from "../state.js";
+
+export function* createTask(state: State, seed: Omit<TaskCreated, "type" | "task" | "session">): Decision<TaskId> {
+  const task: TaskId = `t${state.nextNumber("tasks")}`;
+  const continues = seed.subject !== undefined && state.get("rules", seed.rule).rule.session === "subject";
+  const session = continues ? state.latestTask(seed.rule, seed.subject ?? "")?.session : undefined;
+  yield { type: "task.created", task, ...seed, session };
+  return task;
+}
+
+export function* stopTask(state: State, { task: id, by }: CommandOf<"stop-task">): Decision {
+  const task = state.find("tasks", id);
+  if (!task) throw new Refused({ code: "unknown-id", id });
+  if (hasEnded(task)) throw new Refused({ code: "task-ended", task });
+  yield* endTask(state, id, "stopped", { cause: "person", by });
+}
+
+/** Makes a task await the cards that `open` gives, unless its subject has closed and nobody would care. */
+export function* awaitCards(state: State, id: TaskId, open: () => Decision<CardId[]>): Decision {
+  if (state.get("tasks", id).subjectClosed) return yield* endTask(state, id, "stopped", { cause: "subject-closed" });
+  for (const card of yield* open()) yield { type: "task.held", task: id, card };
+}
+
+export function* endTask(state: State, id: TaskId, end: EndState, reason?: EndReason): Decision {
+  const task = state.get("tasks", id);
+  const undelivered = state.deliveriesAfter(id, task.cursor, Infinity);
+  yield { type: "task.ended", task: id, state: end, reason, undelivered: undelivered.length };
+
+  for (const card of task.waitingOn) {
+    const needless = state.get("cards", card).state === "open" && state.waitsOn(card, 1).length === 0;
+    if (needless) yield { type: "card.withdrawn", card, task: id, cause: "task-ended" };
+  }
+  if (end !== "stopped" || reason?.cause === "subject-closed") yield* handOver(state, task, stillWanted(undelivered));
+}
+
+/** What came before the subject closed is moot. */
+function stillWanted(undelivered: Delivery[]): Delivery[] {
+  const closing = undelivered.findLastIndex((delivery) => delivery.closes);
+  return undelivered.slice(Math.max(closing, 0)).filter((delivery) => !delivery.unmatched);
+}
+
+function* handOver(state: State, from: Task, deliveries: Delivery[]): Decision {
+  const [first] = deliveries;
+  if (!first) return;
+  const { rule, subject, scheduled } = from;
+  const { chain, hops } = first;
+  const task = yield* createTask(state, { rule, subject, scheduled, chain, hops, after: from.id });
+  for (const { event } of deliveries) yield { type: "event.routed", event, task };
+}

@@ -1,0 +1,21 @@
+/** What a source reports. All of it is text from outside: it is compared and stored, never obeyed. */
+export interface EventInput {
+  source: string;
+  type: string;
+  key?: string;
+  subject?: string;
+  actor?: string;
+  data?: unknown;
+  /** Set by sources that know who may write to the repository. */
+  standing?: "member" | "stranger" | "bot";
+  subjectState?: "closed" | "reopened";
+  /** Housekeeping such as a ping: only a rule that names its exact type takes it. */
+  quiet?: boolean;
+}
+
+/** The first condition of a rule that an event failed. */
+export type Miss = { rule: string } & (
+  | { condition: "types"; types: string[] }
+  | { condition: "where"; path: string }
+  | { condition: "from"; from: "members" | string[] }
+);

@@ -1,0 +1,52 @@
+import type { Change } from "./changes.js";
+import { evolveCards } from "./evolve/cards.js";
+import { evolveEvents } from "./evolve/events.js";
+import { evolveLimits } from "./evolve/limits.js";
+import { roundFinished, roundStarted } from "./evolve/rounds.js";
+import { evolveRules } from "./evolve/rules.js";
+import { evolveTasks } from "./evolve/tasks.js";
+import type { Recorded } from "./facts.js";
+import type { State } from "./state.js";
+
+/** The rows that a fact changes. It depends on nothing but the state and the fact, so a replay gives the same. */
+export function evolve(state: State, fact: Recorded): Change[] {
+  switch (fact.type) {
+    case "rules.loaded":
+    case "rules.rejected":
+    case "schedule.set":
+    case "work.paused":
+    case "work.resumed":
+      return evolveRules(state, fact);
+    case "event.received":
+    case "event.routed":
+    case "event.superseded":
+    case "event.held":
+    case "event.released":
+    case "event.dropped":
+      return evolveEvents(state, fact);
+    case "task.created":
+    case "task.queued":
+    case "task.slept":
+    case "task.held":
+    case "task.released":
+    case "task.ended":
+    case "subject.closed":
+    case "subject.reopened":
+      return evolveTasks(state, fact);
+    case "round.started":
+      return roundStarted(state, fact);
+    case "round.finished":
+      return roundFinished(state, fact);
+    case "card.opened":
+    case "card.repeated":
+    case "card.answered":
+    case "card.withdrawn":
+      return evolveCards(state, fact);
+    case "chain.extended":
+    case "subject.extended":
+    case "outage.noticed":
+    case "outage.eased":
+    case "outage.ended":
+      return evolveLimits(state, fact);
+  }
+}

@@ -1,0 +1,75 @@
+import { deadlineId, put, remove, startWaiting, stopWaiting, type Change } from "../changes.js";
+import type { Stamp, TaskCreated, TaskFact } from "../facts.js";
+import type { Task } from "../rows.js";
+import type { State } from "../state.js";
+
+export function evolveTasks(state: State, fact: TaskFact & Stamp): Change[] {
+  if (fact.type === "task.created") return taskCreated(state, fact);
+
+  const task = state.get("tasks", fact.task);
+  const timer = deadlineId("task", task.id);
+  const change = (fields: Partial<Task>) => put("tasks", { ...task, changedAt: fact.at, ...fields });
+  const clearTimer = task.sleep ? [remove("deadlines", timer)] : [];
+
+  switch (fact.type) {
+    case "task.queued": {
+      const rang = fact.cause === "timer" && task.sleep?.cause === "later";
+      const news = rang ? { ...task.news, timer: { note: task.sleep?.note } } : task.news;
+      return [change({ state: "queued", queuedSeq: fact.seq, sleep: undefined, news }), ...clearTimer];
+    }
+    case "task.slept": {
+      const { cause, until, note } = fact;
+      const retries = task.retries + (cause === "retry" ? 1 : 0);
+      return [
+        change({ state: "sleeping", sleep: { cause, until, note }, retries }),
+        put("deadlines", { id: timer, at: until, kind: "task", task: task.id }),
+      ];
+    }
+    case "task.held":
+      return [
+        change({ state: "awaiting", waitingOn: [...task.waitingOn, fact.card] }),
+        startWaiting(fact.card, task.id),
+      ];
+    case "task.released": {
+      const waitingOn = task.waitingOn.filter((card) => card !== fact.card);
+      const asked = state.get("cards", fact.card).topic.kind === "question";
+      const news = asked ? { ...task.news, answered: [...(task.news.answered ?? []), fact.card] } : task.news;
+      return [change({ waitingOn, news }), stopWaiting(fact.card, task.id)];
+    }
+    case "subject.closed":
+    case "subject.reopened":
+      return [change({ subjectClosed: fact.type === "subject.closed" })];
+    case "task.ended": {
+      const finished = fact.state === "done" || fact.state === "nothing";
+      return [
+        change({ state: fact.state, reason: fact.reason, sleep: undefined, waitingOn: [], keepsDirectory: undefined }),
+        ...clearTimer,
+        ...task.waitingOn.map((card) => stopWaiting(card, task.id)),
+        ...(finished ? [put("rules", { ...state.get("rules", task.rule), lastDoneAt: fact.at })] : []),
+      ];
+    }
+  }
+}
+
+function taskCreated(state: State, fact: TaskCreated & Stamp): Change[] {
+  const { task: id, rule, subject, chain, hops, scheduled, session, after, at, seq } = fact;
+  const task: Task = {
+    id,
+    rule,
+    subject,
+    state: "queued",
+    createdAt: at,
+    changedAt: at,
+    queuedSeq: seq,
+    chain,
+    hops,
+    scheduled,
+    rounds: 0,
+    retries: 0,
+    cursor: 0,
+    news: {},
+    waitingOn: [],
+    session,
+  };
+  return [put("tasks", task), ...(after ? [put("tasks", { ...state.get("tasks", after), next: id })] : [])];
+}

@@ -1,0 +1,98 @@
+import type { CardId, ChainId, EventId, RoundId, TaskId } from "./ids.js";
+import type { Outcome, Transcript, Usage } from "./results.js";
+import type { Answer, EndReason, EndState, EventRow, Round, Session, Sleep, Withdrawal } from "./rows.js";
+import type { Origin, Problem, Rule, RuleSet } from "./rules.js";
+import type { Topic } from "./topics.js";
+
+interface RulesInput {
+  origin: Origin;
+  fingerprint: string;
+  files: string[];
+}
+
+export type RulesFact =
+  | ({ type: "rules.loaded"; rules: { version: number; rule: Rule }[] } & RulesInput & Omit<RuleSet, "rules">)
+  | ({ type: "rules.rejected"; problems: Problem[] } & RulesInput)
+  | { type: "schedule.set"; rule: string; nextAt?: number }
+  | { type: "work.paused" | "work.resumed"; rule?: string; by: string };
+
+export type EventReceived = { type: "event.received"; event: EventId; eventType: string } & Omit<
+  EventRow,
+  "id" | "at" | "type" | "heldBy"
+>;
+
+export type EventFact =
+  | EventReceived
+  | { type: "event.routed"; event: EventId; task: TaskId; unmatched?: boolean }
+  | { type: "event.superseded"; event: EventId; task: TaskId; delivery: number }
+  | { type: "event.held" | "event.released" | "event.dropped"; event: EventId; card: CardId };
+
+export interface TaskCreated {
+  type: "task.created";
+  task: TaskId;
+  rule: string;
+  subject?: string;
+  chain: ChainId;
+  hops: number;
+  scheduled?: boolean;
+  session?: Session;
+  /** The task whose undelivered events it takes over. */
+  after?: TaskId;
+}
+
+export type TaskFact =
+  | TaskCreated
+  | { type: "task.queued"; task: TaskId; cause: "timer" | "event" | "answer" | "again" }
+  | ({ type: "task.slept"; task: TaskId } & Sleep)
+  | { type: "task.held"; task: TaskId; card: CardId }
+  | { type: "task.released"; task: TaskId; card: CardId }
+  | { type: "subject.closed" | "subject.reopened"; task: TaskId; event: EventId }
+  | { type: "task.ended"; task: TaskId; state: EndState; reason?: EndReason; undelivered: number };
+
+export type RoundStarted = { type: "round.started"; round: RoundId; use: string } & Omit<
+  Round,
+  "id" | "startedAt" | "finishedAt" | "outcome" | "summary" | "usage"
+>;
+
+export interface RoundFinished {
+  type: "round.finished";
+  round: RoundId;
+  task: TaskId;
+  outcome: Outcome;
+  summary?: string;
+  usage?: Usage;
+  transcript?: Transcript;
+  keepsDirectory?: boolean;
+}
+
+export type CardFact =
+  | { type: "card.opened"; card: CardId; topic: Topic; key?: string; task?: TaskId; rule?: string }
+  | { type: "card.repeated"; card: CardId; topic: Topic; task?: TaskId }
+  | ({ type: "card.answered"; card: CardId; task?: TaskId } & Answer)
+  | { type: "card.withdrawn"; card: CardId; task?: TaskId; cause: Withdrawal };
+
+export type LimitFact =
+  | { type: "chain.extended"; chain: ChainId; hops: number; rounds: number }
+  | { type: "subject.extended"; subject: string }
+  | { type: "outage.noticed"; agent: string; error: string; until: number }
+  | { type: "outage.eased" | "outage.ended"; agent: string };
+
+export type Fact = RulesFact | EventFact | TaskFact | RoundStarted | RoundFinished | CardFact | LimitFact;
+
+/** What the log adds to a fact. */
+export interface Stamp {
+  seq: number;
+  id: string;
+  at: number;
+}
+
+export type Recorded = Fact & Stamp;
+
+/** A fact as it is decided. An event's body travels with it, but is stored beside the log. */
+export type Decided = Fact | (EventReceived & { body: string });
+
+/**
+ * A decider yields facts one by one. Each is folded into the state before the decider goes on, so a later step
+ * sees what an earlier one did.
+ */
+export type Decision<Result = void> = Generator<Decided, Result, void>;

@@ -1,0 +1,15 @@
+export type EventId = `e${number}`;
+export type TaskId = `t${number}`;
+export type RoundId = `r${number}`;
+export type CardId = `c${number}`;
+
+/** A chain is named after the outside event that began it. */
+export type ChainId = EventId;
+
+export function numberOf(id: string): number {
+  return Number(id.slice(1));
+}
+
+export function isTaskId(id: string): id is TaskId {
+  return id.startsWith("t");
+}

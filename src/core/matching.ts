@@ -1,0 +1,58 @@
+import type { EventInput, Miss } from "./events.js";
+import type { Filter, Scalar } from "./rules.js";
+
+/** Why a rule on the event's source does not take it, or nothing if it does. */
+export function findMiss(rule: string, { types, where = {}, from }: Filter, event: EventInput): Miss | undefined {
+  const takesType = event.quiet
+    ? types?.includes(event.type)
+    : (types?.some((pattern) => matchesGlob(pattern, event.type)) ?? true);
+  if (!takesType) return { rule, condition: "types", types: types ?? [] };
+
+  for (const [path, wanted] of Object.entries(where)) {
+    const found = valuesAt(event.data, path.split("."));
+    if (!wanted.some((value) => includesValue(found, value))) return { rule, condition: "where", path };
+  }
+
+  if (from !== "anyone" && !isFrom(from, event)) return { rule, condition: "from", from };
+  return undefined;
+}
+
+/** `*` stands for any text. Written without a regular expression, so hostile text cannot make it backtrack. */
+export function matchesGlob(pattern: string, text: string): boolean {
+  const [first = "", ...rest] = pattern.split("*");
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first)) return false;
+  let position = first.length;
+  for (const part of rest) {
+    const index = text.indexOf(part, position);
+    if (index === -1) return false;
+    position = index + part.length;
+  }
+  return text.length - last.length >= position && text.endsWith(last);
+}
+
+/** Every value that a dotted path reaches. A list fans out, and a key may itself hold dots. */
+export function valuesAt(value: unknown, path: string[]): unknown[] {
+  if (Array.isArray(value)) return value.flatMap((element) => valuesAt(element, path));
+  if (path.length === 0) return [value];
+  if (typeof value !== "object" || value === null) return [];
+  return path.flatMap((_, index) => {
+    const key = path.slice(0, index + 1).join(".");
+    return Object.hasOwn(value, key) ? valuesAt(Reflect.get(value, key), path.slice(index + 1)) : [];
+  });
+}
+
+// Forms carry numbers as text, so 5 and "5" are the same value.
+function includesValue(found: unknown[], wanted: Scalar): boolean {
+  if (wanted === null) return found.length === 0 || found.includes(null);
+  return found.some((value) => {
+    const comparable = typeof value === "string" || typeof value === "number" || typeof value === "boolean";
+    return comparable && String(value) === String(wanted);
+  });
+}
+
+function isFrom(from: "members" | string[], { standing = "member", actor }: EventInput): boolean {
+  if (from === "members") return standing === "member";
+  return from.some((login) => login.toLowerCase() === actor?.toLowerCase());
+}

@@ -1,0 +1,18 @@
+import type { Card, Task } from "./rows.js";
+import type { Origin } from "./rules.js";
+
+export type Refusal =
+  | { code: "unknown-id"; id: string }
+  | { code: "unknown-rule"; rule: string; known: string[] }
+  | { code: "rule-taken"; rule: string; origin: Origin }
+  | { code: "card-closed" | "answer-needed"; card: Card }
+  | { code: "unknown-option"; card: Card; option: string }
+  | { code: "task-ended"; task: Task }
+  | { code: "all-paused"; rule: string };
+
+/** Thrown by a decider. Nothing that the command had decided so far is kept. */
+export class Refused extends Error {
+  constructor(readonly refusal: Refusal) {
+    super(refusal.code);
+  }
+}

@@ -1,0 +1,60 @@
+export interface Question {
+  title: string;
+  text?: string;
+  options: string[];
+}
+
+/** A missing number is unknown, which is not zero. */
+export interface Usage {
+  tokens?: number;
+  usd?: number;
+}
+
+export interface EmittedEvent {
+  type: string;
+  key?: string;
+  subject?: string;
+  data?: unknown;
+}
+
+/** An agent's reply, already checked. */
+export interface Reply {
+  outcome: "done" | "nothing" | "failed";
+  summary?: string;
+  questions?: Question[];
+  later?: { afterMs: number; note?: string };
+  notice?: { title: string; text?: string; key?: string };
+  events?: EmittedEvent[];
+}
+
+export type Ending =
+  | { kind: "replied"; reply: Reply }
+  | { kind: "malformed" | "failed" | "transient" | "offline"; error: string }
+  | { kind: "session-lost" | "timed-out" | "stopped" | "lost" };
+
+/** What the agent's own program knows of a session. */
+export interface Transcript {
+  id: string;
+  /** The running totals that it last reported, from which the next round's share follows. */
+  totals?: Usage;
+}
+
+export type RoundResult = Ending & {
+  transcript?: Transcript;
+  usage?: Usage;
+  /** Whether the task has left uncommitted changes in a git directory. */
+  keepsDirectory?: boolean;
+};
+
+export type Outcome = Reply["outcome"] | "asked" | "later" | Exclude<Ending["kind"], "replied">;
+
+export function outcomeOf(ending: Ending): Outcome {
+  if (ending.kind !== "replied") return ending.kind;
+  if (ending.reply.questions?.length) return "asked";
+  return ending.reply.later ? "later" : ending.reply.outcome;
+}
+
+/** Whether the agent worked through its input. If not, the next round gets that input again. */
+export function hasReturned(outcome: Outcome): boolean {
+  return ["done", "nothing", "failed", "asked", "later", "malformed"].includes(outcome);
+}

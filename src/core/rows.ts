@@ -1,0 +1,222 @@
+import type { EventInput, Miss } from "./events.js";
+import type { CardId, ChainId, EventId, RoundId, TaskId } from "./ids.js";
+import type { Outcome, Transcript, Usage } from "./results.js";
+import type { Access, Agent, Origin, Problem, Rule, Settings, Source } from "./rules.js";
+import type { Topic } from "./topics.js";
+
+/** The state, table by table. Times are milliseconds since 1970. */
+export interface Rows {
+  origins: OriginRow;
+  rules: RuleRow;
+  pauses: { id: string; at: number };
+  events: EventRow;
+  deliveries: Delivery;
+  tasks: Task;
+  rounds: Round;
+  cards: Card;
+  waits: Wait;
+  chains: Chain;
+  subjects: { id: string; roundStarts: number[] };
+  outages: Outage;
+  deadlines: Deadline;
+}
+
+export type Table = keyof Rows;
+
+/** The id of the pause that covers every rule. No rule has an empty name. */
+export const EVERY_RULE = "";
+
+export interface OriginRow {
+  id: Origin;
+  /** Of the input last seen, good or not, so that unchanged files are not read twice. */
+  fingerprint: string;
+  files: string[];
+  problems?: Problem[];
+  /** Absent until some input was good. */
+  loaded?: { settings: Settings; sources: Source[]; agents: Agent[] };
+}
+
+export interface RuleRow {
+  id: string;
+  origin: Origin;
+  version: number;
+  rule: Rule;
+  removed?: boolean;
+  lastRound?: RoundId;
+  lastDoneAt?: number;
+  /** What a notice has already said is missing, so that dismissing it does not bring it back. */
+  reportedLacks?: string[];
+}
+
+export interface EventRow extends Omit<EventInput, "data" | "quiet"> {
+  id: EventId;
+  at: number;
+  chain: ChainId;
+  hops: number;
+  bytes: number;
+  /** The round that emitted it. */
+  round?: RoundId;
+  skippedSlots?: number;
+  matched: string[];
+  misses: Miss[];
+  heldBy?: CardId;
+}
+
+/** An event in a task's queue. Its id is the number of the fact that put it there. */
+export interface Delivery {
+  id: number;
+  event: EventId;
+  task: TaskId;
+  rule: string;
+  chain: ChainId;
+  hops: number;
+  bytes: number;
+  tick?: boolean;
+  closes?: boolean;
+  /** The rule's filters did not take it, so it may inform a task but never begin one. */
+  unmatched?: boolean;
+  superseded?: boolean;
+}
+
+export type TaskState = "queued" | "running" | "awaiting" | "sleeping" | EndState;
+export type EndState = "done" | "nothing" | "failed" | "stopped";
+
+export type EndReason =
+  | { cause: "person"; by: string }
+  | { cause: "limit"; card: CardId }
+  | { cause: "subject-closed" | "rule-removed" }
+  | { cause: "error" | "retries"; error?: string };
+
+export interface Session {
+  id: string;
+  agent: string;
+  use: string;
+  directory?: string;
+  transcript?: Transcript;
+  /** Some round has returned in it, so losing it loses work. */
+  used?: boolean;
+}
+
+export interface Sleep {
+  cause: "later" | "retry";
+  until: number;
+  note?: string;
+}
+
+/** What a task's next round is told, besides events. */
+export interface News {
+  answered?: CardId[];
+  timer?: { note?: string };
+  replyError?: string;
+}
+
+export interface Task {
+  id: TaskId;
+  rule: string;
+  subject?: string;
+  state: TaskState;
+  createdAt: number;
+  changedAt: number;
+  /** The fact that last queued it: its place in line. */
+  queuedSeq: number;
+  chain: ChainId;
+  hops: number;
+  /** Begun by the clock or by hand, so its rate is already a person's choice. */
+  scheduled?: boolean;
+  rounds: number;
+  retries: number;
+  /** The last delivery that a round has worked through. */
+  cursor: number;
+  news: News;
+  waitingOn: CardId[];
+  sleep?: Sleep;
+  directory?: string;
+  keepsDirectory?: boolean;
+  session?: Session;
+  subjectClosed?: boolean;
+  summary?: string;
+  reason?: EndReason;
+  /** The task that took over its undelivered events. */
+  next?: TaskId;
+}
+
+export interface Round {
+  id: RoundId;
+  task: TaskId;
+  /** Counted within the task. */
+  number: number;
+  rule: string;
+  version: number;
+  agent: string;
+  session: string;
+  resumed: boolean;
+  access: Access;
+  directory?: string;
+  /** The hub in whose process a function agent runs. */
+  hub?: string;
+  chain: ChainId;
+  hops: number;
+  /** The last delivery that it was given. */
+  through: number;
+  startedAt: number;
+  finishedAt?: number;
+  outcome?: Outcome;
+  summary?: string;
+  usage?: Usage;
+}
+
+export interface Answer {
+  by: string;
+  /** Counted from 1. */
+  position?: number;
+  option?: string;
+  text?: string;
+}
+
+export type Withdrawal = "task-ended" | "resolved";
+
+export interface Card {
+  id: CardId;
+  topic: Topic;
+  /** At most one open card has a given key, so repeats fold into it. */
+  key?: string;
+  task?: TaskId;
+  rule?: string;
+  state: "open" | "answered" | "withdrawn";
+  openedAt: number;
+  times: number;
+  closedAt?: number;
+  answer?: Answer;
+  withdrawal?: Withdrawal;
+}
+
+/** A task or an event that cannot go on until a card is answered. */
+export interface Wait {
+  id: string;
+  card: CardId;
+  waiter: TaskId | EventId;
+}
+
+export interface Chain {
+  id: ChainId;
+  rounds: number;
+  extraHops: number;
+  extraRounds: number;
+}
+
+export interface Outage {
+  /** The agent's name. */
+  id: string;
+  error: string;
+  failures: number;
+  until: number;
+  probing?: boolean;
+}
+
+export type Deadline = { id: string; at: number } & (
+  { kind: "task"; task: TaskId } | { kind: "schedule"; rule: string } | { kind: "outage"; agent: string }
+);
+
+export function hasEnded(task: Task): boolean {
+  return ["done", "nothing", "failed", "stopped"].includes(task.state);
+}

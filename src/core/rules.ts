@@ -1,0 +1,86 @@
+/** Who supplied a set of rules. Each origin replaces only its own. */
+export type Origin = "files" | "library" | "try";
+
+/** Where a value is kept, such as `env:NAME`. The value itself never enters a fact. */
+export type SecretRef = string;
+
+/** An argv list, or a string for the shell. */
+export type CommandLine = string | string[];
+
+export type Scalar = string | number | boolean | null;
+
+export type Access = "read" | "edit" | "full";
+
+export interface Schedule {
+  cron: string;
+  timezone?: string;
+}
+
+export interface Filter {
+  source: string;
+  types?: string[];
+  where?: Record<string, Scalar[]>;
+  from: "members" | "anyone" | string[];
+}
+
+export interface Agent {
+  name: string;
+  use: string;
+  /** The argv that starts it. A function agent has none. */
+  program?: string[];
+  model?: string;
+  env: Record<string, SecretRef>;
+}
+
+export interface Source {
+  name: string;
+  use: string;
+  secret: SecretRef;
+  options: Record<string, unknown>;
+}
+
+export interface Rule {
+  name: string;
+  when: Schedule | Filter;
+  agent: Agent;
+  cwd?: string;
+  prompt?: string;
+  skill?: string;
+  access: Access;
+  env: Record<string, SecretRef>;
+  emits: string[];
+  session: "task" | "subject";
+  limits: { roundTimeMs: number; parallel?: number };
+}
+
+export interface Limits {
+  concurrency: number;
+  hops: number;
+  chainRounds: number;
+  subjectRoundsPerHour: number;
+}
+
+export interface Settings {
+  listen?: string;
+  limits?: Partial<Limits>;
+}
+
+export interface RuleSet {
+  settings: Settings;
+  sources: Source[];
+  agents: Agent[];
+  rules: Rule[];
+}
+
+export interface Problem {
+  file: string;
+  line?: number;
+  column?: number;
+  message: string;
+}
+
+export const DEFAULT_LIMITS: Limits = { concurrency: 4, hops: 8, chainRounds: 50, subjectRoundsPerHour: 20 };
+
+export function isSchedule(when: Schedule | Filter): when is Schedule {
+  return "cron" in when;
+}

@@ -1,0 +1,32 @@
+import type { CardId, ChainId, TaskId } from "./ids.js";
+import type { Card, Deadline, Delivery, EventRow, Round, Rows, RuleRow, Table, Task, Wait } from "./rows.js";
+import { DEFAULT_LIMITS, type Limits, type Settings } from "./rules.js";
+
+/** A read-only view of the tables. Every question is an indexed one, so its cost does not grow with history. */
+export interface State {
+  find<T extends Table>(table: T, id: Rows[T]["id"]): Rows[T] | undefined;
+  /** For a row that another row names, and that must therefore exist. */
+  get<T extends Table>(table: T, id: Rows[T]["id"]): Rows[T];
+  nextNumber(table: "events" | "tasks" | "rounds" | "cards"): number;
+
+  activeRules(): RuleRow[];
+  pauses(): Rows["pauses"][];
+  eventByKey(source: string, key: string): EventRow | undefined;
+  deliveriesAfter(task: TaskId, cursor: number, limit: number): Delivery[];
+  lastDelivery(task: TaskId): Delivery | undefined;
+  latestTask(rule: string, subject: string): Task | undefined;
+  unfinishedTasks(of: { rule: string } | { chain: ChainId }): TaskId[];
+  queuedTasks(query: { rule: string; begun: boolean; chain?: ChainId; limit: number }): Task[];
+  directoryKeepers(directory: string): Task[];
+  runningRounds(): Round[];
+  openCard(key: string): Card | undefined;
+  waitsOn(card: CardId, limit?: number): Wait[];
+  dueDeadlines(kind: Deadline["kind"], now: number): Deadline[];
+}
+
+/** A program's settings win over those in the files, key by key. */
+export function settingsOf(state: State): Omit<Settings, "limits"> & { limits: Limits } {
+  const files = state.find("origins", "files")?.loaded?.settings;
+  const library = state.find("origins", "library")?.loaded?.settings;
+  return { ...files, ...library, limits: { ...DEFAULT_LIMITS, ...files?.limits, ...library?.limits } };
+}

@@ -1,0 +1,33 @@
+import type { ChainId, TaskId } from "./ids.js";
+import type { Question } from "./results.js";
+import type { Problem } from "./rules.js";
+
+/** What this machine is missing for a round. */
+export interface Lack {
+  what: "program" | "directory" | "skill" | "secret" | "function";
+  name: string;
+}
+
+export type LimitTopic =
+  | { about: "hops" | "chain-rounds"; chain: ChainId; limit: number }
+  | { about: "subject-rate"; subject: string; limit: number }
+  | { about: "round-time"; task: TaskId; limitMs: number };
+
+export type NoticeTopic =
+  | { about: "message"; title: string; text?: string }
+  | { about: "rules-rejected"; problems: Problem[] }
+  | { about: "lacking"; lack: Lack }
+  | { about: "session-lost" }
+  | { about: "task-failed"; error?: string }
+  | { about: "events-refused"; types: string[] };
+
+/** What a card is about, as data. The sentences for people are made from it elsewhere. */
+export type Topic =
+  | ({ kind: "question"; about: "question" } & Question)
+  | ({ kind: "limit" } & LimitTopic)
+  | ({ kind: "notice" } & NoticeTopic);
+
+export function optionsOf(topic: Topic): string[] {
+  if (topic.kind === "question") return topic.options;
+  return topic.kind === "limit" ? ["continue", "stop"] : [];
+}

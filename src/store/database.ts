@@ -1,0 +1,120 @@
+import Database from "better-sqlite3";
+import { AutoloopError, codeOf, messageOf } from "../text/errors.js";
+import { projectionSchema } from "./layout.js";
+
+/** Raised whenever facts or tables change shape. A log with a higher one is refused. */
+export const FORMAT_VERSION = 1;
+
+const APPLICATION_ID = 0x616c6f67;
+const OPEN_PATIENCE_MS = 15_000;
+
+const LOG_SCHEMA = `
+CREATE TABLE facts (seq INTEGER PRIMARY KEY, id TEXT NOT NULL, at INTEGER NOT NULL, task INTEGER, fact TEXT NOT NULL);
+CREATE INDEX facts_of_task ON facts (task) WHERE task IS NOT NULL;
+CREATE TABLE bodies (event INTEGER PRIMARY KEY, body TEXT NOT NULL);`;
+
+/** A connection with a cache of its prepared statements. */
+export class Connection {
+  private readonly statements = new Map<string, Database.Statement>();
+
+  constructor(readonly database: Database.Database) {}
+
+  prepare(sql: string): Database.Statement {
+    let statement = this.statements.get(sql);
+    if (!statement) this.statements.set(sql, (statement = this.database.prepare(sql)));
+    return statement;
+  }
+
+  /** Takes the write lock if it is free. Waiting inside SQLite would block this process and starve it of turns. */
+  tryBegin(): boolean {
+    this.database.exec("PRAGMA busy_timeout = 0");
+    try {
+      this.prepare("BEGIN IMMEDIATE").run();
+      return true;
+    } catch (error) {
+      if (isBusy(error)) return false;
+      throw error;
+    } finally {
+      this.database.exec(`PRAGMA busy_timeout = ${OPEN_PATIENCE_MS}`);
+    }
+  }
+}
+
+export function connect(file: string): Connection {
+  let database: Database.Database | undefined;
+  try {
+    database = new Database(file, { timeout: OPEN_PATIENCE_MS });
+    setUp(database, file);
+    return new Connection(database);
+  } catch (error) {
+    database?.close();
+    throw storageError(error, file);
+  }
+}
+
+export function storageError(error: unknown, file: string): Error {
+  const code = codeOf(error) ?? "";
+  if (error instanceof Error && !code.startsWith("SQLITE_")) return error;
+  const explain = (message: string) => new AutoloopError("storage", message, { cause: error });
+  if (code === "SQLITE_FULL") return explain(`The disk that holds ${file} is full. Free some space and try again.`);
+  if (/READONLY|CANTOPEN|PERM/.test(code))
+    return explain(`${file} cannot be written. Check its owner and permissions.`);
+  if (/CORRUPT|NOTADB/.test(code)) return explain(`${file} is damaged or is not a log. Restore it from a backup.`);
+  if (/IOERR/.test(code)) return explain(`${file} cannot be written: the disk is full or failing (${code}).`);
+  return explain(`${file} cannot be used: ${messageOf(error)}.`);
+}
+
+function setUp(database: Database.Database, file: string): void {
+  const isNew = () => checkFormat(database, file) === "empty";
+  const wasNew = isNew();
+  enableWal(database);
+  // SQLite forgets this on every open, and its default can lose an acknowledged commit in a power cut.
+  database.pragma("synchronous = FULL");
+  if (!wasNew) return;
+  const create = database.transaction(() => {
+    if (!isNew()) return;
+    database.exec(`${LOG_SCHEMA}\n${projectionSchema()}`);
+    database.pragma(`application_id = ${APPLICATION_ID}`);
+    database.pragma(`user_version = ${FORMAT_VERSION}`);
+  });
+  create.immediate();
+}
+
+function checkFormat(database: Database.Database, file: string): "empty" | "current" {
+  // One statement, so that another process cannot create the log between the readings.
+  const { application, version, objects } = database
+    .prepare(
+      `SELECT application_id AS application, user_version AS version, (SELECT count(*) FROM sqlite_schema) AS objects
+       FROM pragma_application_id, pragma_user_version`,
+    )
+    .get() as { application: number; version: number; objects: number };
+  if (objects === 0) return "empty";
+  if (application !== APPLICATION_ID) {
+    throw new AutoloopError("storage", `${file} is another program's database. Move it away, or choose another home.`);
+  }
+  if (version > FORMAT_VERSION) {
+    throw new AutoloopError(
+      "storage",
+      `${file} was written by a newer autoloop (format ${version}; this one reads ${FORMAT_VERSION}). Upgrade autoloop.`,
+    );
+  }
+  return "current";
+}
+
+/** When several processes create one database, this pragma fails as busy at once, whatever the timeout. */
+function enableWal(database: Database.Database): void {
+  const giveUpAt = Date.now() + OPEN_PATIENCE_MS;
+  for (;;) {
+    try {
+      database.pragma("journal_mode = WAL");
+      return;
+    } catch (error) {
+      if (!isBusy(error) || Date.now() > giveUpAt) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    }
+  }
+}
+
+function isBusy(error: unknown): boolean {
+  return codeOf(error)?.startsWith("SQLITE_BUSY") ?? false;
+}

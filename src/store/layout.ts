@@ -1,0 +1,86 @@
+import { numberOf } from "../core/ids.js";
+import { hasEnded, type Rows, type Table } from "../core/rows.js";
+
+export type Cell = string | number | null;
+
+/** A row is stored whole, as JSON. A column exists only so that an index can find the row. */
+export interface Layout<Row> {
+  /** Whether ids are `t7` and the like, stored by their number so that they sort. */
+  numbered?: boolean;
+  columns?: Record<string, (row: Row) => Cell | undefined>;
+  indexes?: string[];
+}
+
+export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
+  origins: {},
+  rules: { columns: { active: (row) => (row.removed ? null : 1) }, indexes: ["(active) WHERE active IS NOT NULL"] },
+  pauses: {},
+  events: {
+    numbered: true,
+    columns: { source: (row) => row.source, key: (row) => row.key },
+    indexes: ["(source, key) WHERE key IS NOT NULL"],
+  },
+  deliveries: {
+    numbered: true,
+    columns: {
+      task: (row) => (row.superseded ? null : numberOf(row.task)),
+      event: (row) => numberOf(row.event),
+      rule: (row) => row.rule,
+    },
+    indexes: ["(task)", "(event)", "(rule, event)"],
+  },
+  tasks: {
+    numbered: true,
+    columns: {
+      rule: (row) => row.rule,
+      subject: (row) => row.subject,
+      live: (row) => (hasEnded(row) ? null : row.state),
+      begun: (row) => Number(row.rounds > 0),
+      queued: (row) => row.queuedSeq,
+      chain: (row) => numberOf(row.chain),
+      keeps: (row) => (row.keepsDirectory ? row.directory : null),
+    },
+    indexes: [
+      "(rule)",
+      "(subject, rule) WHERE subject IS NOT NULL",
+      "(live, rule, begun, queued) WHERE live IS NOT NULL",
+      "(chain, live, rule, begun, queued) WHERE live IS NOT NULL",
+      "(keeps) WHERE keeps IS NOT NULL",
+    ],
+  },
+  rounds: {
+    numbered: true,
+    columns: { task: (row) => numberOf(row.task), rule: (row) => row.rule, running: (row) => (row.outcome ? null : 1) },
+    indexes: ["(task)", "(rule)", "(running) WHERE running IS NOT NULL"],
+  },
+  cards: {
+    numbered: true,
+    columns: {
+      rule: (row) => row.rule,
+      open: (row) => (row.state === "open" ? 1 : null),
+      key: (row) => (row.state === "open" ? row.key : null),
+    },
+    indexes: ["(rule)", "(open) WHERE open IS NOT NULL", "(key) WHERE key IS NOT NULL"],
+  },
+  waits: {
+    columns: { card: (row) => numberOf(row.card), waiter: (row) => numberOf(row.waiter) },
+    indexes: ["(card, waiter)"],
+  },
+  chains: { numbered: true },
+  subjects: {},
+  outages: {},
+  deadlines: { columns: { kind: (row) => row.kind, at: (row) => row.at }, indexes: ["(kind, at)"] },
+};
+
+export const TABLES = Object.keys(LAYOUTS) as Table[];
+
+export function projectionSchema(): string {
+  return TABLES.flatMap((table) => {
+    const { numbered, columns = {}, indexes = [] } = LAYOUTS[table];
+    const fields = [`id ${numbered ? "INTEGER" : "TEXT"} PRIMARY KEY`, ...Object.keys(columns), "row TEXT NOT NULL"];
+    return [
+      `CREATE TABLE ${table} (${fields.join(", ")})${numbered ? "" : " WITHOUT ROWID"};`,
+      ...indexes.map((index, number) => `CREATE INDEX ${table}_${number} ON ${table} ${index};`),
+    ];
+  }).join("\n");
+}

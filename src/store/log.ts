@@ -1,0 +1,63 @@
+import { monotonicFactory } from "ulid";
+import type { Decided, Fact, Recorded, Stamp } from "../core/facts.js";
+import { numberOf, type EventId, type TaskId } from "../core/ids.js";
+import type { Connection } from "./database.js";
+
+const PAGE_SIZE = 1000;
+const newId = monotonicFactory();
+
+/** The facts, which are only ever appended, and the event bodies beside them. */
+export class Log {
+  constructor(private readonly connection: Connection) {}
+
+  append(decided: Decided, at: number): Recorded {
+    const fact = this.withoutBody(decided);
+    const id = newId(at);
+    const task = "task" in fact && fact.task ? numberOf(fact.task) : null;
+    const text = JSON.stringify(fact);
+    const insert = this.connection.prepare("INSERT INTO facts (id, at, task, fact) VALUES (?, ?, ?, ?)");
+    const seq = Number(insert.run(id, at, task, text).lastInsertRowid);
+    // Read back from its text, so that the live tables see exactly what a replay will.
+    return toRecorded({ seq, id, at, fact: text });
+  }
+
+  lastSeq(): number {
+    return (this.connection.prepare("SELECT max(seq) FROM facts").pluck().get() as number | null) ?? 0;
+  }
+
+  /** Reads a page at a time, so memory stays flat and the connection stays free between pages. */
+  *after(seq: number): Generator<Recorded, void, void> {
+    for (let cursor = seq; ;) {
+      const page = this.select("WHERE seq > ? ORDER BY seq LIMIT ?", cursor, PAGE_SIZE);
+      yield* page;
+      cursor = page.at(-1)?.seq ?? cursor;
+      if (page.length < PAGE_SIZE) return;
+    }
+  }
+
+  /** The task's latest facts, oldest first. */
+  ofTask(task: TaskId, limit: number): Recorded[] {
+    return this.select("WHERE task = ? ORDER BY seq DESC LIMIT ?", numberOf(task), limit).toReversed();
+  }
+
+  body(event: EventId): unknown {
+    const text = this.connection.prepare("SELECT body FROM bodies WHERE event = ?").pluck().get(numberOf(event));
+    return typeof text === "string" ? JSON.parse(text) : undefined;
+  }
+
+  private withoutBody(decided: Decided): Fact {
+    if (!("body" in decided)) return decided;
+    const { body, ...fact } = decided;
+    this.connection.prepare("INSERT INTO bodies VALUES (?, ?)").run(numberOf(fact.event), body);
+    return fact;
+  }
+
+  private select(clause: string, ...values: number[]): Recorded[] {
+    const rows = this.connection.prepare(`SELECT seq, id, at, fact FROM facts ${clause}`).all(values);
+    return (rows as (Stamp & { fact: string })[]).map(toRecorded);
+  }
+}
+
+function toRecorded({ seq, id, at, fact }: Stamp & { fact: string }): Recorded {
+  return { seq, id, at, ...(JSON.parse(fact) as Fact) };
+}

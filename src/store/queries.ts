@@ -1,0 +1,63 @@
+import { numberOf, type ChainId, type EventId, type TaskId } from "../core/ids.js";
+import type { Card, Deadline, Delivery, EventRow, Round, Rows, Task, TaskState } from "../core/rows.js";
+import { most } from "./state.js";
+import type { Store } from "./store.js";
+
+export interface ListOptions {
+  rule?: string;
+  limit?: number;
+}
+
+export function newest<T extends "tasks" | "rounds" | "cards">(
+  store: Store,
+  table: T,
+  options: ListOptions,
+): Rows[T][] {
+  const { rule, limit = Infinity } = options;
+  return rule === undefined
+    ? store.tables.select(table, "ORDER BY id DESC LIMIT ?", most(limit))
+    : store.tables.select(table, "WHERE rule = ? ORDER BY id DESC LIMIT ?", rule, most(limit));
+}
+
+export function newestEvents({ tables, state }: Store, { rule, limit = Infinity }: ListOptions): EventRow[] {
+  if (rule === undefined) return tables.select("events", "ORDER BY id DESC LIMIT ?", most(limit));
+  return tables
+    .numbers("SELECT DISTINCT event FROM deliveries WHERE rule = ? ORDER BY event DESC LIMIT ?", rule, most(limit))
+    .map((number) => state.get("events", `e${number}`));
+}
+
+export function openCards({ tables }: Store, { rule, limit = Infinity }: ListOptions): Card[] {
+  // The plus keeps SQLite from choosing the rule's index, which also holds every closed card.
+  const clause = "WHERE open = 1 AND (? IS NULL OR +rule = ?) ORDER BY id DESC LIMIT ?";
+  return tables.select("cards", clause, rule ?? null, rule ?? null, most(limit));
+}
+
+export function countOpenCards({ tables }: Store): number {
+  return tables.numbers("SELECT count(*) FROM cards WHERE open = 1")[0] ?? 0;
+}
+
+export function tasksIn({ tables }: Store, state: TaskState, limit: number, chain?: ChainId): Task[] {
+  return chain === undefined
+    ? tables.select("tasks", "WHERE live = ? LIMIT ?", state, most(limit))
+    : tables.select("tasks", "WHERE chain = ? AND live = ? LIMIT ?", numberOf(chain), state, most(limit));
+}
+
+export function countTasksIn({ tables }: Store, state: TaskState): number {
+  return tables.numbers("SELECT count(*) FROM tasks WHERE live = ?", state)[0] ?? 0;
+}
+
+/** The task's latest rounds, oldest first. */
+export function roundsOf({ tables }: Store, task: TaskId, limit: number): Round[] {
+  return tables.select("rounds", "WHERE task = ? ORDER BY id DESC LIMIT ?", numberOf(task), most(limit)).toReversed();
+}
+
+export function deliveriesOf({ tables }: Store, event: EventId): Delivery[] {
+  return tables.select("deliveries", "WHERE event = ? ORDER BY id", numberOf(event));
+}
+
+export function nextDeadline({ tables }: Store, kinds: Deadline["kind"][]): number | undefined {
+  const times = kinds.flatMap((kind) =>
+    tables.numbers("SELECT at FROM deadlines WHERE kind = ? ORDER BY at LIMIT 1", kind),
+  );
+  return times.length === 0 ? undefined : Math.min(...times);
+}

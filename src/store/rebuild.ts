@@ -1,0 +1,32 @@
+import type { Table } from "../core/rows.js";
+import { TABLES } from "./layout.js";
+import { Store } from "./store.js";
+
+/** SQLite keeps a database with an empty name in a temporary file, so memory stays flat. */
+const TEMPORARY = "";
+
+/** Folds the whole log into fresh tables, and names those that differ from the live ones. */
+export function tablesUnlikeRebuild(live: Store): Table[] {
+  const rebuilt = new Store(TEMPORARY);
+  try {
+    return live.snapshot(() => {
+      rebuilt.tryWrite(() => {
+        for (const fact of live.log.after(0)) rebuilt.fold(fact);
+      });
+      return TABLES.filter((table) => !haveSameRows(live, rebuilt, table));
+    });
+  } finally {
+    rebuilt.close();
+  }
+}
+
+function haveSameRows(a: Store, b: Store, table: Table): boolean {
+  const rowsOf = (store: Store) => store.connection.prepare(`SELECT * FROM ${table} ORDER BY id`).iterate();
+  const others = rowsOf(b);
+  try {
+    for (const row of rowsOf(a)) if (JSON.stringify(row) !== JSON.stringify(others.next().value)) return false;
+    return others.next().done === true;
+  } finally {
+    others.return?.();
+  }
+}

@@ -1,0 +1,52 @@
+import { numberOf, type TaskId } from "../core/ids.js";
+import type { State } from "../core/state.js";
+import type { Tables } from "./tables.js";
+
+/** Answers the core's questions from the projections. */
+export function stateOf(tables: Tables): State {
+  const taskIds = (clause: string, value: string | number) =>
+    tables
+      .numbers(`SELECT id FROM tasks WHERE ${clause}`, value)
+      .toSorted((a, b) => a - b)
+      .map((number): TaskId => `t${number}`);
+
+  return {
+    find: (table, id) => tables.find(table, id),
+    get(table, id) {
+      const row = tables.find(table, id);
+      if (!row) throw new Error(`The table ${table} lacks the row ${id}`);
+      return row;
+    },
+    nextNumber: (table) => (tables.numbers(`SELECT max(id) FROM ${table}`)[0] ?? 0) + 1,
+
+    activeRules: () => tables.select("rules", "WHERE active = 1 ORDER BY id"),
+    pauses: () => tables.select("pauses", ""),
+    eventByKey: (source, key) => tables.select("events", "WHERE source = ? AND key = ?", source, key)[0],
+    deliveriesAfter: (task, cursor, limit) =>
+      tables.select("deliveries", "WHERE task = ? AND id > ? ORDER BY id LIMIT ?", numberOf(task), cursor, most(limit)),
+    lastDelivery: (task) => tables.select("deliveries", "WHERE task = ? ORDER BY id DESC LIMIT 1", numberOf(task))[0],
+    latestTask: (rule, subject) =>
+      tables.select("tasks", "WHERE subject = ? AND rule = ? ORDER BY id DESC LIMIT 1", subject, rule)[0],
+    unfinishedTasks: (of) =>
+      "rule" in of
+        ? taskIds("live IN ('queued', 'running', 'awaiting', 'sleeping') AND live IS NOT NULL AND rule = ?", of.rule)
+        : taskIds("live IS NOT NULL AND chain = ?", numberOf(of.chain)),
+    queuedTasks({ rule, begun, chain, limit }) {
+      const line = "live = 'queued' AND rule = ? AND begun = ? ORDER BY queued LIMIT ?";
+      return chain === undefined
+        ? tables.select("tasks", `WHERE ${line}`, rule, Number(begun), limit)
+        : tables.select("tasks", `WHERE chain = ? AND ${line}`, numberOf(chain), rule, Number(begun), limit);
+    },
+    directoryKeepers: (directory) => tables.select("tasks", "WHERE keeps = ?", directory),
+    runningRounds: () => tables.select("rounds", "WHERE running = 1"),
+    openCard: (key) => tables.select("cards", "WHERE key = ?", key)[0],
+    waitsOn: (card, limit = Infinity) =>
+      tables.select("waits", "WHERE card = ? ORDER BY waiter LIMIT ?", numberOf(card), most(limit)),
+    dueDeadlines: (kind, now) => tables.select("deadlines", "WHERE kind = ? AND at <= ? ORDER BY at", kind, now),
+  };
+}
+
+/** SQLite spells "no limit" as -1. */
+export function most(limit: number): number {
+  return limit === Infinity ? -1 : limit;
+}

@@ -1,0 +1,83 @@
+import { accessSync, closeSync, constants, fstatSync, fsyncSync, openSync, readFileSync } from "node:fs";
+import { realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { delimiter, resolve, sep } from "node:path";
+import { AutoloopError, codeOf } from "../text/errors.js";
+
+/** Readers see the old content or the new, never a part. */
+export function writeAtomically(path: string, content: string, mode = 0o600): void {
+  const draft = `${path}.${process.pid}.tmp`;
+  const descriptor = openSync(draft, "w", mode);
+  try {
+    writeFileSync(descriptor, content);
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+  renameSync(draft, path);
+}
+
+export function readIfPresent(path: string): Buffer | undefined {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}
+
+/** Reads a file that an agent could have made. A link might lead to a secret, and a FIFO would never end. */
+export function readUntrusted(path: string, maxBytes: number): Buffer | undefined {
+  const refuse = (cause: string) => new AutoloopError("refused", cause);
+  let descriptor: number;
+  try {
+    descriptor = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw refuse(codeOf(error) === "ELOOP" ? "it is a symbolic link" : `it cannot be opened (${codeOf(error)})`);
+  }
+  try {
+    const stats = fstatSync(descriptor);
+    if (!stats.isFile()) throw refuse("it is not a regular file");
+    if (stats.size > maxBytes) throw refuse(`it is larger than ${maxBytes / 1e6} MB`);
+    return readFileSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function realDirectory(path: string): string | undefined {
+  try {
+    return statSync(path).isDirectory() ? realpathSync.native(path) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Whether `path` is `folder` or lies below it. Both are absolute and normal. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** Where a shell in `cwd` would find the program. */
+export function findProgram(name: string, searchPath: string | undefined, cwd: string): string | undefined {
+  const folders = name.includes("/") ? [cwd] : (searchPath ?? "").split(delimiter).filter(Boolean);
+  return folders.map((folder) => resolve(cwd, folder, name)).find(isExecutable);
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,54 @@
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { AutoloopError, codeOf, messageOf } from "../text/errors.js";
+
+/** Where everything in a home is. Only ids that autoloop made ever become part of a path. */
+export class Home {
+  readonly root: string;
+
+  constructor(given?: string) {
+    this.root = expandPath(given || process.env.AUTOLOOP_HOME || "~/.autoloop", process.cwd());
+  }
+
+  path(...parts: string[]): string {
+    return join(this.root, ...parts);
+  }
+
+  get log(): string {
+    return this.path("log.db");
+  }
+
+  /** The time is in the name so that a new or restored log never finds another's files under its own ids. */
+  roundFolder({ id, startedAt }: { id: string; startedAt: number }): string {
+    return this.path("rounds", `${id}-${startedAt.toString(36)}`);
+  }
+
+  create(): void {
+    try {
+      makeFolder(this.root);
+    } catch (error) {
+      const cause = ["EEXIST", "ENOTDIR"].includes(codeOf(error) ?? "") ? "a file is in the way" : messageOf(error);
+      throw new AutoloopError("storage", `The home ${this.root} cannot be made: ${cause}. Choose another with --home.`);
+    }
+    try {
+      // A home made by hand may be open to others. SQLite gives its side files the mode of this one.
+      closeSync(openSync(this.log, "wx", 0o600));
+    } catch {
+      // It exists, or opening it will say what is wrong.
+    }
+  }
+}
+
+export function makeFolder(path: string): string {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  return path;
+}
+
+export function expandTilde(path: string): string {
+  return path === "~" || path.startsWith("~/") ? homedir() + path.slice(1) : path;
+}
+
+export function expandPath(path: string, base: string): string {
+  return resolve(base, expandTilde(path));
+}

@@ -1,0 +1,25 @@
+/** Shorter values are too likely to be ordinary words, and masking those would garble the text. */
+const SHORTEST_SECRET = 8;
+
+export type Mask = <Value>(value: Value) => Value;
+
+/** Replaces the given values wherever they occur in a string or in the strings and keys of JSON data. */
+export function createMask(values: Iterable<string>): Mask {
+  // Output is masked a line at a time, so each line of a key file counts by itself.
+  const secrets = [...new Set([...values].flatMap((value) => [value, ...value.split("\n")]))]
+    .filter((value) => value.length >= SHORTEST_SECRET)
+    .toSorted((a, b) => b.length - a.length);
+
+  const maskText = (text: string) => secrets.reduce((masked, secret) => masked.replaceAll(secret, "[secret]"), text);
+  const mask = (value: unknown): unknown => {
+    if (typeof value === "string") return maskText(value);
+    if (Array.isArray(value)) return value.map(mask);
+    if (typeof value !== "object" || value === null) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [maskText(key), mask(inner)]));
+  };
+  return (value) => (secrets.length === 0 ? value : (mask(value) as typeof value));
+}
+
+export function isSecretName(name: string): boolean {
+  return /KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|WEBHOOK|DSN|DATABASE_URL/i.test(name);
+}

@@ -1,0 +1,93 @@
+import { z } from "zod";
+import { DURATION_HINT, DURATION_PATTERN, parseDuration } from "./duration.js";
+import { oneOf, shorten, suggest } from "./phrases.js";
+
+export type Path = (string | number)[];
+
+export interface Complaint {
+  path: Path;
+  message: string;
+  /** The fault is the key itself, not its value. */
+  atKey?: boolean;
+}
+
+export const text = z
+  .string()
+  .min(1)
+  .refine((value) => !value.includes("\0"), "must not hold a NUL character");
+
+export const duration = z
+  .string({ error: ({ input }) => (input === undefined ? undefined : mustBe(DURATION_HINT, input)) })
+  .refine((value) => parseDuration(value) !== undefined, { error: ({ input }) => mustBe(DURATION_HINT, input) })
+  .meta({ pattern: DURATION_PATTERN.source })
+  .transform((value) => parseDuration(value) ?? 0);
+
+export const commandLine = either([text, z.array(z.string()).min(1)], "a shell string or a list of arguments");
+
+/** A union whose error says in one phrase what would do. */
+export function either<const Options extends readonly z.ZodType[]>(options: Options, expected: string) {
+  return z.union(options, { error: ({ input }) => (input === undefined ? "is missing" : mustBe(expected, input)) });
+}
+
+/** Validates, and words every fault for a person. */
+export function validate<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown,
+): { value: z.output<Schema>; complaints?: undefined } | { value?: undefined; complaints: Complaint[] } {
+  const result = schema.safeParse(input, { error: explain });
+  if (result.success) return { value: result.data };
+  const complaints = result.error.issues.flatMap((issue): Complaint[] => {
+    const path = issue.path.map((part) => (typeof part === "number" ? part : String(part)));
+    if (issue.code !== "unrecognized_keys") return [{ path, message: issue.message }];
+    const messages = issue.message.split("\n");
+    return issue.keys.map((key, index) => ({ path: [...path, key], message: messages[index] ?? "", atKey: true }));
+  });
+  return { complaints };
+}
+
+export function describeComplaint({ path, message }: Complaint): string {
+  const name = path.map((part) => (typeof part === "number" ? `[${part}]` : `.${part}`)).join("");
+  return name === "" ? message : `"${name.replace(/^\./, "")}" ${message}`;
+}
+
+export function mustBe(expected: string, input: unknown): string {
+  return `must be ${expected}, not ${show(input)}`;
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  string: "text in quotes",
+  number: "a number",
+  int: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+  object: "an object",
+  record: "an object",
+};
+
+function explain(issue: z.core.$ZodRawIssue): string | undefined {
+  const { input } = issue;
+  switch (issue.code) {
+    case "invalid_type":
+      return input === undefined ? "is missing" : mustBe(TYPE_NAMES[issue.expected] ?? issue.expected, input);
+    case "invalid_value":
+      return mustBe(oneOf(issue.values.map(show)), input);
+    case "too_small":
+      return issue.origin === "number" ? mustBe(`at least ${issue.minimum}`, input) : "must not be empty";
+    case "too_big":
+      if (issue.origin === "number") return mustBe(`at most ${issue.maximum}`, input);
+      return `must have at most ${issue.maximum} ${issue.origin === "string" ? "characters" : "items"}`;
+    case "invalid_key":
+      return issue.issues[0]?.message;
+    case "unrecognized_keys": {
+      const valid = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
+      return issue.keys.map((key) => `is not a known key. ${suggest(key, valid)}`).join("\n");
+    }
+    default:
+      return undefined;
+  }
+}
+
+function show(input: unknown): string {
+  if (Array.isArray(input)) return input.length === 0 ? "an empty list" : "this list";
+  return typeof input === "object" && input !== null ? "an object" : shorten(JSON.stringify(input) ?? "nothing", 60);
+}

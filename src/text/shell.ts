@@ -1,0 +1,14 @@
+import type { CommandLine } from "../core/rules.js";
+
+/** One word that a POSIX shell reads back as exactly this text. */
+export function shellWord(text: string): string {
+  return /^[\p{L}\p{N}_@%+:,./-][\p{L}\p{N}_@%+=:,./-]*$/u.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+export function shellLine(argv: string[]): string {
+  return argv.map(shellWord).join(" ");
+}
+
+export function argvOf(command: CommandLine): string[] {
+  return typeof command === "string" ? ["/bin/sh", "-c", command] : command;
+}

@@ -1,0 +1,91 @@
+import type { Card } from "../core/rows.js";
+import type { Problem } from "../core/rules.js";
+import type { Lack } from "../core/topics.js";
+import { formatDuration } from "../text/duration.js";
+import { oneOf, plural, quoted } from "../text/phrases.js";
+
+export interface CardText {
+  title: string;
+  text?: string;
+}
+
+export function describeCard({ topic, rule = "", task, times }: Card): CardText {
+  switch (topic.about) {
+    case "question":
+    case "message":
+      return { title: topic.title, text: topic.text };
+    case "hops":
+      return {
+        title: `The chain from ${topic.chain} has gone past ${plural(topic.limit, "hop")}`,
+        text: "Events keep causing events, which may be a loop. Continue grants one more allowance; stop drops the work.",
+      };
+    case "chain-rounds":
+      return {
+        title: `The chain from ${topic.chain} has used its ${plural(topic.limit, "round")}`,
+        text: "One event has caused all this work. Continue grants one more allowance; stop drops the rest.",
+      };
+    case "subject-rate":
+      return {
+        title: `${topic.subject} has had ${plural(topic.limit, "round")} in an hour`,
+        text: "Something outside may be answering the agent in a loop. Continue grants one more allowance; stop drops the work.",
+      };
+    case "round-time":
+      return {
+        title: `A round of ${topic.task} ran for ${formatDuration(topic.limitMs)} and was ended`,
+        text: "Continue resumes its session for another round; stop ends the task. The rule's limits.roundTime sets the time.",
+      };
+    case "rules-rejected":
+      return {
+        title: "The rules were not reloaded; the last good ones stay in force",
+        text: topic.problems.map(describeProblem).join("\n"),
+      };
+    case "lacking":
+      return { title: `Rule ${quoted(rule)} cannot start`, text: `${sentence(describeLack(topic.lack))}.` };
+    case "session-lost":
+      return {
+        title: `The agent's session for ${task} was gone`,
+        text: "Nothing that you answered is lost. The task went on in a new session, with a recap.",
+      };
+    case "task-failed":
+      return {
+        title: times > 1 ? `Rule ${quoted(rule)} has failed ${times} times, last in ${task}` : `${task} failed`,
+        text: topic.error,
+      };
+    case "events-refused":
+      return {
+        title: `Rule ${quoted(rule)} may not emit ${oneOf(topic.types.map(quoted))}`,
+        text: `Those events of ${task} were not recorded. To allow a type, list it in the rule's "emits".`,
+      };
+  }
+}
+
+export function describeLack({ what, name }: Lack): string {
+  switch (what) {
+    case "program":
+      return `the program ${quoted(name)} was not found. Install it, or give its full path in the agent's definition`;
+    case "directory":
+      return `the directory ${name} does not exist. Create it, or correct the rule's "cwd"`;
+    case "skill":
+      return `the skill ${quoted(name)} was not found. Install it, or set "skill" to the path of its SKILL.md`;
+    case "secret":
+      return `${name} is not set. Export it, or add it to secrets.env in autoloop's home`;
+    case "function":
+      return `the agent ${quoted(name)} is a function, so only the program that defines it can run it`;
+  }
+}
+
+export function describeProblem({ file, line, column, message }: Problem): string {
+  return `${[file, line, column].filter((part) => part !== undefined).join(":")}: ${message}`;
+}
+
+/** What became of a card that is closed. */
+export function describeClosing({ answer, withdrawal, topic }: Card): string {
+  if (!answer) return `withdrawn, because ${withdrawal === "resolved" ? "its cause was gone" : "its task had ended"}`;
+  if (topic.kind === "notice") return `dismissed by ${answer.by}`;
+  const parts = [answer.option, answer.text && quoted(answer.text)].filter(Boolean);
+  return `answered by ${answer.by}: ${parts.join(", ")}`;
+}
+
+export function sentence(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

@@ -1,0 +1,115 @@
+import type { Recorded, RoundFinished } from "../core/facts.js";
+import type { Outcome } from "../core/results.js";
+import type { EventRow } from "../core/rows.js";
+import type { State } from "../core/state.js";
+import { formatDuration } from "../text/duration.js";
+import { plural, quoted } from "../text/phrases.js";
+import { describeCard, describeClosing } from "./cards.js";
+import { describeEnd, describeUsage } from "./reasons.js";
+
+const OUTCOMES: Record<Outcome, string> = {
+  done: "finished the work",
+  nothing: "found nothing to do",
+  failed: "failed",
+  asked: "asked, and exited",
+  later: "asked to be woken later",
+  malformed: "gave a reply that could not be read",
+  transient: "failed for now",
+  offline: "could not reach its provider",
+  "session-lost": "found its session gone",
+  "timed-out": "ran out of time",
+  stopped: "was stopped",
+  lost: "was lost: its runner died",
+};
+
+/** One fact as a sentence. */
+export function describeFact(state: State, fact: Recorded): string {
+  switch (fact.type) {
+    case "rules.loaded":
+      return `${plural(fact.rules.length, "rule")} loaded from ${fact.origin}`;
+    case "rules.rejected":
+      return `The rules were rejected: ${plural(fact.problems.length, "problem")}`;
+    case "schedule.set":
+      if (fact.nextAt === undefined) return `${quoted(fact.rule)} has no next run`;
+      return `${quoted(fact.rule)} next runs at ${new Date(fact.nextAt).toISOString()}`;
+    case "work.paused":
+    case "work.resumed":
+      return `${fact.by} ${fact.type.slice(5)} ${fact.rule === undefined ? "all rules" : quoted(fact.rule)}`;
+    case "event.received":
+      return `${describeEvent(state.get("events", fact.event))} arrived`;
+    case "event.routed":
+      return `${describeEvent(state.get("events", fact.event))} went to ${fact.task}`;
+    case "event.superseded":
+      return `${fact.event} gave way to a later tick`;
+    case "event.held":
+    case "event.released":
+    case "event.dropped":
+      return `${fact.event} was ${fact.type.slice(6)} by ${fact.card}`;
+    case "task.created":
+      return `${fact.task} began for rule ${quoted(fact.rule)}${fact.after ? `, with the events that ${fact.after} left` : ""}`;
+    case "task.queued":
+      return `${fact.task} was queued ${fact.cause === "again" ? "again" : `by ${fact.cause === "timer" ? "its" : "an"} ${fact.cause}`}`;
+    case "task.slept":
+      return `${fact.task} sleeps for ${formatDuration(fact.until - fact.at)}${fact.cause === "retry" ? " before a retry" : suffix(fact.note)}`;
+    case "task.held":
+      return `${fact.task} awaits ${fact.card}, with no process running`;
+    case "task.released":
+      return `${fact.card} released ${fact.task}; it was ${describeClosing(state.get("cards", fact.card))}`;
+    case "subject.closed":
+    case "subject.reopened":
+      return `${fact.event} ${fact.type.slice(8)} the subject of ${fact.task}`;
+    case "task.ended": {
+      const left = fact.undelivered > 0 ? `, with ${plural(fact.undelivered, "event")} undelivered` : "";
+      return `${fact.task} ended as ${fact.state}${left}${suffix(fact.reason && describeEnd(fact.reason))}`;
+    }
+    case "round.started": {
+      const session = `${fact.resumed ? "resuming" : "new"} session ${fact.session}`;
+      return `${fact.round} started ${fact.agent} for ${fact.task} (rule ${quoted(fact.rule)} v${fact.version}, ${session})`;
+    }
+    case "round.finished":
+      return describeRoundEnd(state, fact);
+    case "card.opened":
+    case "card.repeated": {
+      const { title } = describeCard({
+        ...state.get("cards", fact.card),
+        topic: fact.topic,
+        task: fact.task,
+        times: 1,
+      });
+      return `${fact.card} (${fact.topic.kind}) ${fact.type.slice(5)}: ${title}`;
+    }
+    case "card.answered":
+    case "card.withdrawn":
+      return `${fact.card} was ${describeClosing(state.get("cards", fact.card))}`;
+    case "chain.extended":
+      return `The chain from ${fact.chain} got ${plural(fact.hops, "hop")} and ${plural(fact.rounds, "round")} more`;
+    case "subject.extended":
+      return `${fact.subject} got a new hourly allowance`;
+    case "outage.noticed":
+      return `${fact.agent} is held for ${formatDuration(fact.until - fact.at)}: ${fact.error}`;
+    case "outage.eased":
+      return `${fact.agent} may send one round as a probe`;
+    case "outage.ended":
+      return `${fact.agent} works again`;
+  }
+}
+
+export function describeEvent({ id, type, source, subject, actor, hops, skippedSlots }: EventRow): string {
+  const details = [
+    `${type} from ${source}`,
+    subject && `on ${subject}`,
+    actor && `by ${actor}`,
+    hops > 0 && `at hop ${hops}`,
+    skippedSlots && `after skipping ${plural(skippedSlots, "slot")}`,
+  ];
+  return `${id} (${details.filter(Boolean).join(" ")})`;
+}
+
+function describeRoundEnd(state: State, { round, outcome, usage, summary, at }: RoundFinished & Recorded): string {
+  const cost = [formatDuration(at - state.get("rounds", round).startedAt), describeUsage(usage)].filter(Boolean);
+  return `${round} ${OUTCOMES[outcome]} (${cost.join(", ")})${suffix(summary)}`;
+}
+
+function suffix(detail: string | undefined): string {
+  return detail ? `: ${detail}` : "";
+}

@@ -1,0 +1,71 @@
+import type { Hold } from "../core/admission.js";
+import type { Miss } from "../core/events.js";
+import type { Usage } from "../core/results.js";
+import type { EndReason, EventRow } from "../core/rows.js";
+import { oneOf, plural, quoted } from "../text/phrases.js";
+import { describeLack } from "./cards.js";
+
+export function describeHold(hold: Hold): string {
+  switch (hold.reason) {
+    case "paused":
+      return hold.rule === undefined ? "all rules are paused" : "its rule is paused";
+    case "limit":
+      return "a budget is spent, and a card will ask whether to go on";
+    case "outage":
+      return `${hold.outage.id} cannot reach its provider and will try again (${hold.outage.error})`;
+    case "probing":
+      return `one round is testing whether ${hold.agent} can reach its provider again`;
+    case "lacking":
+      return describeLack(hold.lack);
+    case "directory-busy":
+      return `${hold.holder} is writing in ${hold.directory}`;
+    case "directory-kept":
+      return `${hold.holder} has left uncommitted changes in ${hold.directory}, and keeps it until it ends`;
+    case "session-busy":
+      return `${hold.holder} is still running in its session`;
+    case "parallel":
+      return `its rule runs at most ${plural(hold.limit, "round")} at once`;
+    case "capacity":
+      return `at most ${plural(hold.limit, "round")} may run at once`;
+  }
+}
+
+export function describeEnd(reason: EndReason): string {
+  switch (reason.cause) {
+    case "person":
+      return `stopped by ${reason.by}`;
+    case "limit":
+      return `stopped at the limit on ${reason.card}`;
+    case "subject-closed":
+      return "its subject was closed";
+    case "rule-removed":
+      return "its rule was removed or renamed";
+    case "error":
+      return reason.error ?? "the agent reported failure";
+    case "retries":
+      return `every retry failed; last: ${reason.error ?? "its runner was lost"}`;
+  }
+}
+
+export function describeMiss(miss: Miss, { type, actor = "nobody", standing }: EventRow): string {
+  switch (miss.condition) {
+    case "types":
+      return miss.types.length === 0
+        ? `a ${type} starts only a rule that names it in "types"`
+        : `its type is not ${oneOf(miss.types)}`;
+    case "where":
+      return `its ${miss.path} is not what "where" asks for`;
+    case "from":
+      if (miss.from !== "members") return `${actor} is not in the rule's "from"`;
+      return `${actor} is ${standing === "bot" ? "a bot" : "not known to be a member"}, and "from" is ${quoted("members")}`;
+  }
+}
+
+export function describeUsage({ tokens, usd }: Usage = {}): string | undefined {
+  const parts = [tokens !== undefined && plural(tokens, "token"), usd !== undefined && formatUsd(usd)];
+  return parts.filter(Boolean).join(", ") || undefined;
+}
+
+export function formatUsd(usd: number): string {
+  return `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
+}

@@ -1,0 +1,36 @@
+import type { Refusal } from "../core/refusal.js";
+import type { Card } from "../core/rows.js";
+import { optionsOf } from "../core/topics.js";
+import { oneOf, quoted, suggest } from "../text/phrases.js";
+import { describeClosing } from "./cards.js";
+
+const NOUNS: Record<string, string> = { e: "event", t: "task", r: "round", c: "card" };
+
+export function describeRefusal(refusal: Refusal): string {
+  switch (refusal.code) {
+    case "unknown-id": {
+      const noun = NOUNS[refusal.id.charAt(0)] ?? "task";
+      return `There is no ${noun} ${refusal.id}. \`autoloop ${noun}s\` lists them.`;
+    }
+    case "unknown-rule":
+      return `There is no rule ${quoted(refusal.rule)}. ${suggest(refusal.rule, refusal.known, "`autoloop init` writes a first one.")}`;
+    case "rule-taken":
+      return `The name ${quoted(refusal.rule)} is taken by a rule from ${refusal.origin === "files" ? "the rules files" : "a program that uses this home"}. Rename one of them.`;
+    case "card-closed":
+      return `${refusal.card.id} was already ${describeClosing(refusal.card)}`;
+    case "answer-needed":
+      return `${refusal.card.id} needs an answer. ${howToAnswer(refusal.card)}`;
+    case "unknown-option":
+      return `${refusal.card.id} has no option ${quoted(refusal.option)}. ${howToAnswer(refusal.card)}`;
+    case "task-ended":
+      return `${refusal.task.id} has already ended: ${refusal.task.state}.`;
+    case "all-paused":
+      return `All rules are paused, so ${quoted(refusal.rule)} cannot resume alone. \`autoloop resume\` releases them all.`;
+  }
+}
+
+function howToAnswer({ topic }: Card): string {
+  const options = optionsOf(topic).map((label, index) => `${index + 1} (${label})`);
+  if (options.length === 0) return "Give it with --text.";
+  return `Choose ${oneOf(options)}${topic.kind === "question" ? ", or write your own with --text" : ""}.`;
+}

@@ -1,0 +1,60 @@
+import { z } from "zod";
+import type { Ending } from "../../core/results.js";
+import { VERSION } from "../../system/package.js";
+import { messageOf } from "../../text/errors.js";
+import { text } from "../../text/schema.js";
+import type { AgentKind, Turn } from "../agent.js";
+import { endedEarly, LINGER_MS } from "../endings.js";
+import { prepareHome } from "./home.js";
+import { Peer } from "./rpc.js";
+import { Thread } from "./thread.js";
+
+// "untrusted" asks before every command. Codex's own sandbox is off, because with it an accepted command that
+// is refused something runs a second time, outside it and unasked. No `cwd` is sent: that would mark the
+// repository as trusted, and its settings would load.
+const POLICY = { approvalPolicy: "untrusted", approvalsReviewer: "user", sandbox: "danger-full-access" };
+
+const opened = z.object({ thread: z.object({ id: z.string() }) });
+
+export const codex: AgentKind = {
+  options: { model: text.optional(), program: text.optional() },
+  program: ["codex"],
+  repliesBy: "fence",
+  inherits: ["CODEX_HOME"],
+
+  async run(turn) {
+    const env = prepareHome(turn);
+    const thread = new Thread(turn);
+    const peer = new Peer((onLine) => turn.start([...turn.program, "app-server"], env, onLine), thread);
+
+    const exitedEarly = peer.process.exited.then((exit) => endedEarly("Codex", exit));
+    const ending = await Promise.race([converse(peer, thread, turn), exitedEarly]);
+    peer.process.endInput();
+    await peer.process.endWithin(LINGER_MS);
+
+    const { id, totals, usage } = thread;
+    return { ...ending, usage, transcript: id === undefined ? undefined : { id, totals } };
+  },
+};
+
+async function converse(peer: Peer, thread: Thread, turn: Turn): Promise<Ending> {
+  try {
+    await peer.call("initialize", { clientInfo: { name: "autoloop", version: VERSION } });
+    peer.notify("initialized");
+
+    // Nothing is inherited on a resume, so the policy is given every time.
+    const settings = { ...POLICY, model: turn.model };
+    const response = await (turn.transcript
+      ? peer.call("thread/resume", { ...settings, threadId: turn.transcript.id, excludeTurns: true })
+      : peer.call("thread/start", settings));
+    thread.id = opened.parse(response).thread.id;
+    turn.keepTranscript(thread.id);
+
+    await peer.call("turn/start", { threadId: thread.id, input: [{ type: "text", text: turn.prompt }] });
+    return await thread.ended;
+  } catch (error) {
+    const message = messageOf(error);
+    if (turn.transcript && /no rollout found|not found|is empty/i.test(message)) return { kind: "session-lost" };
+    return { kind: message.includes("active writer") ? "transient" : "failed", error: `Codex refused: ${message}` };
+  }
+}

@@ -1,0 +1,68 @@
+import { z } from "zod";
+import type { AgentProcess } from "../agent.js";
+
+const message = z.object({
+  id: z.union([z.string(), z.number()]).optional(),
+  method: z.string().optional(),
+  params: z.unknown().optional(),
+  result: z.unknown().optional(),
+  error: z.object({ message: z.string() }).optional(),
+});
+
+export interface Handlers {
+  notification(method: string, params: unknown): void;
+  /** Throwing refuses the request. */
+  request(method: string, params: unknown): unknown;
+}
+
+/** JSON-RPC with a child process, one message a line. */
+export class Peer {
+  readonly process: AgentProcess;
+  private readonly calls = new Map<unknown, (response: z.output<typeof message>) => void>();
+  private lastId = 0;
+
+  constructor(
+    start: (onLine: (line: string) => void) => AgentProcess,
+    private readonly handlers: Handlers,
+  ) {
+    this.process = start((line) => this.receive(line));
+  }
+
+  /** Rejects with the peer's error. If the process exits first, it never settles. */
+  call(method: string, params: unknown): Promise<unknown> {
+    const id = (this.lastId += 1);
+    this.send({ id, method, params });
+    return new Promise((resolve, reject) => {
+      this.calls.set(id, ({ result, error }) => (error ? reject(new Error(error.message)) : resolve(result)));
+    });
+  }
+
+  notify(method: string): void {
+    this.send({ method });
+  }
+
+  private receive(line: string): void {
+    const received = parseLine(line);
+    if (!received) return;
+    const { id, method, params } = received;
+    if (method === undefined) return this.calls.get(id)?.(received);
+    if (id === undefined) return this.handlers.notification(method, params);
+    try {
+      this.send({ id, result: this.handlers.request(method, params) });
+    } catch {
+      this.send({ id, error: { code: -32_601, message: `autoloop does not grant ${method}` } });
+    }
+  }
+
+  private send(fields: object): void {
+    this.process.write(`${JSON.stringify({ jsonrpc: "2.0", ...fields })}\n`);
+  }
+}
+
+function parseLine(line: string): z.output<typeof message> | undefined {
+  try {
+    return message.safeParse(JSON.parse(line)).data;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,62 @@
+import { readUntrusted } from "../system/files.js";
+import { decodeText } from "../text/decode.js";
+import { messageOf } from "../text/errors.js";
+import { tail } from "../text/phrases.js";
+import { commandLine } from "../text/schema.js";
+import type { AgentKind, AgentProcess, Exit, Turn, TurnResult } from "./agent.js";
+import { describeExit, endedEarly } from "./endings.js";
+import { LARGEST_REPLY_BYTES, malformed, readReplyText } from "./reply.js";
+
+/** EX_TEMPFAIL of sysexits.h: try again later. */
+const TEMPORARY_FAILURE = 75;
+const REPLY_CHECK_MS = 1000;
+const LINGER_AFTER_REPLY_MS = 5000;
+
+/** Any program: the prompt on standard input, the reply in a file or else the exit code. */
+export const command: AgentKind = {
+  options: { command: commandLine },
+  repliesBy: "file",
+
+  async run(turn) {
+    let output = "";
+    const onLine = (line: string) => {
+      output = tail(`${output}${line}\n`, 4000);
+      turn.progress(line);
+    };
+    const agent = turn.start(turn.program, { ...turn.env, AUTOLOOP_REPLY: turn.replyFile }, onLine, turn.progress);
+    agent.write(turn.prompt);
+    agent.endInput();
+
+    const { exit, lingered } = await waitForExit(agent, turn);
+    const succeeded = exit.exitCode === 0 || lingered;
+    const result = readReplyFile(turn, succeeded ? "done" : "failed");
+    // Asking a script to restate its reply would run its work again.
+    if (result?.kind === "malformed") return { kind: "failed", error: result.error };
+    if (result) return result;
+
+    if (succeeded) return { kind: "replied", reply: { outcome: "done", summary: output.trim() || undefined } };
+    if (exit.exitCode === TEMPORARY_FAILURE) return { kind: "transient", error: `The command ${describeExit(exit)}` };
+    return endedEarly("The command", { ...exit, errorOutput: exit.errorOutput || output.trim() });
+  },
+};
+
+/** The reply is a script's last word: one that stays on long after giving it is ended. */
+async function waitForExit(agent: AgentProcess, turn: Turn): Promise<{ exit: Exit; lingered: boolean }> {
+  let repliedForMs = 0;
+  const check = setInterval(() => {
+    repliedForMs = readReplyFile(turn, "done")?.kind === "replied" ? repliedForMs + REPLY_CHECK_MS : 0;
+    if (repliedForMs > LINGER_AFTER_REPLY_MS) void agent.endWithin(0);
+  }, REPLY_CHECK_MS);
+  const exit = await agent.exited;
+  clearInterval(check);
+  return { exit, lingered: repliedForMs > LINGER_AFTER_REPLY_MS };
+}
+
+function readReplyFile({ replyFile }: Turn, outcome: "done" | "failed"): TurnResult | undefined {
+  try {
+    const bytes = readUntrusted(replyFile, LARGEST_REPLY_BYTES);
+    return bytes?.length ? readReplyText(decodeText(bytes), outcome) : undefined;
+  } catch (error) {
+    return malformed(`its file was refused, because ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,11 @@
+import type { AgentKind } from "./agent.js";
+import { claude } from "./claude/claude.js";
+import { codex } from "./codex/codex.js";
+import { command } from "./command.js";
+
+export const AGENT_KINDS = new Map<string, AgentKind>([
+  ["claude", claude],
+  ["codex", codex],
+  ["command", command],
+  ["function", { options: {}, repliesBy: "return" }],
+]);

@@ -1,0 +1,85 @@
+import { z } from "zod";
+import type { Ending, Usage } from "../core/results.js";
+import { messageOf } from "../text/errors.js";
+import { isRecord, parseJson } from "../text/json.js";
+import { describeComplaint, duration, either, text, validate } from "../text/schema.js";
+
+export const LARGEST_REPLY_BYTES = 25_000_000;
+
+const name = either([text.max(1000), z.number()], "text of at most 1000 characters").transform(String);
+
+export const replySchema = z
+  .strictObject({
+    outcome: z.enum(["done", "nothing", "failed"]),
+    summary: z.string(),
+    ask: z.strictObject({ title: text, text: z.string().optional(), options: z.array(name).max(25).default([]) }),
+    later: z.strictObject({ after: duration, note: z.string().optional() }),
+    notice: z.strictObject({ title: text, text: z.string().optional(), key: name.optional() }),
+    events: z
+      .array(
+        z.strictObject({
+          type: text.max(200),
+          key: name.optional(),
+          subject: name.optional(),
+          data: z.unknown().optional(),
+        }),
+      )
+      .max(1000),
+    usage: z.strictObject({ tokens: z.number().min(0), usd: z.number().min(0) }).partial(),
+  })
+  .partial();
+
+export type AgentReply = z.input<typeof replySchema>;
+
+type Reading = Ending & { usage?: Usage };
+
+/** Checks a reply. `outcome` is what it means if it names none. */
+export function readReply(input: unknown, outcome: "done" | "failed" = "done"): Reading {
+  const { value, complaints } = validate(replySchema, withoutNulls(input));
+  if (complaints) return malformed(complaints.slice(0, 10).map(describeComplaint).join("; "));
+  const { ask, later, usage, ...rest } = value;
+  if (ask && later) return malformed('it may have only one of "ask" and "later"');
+  const reply = {
+    ...rest,
+    outcome: rest.outcome ?? outcome,
+    questions: ask && [ask],
+    later: later && { afterMs: later.after, note: later.note },
+  };
+  return { kind: "replied", reply, usage };
+}
+
+export function readReplyText(json: string, outcome?: "done" | "failed"): Reading {
+  try {
+    return readReply(parseJson(json), outcome);
+  } catch (error) {
+    return malformed(`it is ${messageOf(error)}`);
+  }
+}
+
+/** Reads a model's last message. Only a block with this round's label counts, so quoted text cannot pose as one. */
+export function readMessage(message: string, fence: string): Ending {
+  const opening = [...message.matchAll(new RegExp(`(\`{3,}|~{3,})[ \\t]*${fence}\\b`, "g"))].at(-1);
+  if (!opening) {
+    // Prose that ends in a question would be marked done, and nobody would see it.
+    if (/[?？]\s*$/.test(message)) return malformed('it ends with a question in prose. Put a question in "ask"');
+    return { kind: "replied", reply: { outcome: "done", summary: message.trim() || undefined } };
+  }
+  // A JSON string has no line breaks, so a fence at the start of a line is never inside one.
+  const [block = ""] = message.slice(opening.index + opening[0].length).split(/\n[ \t]*(?:```|~~~)|(?:```|~~~)\s*$/);
+  const { usage: _claimed, ...ending } = readReplyText(block);
+  if (ending.kind !== "replied") return ending;
+  const summary = ending.reply.summary ?? (message.slice(0, opening.index).trim() || undefined);
+  return { kind: "replied", reply: { ...ending.reply, summary } };
+}
+
+export function malformed(problem: string): Ending {
+  return { kind: "malformed", error: `The reply is not valid: ${problem}` };
+}
+
+/** Models, and scripts in languages with a `None`, write null for what they leave out. */
+function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (!isRecord(value)) return value;
+  const given = Object.entries(value).filter(([, inner]) => inner !== null);
+  return Object.fromEntries(given.map(([key, inner]) => [key, key === "data" ? inner : withoutNulls(inner)]));
+}

@@ -1,0 +1,125 @@
+import { z } from "zod";
+import { AGENT_KINDS } from "../agents/kinds.js";
+import type { Agent, Origin, Problem, RuleSet } from "../core/rules.js";
+import { asText, isRecord } from "../text/json.js";
+import { quoted } from "../text/phrases.js";
+import { readDocument, type Document } from "./document.js";
+import { Entry } from "./entry.js";
+import { Snapshot } from "./files.js";
+import { compileAgent, compileSource, type Refer } from "./parts.js";
+import { compileRule } from "./rule.js";
+import { fileSchema, settingsShape } from "./schema.js";
+
+export type Compiled = { fingerprint: string; files: string[] } & (
+  | { ruleSet: RuleSet; inlineValues: Map<string, string>; problems?: undefined }
+  | { ruleSet?: undefined; problems: Problem[] }
+);
+
+const outline = fileSchema(z.unknown(), z.unknown(), z.unknown());
+
+export function compileFiles(paths: string[]): Compiled {
+  const snapshot = new Snapshot();
+  const read = paths.map((path) => readDocument(path, snapshot));
+  const documents = read.flatMap(({ document }) => document ?? []);
+  const problems = read.flatMap((result) => result.problems);
+  return compile({ origin: "files", documents, problems, snapshot, functions: [] });
+}
+
+/** Rules that a program passes in, with the names of its function agents. */
+export function compileValue(value: unknown, functions: string[]): Compiled {
+  const document: Document = { file: "rules", folder: process.cwd(), value, locate: () => ({}) };
+  return compile({ origin: "library", documents: [document], problems: [], snapshot: new Snapshot(), functions });
+}
+
+export function builtInAgents(): Agent[] {
+  return ["claude", "codex"].map((use) => ({ name: use, use, program: AGENT_KINDS.get(use)?.program, env: {} }));
+}
+
+interface Input {
+  origin: Origin;
+  documents: Document[];
+  problems: Problem[];
+  snapshot: Snapshot;
+  functions: string[];
+}
+
+/** Every part is checked whatever became of the others, so that all errors are reported at once. */
+function compile({ origin, documents, problems, snapshot, functions }: Input): Compiled {
+  const parts = gather(documents, problems);
+  const inlineValues = new Map<string, string>();
+  const refer: Refer = (place, value) => {
+    if (value.startsWith("env:")) return value;
+    const ref = ["inline", origin, ...place.map(encodeURIComponent)].join(":");
+    inlineValues.set(ref, value);
+    return ref;
+  };
+
+  const sources = [...parts.sources].flatMap(([name, entry]) => compileSource(name, entry, refer) ?? []);
+  const declared = [...parts.agents].flatMap(([name, entry]) => compileAgent(name, entry, refer) ?? []);
+  const given: Agent[] = [...builtInAgents(), ...functions.map((name) => ({ name, use: "function", env: {} }))];
+  const kindsOf = (entries: Map<string, Entry>) =>
+    [...entries].map(([name, entry]) => [name, asText(entry.fields.use) ?? ""] as const);
+  const written = Object.fromEntries([...parts.settings].map(([key, entry]) => [key, entry.value]));
+  const { timezone, ...settings } = z.object(settingsShape).safeParse(written).data ?? {};
+
+  const around = {
+    sourceKinds: new Map(kindsOf(parts.sources)),
+    agentKinds: new Map([...given.map(({ name, use }) => [name, use] as const), ...kindsOf(parts.agents)]),
+    agents: new Map([...given, ...declared].map((agent) => [agent.name, agent])),
+    anySource: origin === "library",
+    timezone,
+    snapshot,
+    refer,
+  };
+  const rules = parts.rules.flatMap((entry) => compileRule(entry, around) ?? []);
+
+  const ruleSet = { settings, sources, agents: declared, rules };
+  const { files } = snapshot;
+  const fingerprint = snapshot.fingerprint(origin === "files" ? "" : JSON.stringify(ruleSet));
+  if (problems.length === 0) return { fingerprint, files, ruleSet, inlineValues };
+  const inOrder = (a: Problem, b: Problem) => a.file.localeCompare(b.file) || (a.line ?? 0) - (b.line ?? 0);
+  return { fingerprint, files, problems: problems.toSorted(inOrder) };
+}
+
+/** Splits the documents into their parts. Across all files, a name or a setting may stand only once. */
+function gather(documents: Document[], problems: Problem[]) {
+  const parts = {
+    settings: new Map<string, Entry>(),
+    sources: new Map<string, Entry>(),
+    agents: new Map<string, Entry>(),
+    rules: [] as Entry[],
+  };
+  const ruleNames = new Map<string, Entry>();
+  const claim = (names: Map<string, Entry>, name: string, entry: Entry) => {
+    const first = names.get(name);
+    if (first) entry.complain([], `it is already defined at ${first.position}. Rename or remove one`);
+    else names.set(name, entry);
+  };
+  const addRule = (root: Entry, path: (string | number)[], value: unknown) => {
+    const name = isRecord(value) ? asText(value.name) : undefined;
+    const entry = root.child(path, value, name === undefined ? "a rule" : `rule ${quoted(name)}`);
+    if (name !== undefined) claim(ruleNames, name, entry);
+    parts.rules.push(entry);
+  };
+
+  for (const document of documents) {
+    const root = new Entry(document, [], document.value, "", problems);
+    const { fields } = root;
+    if (Array.isArray(root.value)) root.value.forEach((rule, index) => addRule(root, [index], rule));
+    else if (!("rules" in fields) && ["name", "when", "to"].some((key) => key in fields)) addRule(root, [], root.value);
+    else {
+      root.parse(outline);
+      for (const key of Object.keys(settingsShape).filter((setting) => setting in fields)) {
+        claim(parts.settings, key, root.child([key], fields[key], quoted(key)));
+      }
+      for (const noun of ["source", "agent"] as const) {
+        const section = fields[`${noun}s`];
+        for (const [name, value] of isRecord(section) ? Object.entries(section) : []) {
+          claim(parts[`${noun}s`], name, root.child([`${noun}s`, name], value, `${noun} ${quoted(name)}`));
+        }
+      }
+      if (Array.isArray(fields.rules)) fields.rules.forEach((rule, index) => addRule(root, ["rules", index], rule));
+    }
+  }
+  return parts;
+}

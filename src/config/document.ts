@@ -1,0 +1,101 @@
+import { dirname } from "node:path";
+import {
+  findNodeAtLocation,
+  getNodeValue,
+  parseTree,
+  printParseErrorCode,
+  type Node,
+  type ParseError,
+} from "jsonc-parser";
+import type { Problem } from "../core/rules.js";
+import { decodeText } from "../text/decode.js";
+import { messageOf } from "../text/errors.js";
+import type { Path } from "../text/schema.js";
+import type { Snapshot } from "./files.js";
+
+/** Rules as they were written, in a file or in a program. */
+export interface Document {
+  file: string;
+  /** What its relative paths start from. */
+  folder: string;
+  value: unknown;
+  locate(path: Path, atKey?: boolean): Pick<Problem, "line" | "column">;
+}
+
+const SYNTAX_FAULTS: Record<string, string> = {
+  PropertyNameExpected: "a key in double quotes is expected here",
+  ValueExpected: "a value is expected here",
+  ColonExpected: "a colon is missing before this",
+  CommaExpected: "a comma is missing before this",
+  CloseBraceExpected: "a closing } is missing",
+  CloseBracketExpected: "a closing ] is missing",
+  EndOfFileExpected: "text follows the end of the rules. Put several rules in one list: [{…}, {…}]",
+  UnexpectedEndOfComment: "this comment is never closed",
+  UnexpectedEndOfString: "this text has no closing quote on its line. Write a line break as \\n",
+  InvalidEscapeCharacter: "this text has a backslash that starts no escape. Write a backslash as \\\\",
+  InvalidCharacter: "this text holds a tab or another control character. Write a tab as \\t",
+};
+
+const STRAY_CHARACTERS: [RegExp, string][] = [
+  [/^[“”„‘’«»「]/, 'this is a curly quote. Use straight double quotes: "'],
+  [/^'/, 'JSON needs double quotes, not single ones: "'],
+  [/^[，：｛｝［］；、]/, "this is full-width punctuation. Use the ASCII , : { } [ ]"],
+  [/^[\s\u200b-\u200d\u2060]/, "this is a special space, such as a no-break or full-width one. Use a plain space"],
+  [/^#/, "a comment starts with //, not #"],
+  [/^(True|False|None|TRUE|FALSE|NULL)\b/, "write true, false and null in lower case"],
+];
+
+export function readDocument(file: string, snapshot: Snapshot): { document?: Document; problems: Problem[] } {
+  const errors: ParseError[] = [];
+  try {
+    const text = decodeText(snapshot.read(file));
+    const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    if (errors.length > 0) return { problems: syntaxProblems(file, text, errors) };
+    if (!root) return { problems: [{ file, message: "the file is empty. For no rules, write []" }] };
+
+    const locate: Document["locate"] = (path, atKey) => positionOf(text, nodeAt(root, path, atKey).offset);
+    const problems = repeatedKeys(root).map((key) => ({
+      file,
+      ...positionOf(text, key.offset),
+      message: `${JSON.stringify(key.value)} is given twice. Remove one`,
+    }));
+    return { document: { file, folder: dirname(file), value: getNodeValue(root), locate }, problems };
+  } catch (error) {
+    return {
+      problems: [{ file, message: error instanceof RangeError ? "it is nested too deeply" : messageOf(error) }],
+    };
+  }
+}
+
+/** A missing comma confuses the parser no further, but after any other fault what it reports is noise. */
+function syntaxProblems(file: string, text: string, errors: ParseError[]): Problem[] {
+  const isComma = (error: ParseError) => printParseErrorCode(error.error) === "CommaExpected";
+  const firstOther = errors.findIndex((error) => !isComma(error));
+  return errors.slice(0, firstOther === -1 ? undefined : firstOther + 1).map(({ error, offset }) => {
+    const rest = text.slice(offset, offset + 10);
+    const stray = STRAY_CHARACTERS.find(([pattern]) => pattern.test(rest))?.[1];
+    const fault = SYNTAX_FAULTS[printParseErrorCode(error)] ?? "this is not JSON. Keys and text need double quotes";
+    const message = rest === "" ? `the file ends too early: ${fault}` : (stray ?? fault);
+    return { file, ...positionOf(text, offset), message };
+  });
+}
+
+/** The node at the path, or for a key that is missing, the object that lacks it. */
+function nodeAt(root: Node, path: Path, atKey = false): Node {
+  const node = findNodeAtLocation(root, path);
+  if (!node) return nodeAt(root, path.slice(0, -1));
+  return atKey && node.parent ? node.parent : node;
+}
+
+function repeatedKeys(node: Node): Node[] {
+  const children = node.children ?? [];
+  const seen = new Set<unknown>();
+  const keys = node.type === "object" ? children.flatMap((property) => property.children?.[0] ?? []) : [];
+  const repeated = keys.filter((key) => seen.size === seen.add(key.value).size);
+  return [...repeated, ...children.flatMap(repeatedKeys)];
+}
+
+function positionOf(text: string, offset: number): { line: number; column: number } {
+  const lines = text.slice(0, offset).split("\n");
+  return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
+}

@@ -1,0 +1,48 @@
+import type { z } from "zod";
+import type { Problem } from "../core/rules.js";
+import { isRecord } from "../text/json.js";
+import { describeComplaint, validate, type Complaint, type Path } from "../text/schema.js";
+import type { Document } from "./document.js";
+
+/** One part of a document (a rule, a source, an agent), which knows where it stands and collects its own faults. */
+export class Entry {
+  constructor(
+    readonly document: Document,
+    private readonly path: Path,
+    readonly value: unknown,
+    private readonly label: string,
+    private readonly problems: Problem[],
+  ) {}
+
+  /** The entry's keys as written, for checks that must run even when others have failed. */
+  get fields(): Record<string, unknown> {
+    return isRecord(this.value) ? this.value : {};
+  }
+
+  get position(): string {
+    const { line } = this.document.locate(this.path);
+    return line === undefined ? this.document.file : `${this.document.file}:${line}`;
+  }
+
+  child(path: Path, value: unknown, label: string): Entry {
+    return new Entry(this.document, [...this.path, ...path], value, label, this.problems);
+  }
+
+  complain(path: Path, message: string): undefined {
+    this.report({ path, message });
+  }
+
+  parse<Schema extends z.ZodType>(schema: Schema): z.output<Schema> | undefined {
+    const { value, complaints = [] } = validate(schema, this.value);
+    for (const complaint of complaints) this.report(complaint);
+    return value;
+  }
+
+  private report(complaint: Complaint): void {
+    this.problems.push({
+      file: this.document.file,
+      ...this.document.locate([...this.path, ...complaint.path], complaint.atKey),
+      message: [this.label, describeComplaint(complaint)].filter(Boolean).join(": "),
+    });
+  }
+}

@@ -1,0 +1,59 @@
+import type { z } from "zod";
+import { AGENT_KINDS } from "../agents/kinds.js";
+import type { Agent, SecretRef, Source } from "../core/rules.js";
+import { SOURCE_KINDS } from "../sources/kinds.js";
+import { expandTilde } from "../system/home.js";
+import { asText, isRecord } from "../text/json.js";
+import { quoted, suggest } from "../text/phrases.js";
+import { commandLine } from "../text/schema.js";
+import { argvOf } from "../text/shell.js";
+import type { Entry } from "./entry.js";
+import { agentSchema, environment, sourceSchema } from "./schema.js";
+
+export const RESERVED_SOURCES = ["cli", "cron", "agent"];
+
+/** Swaps a value written in the rules for a reference to it. `place` tells one such value from another. */
+export type Refer = (place: string[], value: string) => SecretRef;
+
+export function compileSource(name: string, entry: Entry, refer: Refer): Source | undefined {
+  if (RESERVED_SOURCES.includes(name)) return entry.complain([], "this name is reserved. Choose another");
+  const [use, kind] = kindOf(entry, SOURCE_KINDS) ?? [];
+  const parsed = use && kind && entry.parse(sourceSchema(use, kind));
+  if (!parsed) return undefined;
+  const { use: _use, [kind.secretKey]: secret, ...options } = parsed;
+  return { name, use, secret: refer(["sources", name, kind.secretKey], String(secret)), options };
+}
+
+export function compileAgent(name: string, entry: Entry, refer: Refer): Agent | undefined {
+  const [use, kind] = kindOf(entry, AGENT_KINDS) ?? [];
+  const parsed: Record<string, unknown> | undefined = use && kind ? entry.parse(agentSchema(use, kind)) : undefined;
+  if (!use || !parsed) return undefined;
+  const command = commandLine.optional().parse(parsed.command);
+  const program = asText(parsed.program);
+  const argv = command ? argvOf(command) : program ? [program] : kind?.program;
+  return {
+    name,
+    use,
+    program: typeof command === "string" ? argv : argv?.map(expandTilde),
+    model: asText(parsed.model),
+    env: compileEnv(environment.optional().parse(parsed.env), ["agents", name], refer),
+  };
+}
+
+export function compileEnv(
+  env: z.output<typeof environment> = {},
+  place: string[],
+  refer: Refer,
+): Record<string, SecretRef> {
+  const pairs = Array.isArray(env) ? env.map((name) => [name, `env:${name}`] as const) : Object.entries(env);
+  return Object.fromEntries(pairs.map(([name, value]) => [name, refer([...place, name], value)]));
+}
+
+function kindOf<Kind>(entry: Entry, kinds: Map<string, Kind>): [string, Kind] | undefined {
+  if (!isRecord(entry.value)) return entry.complain([], 'must be an object with a "use" key');
+  const use = asText(entry.fields.use);
+  const kind = kinds.get(use ?? "");
+  if (use && kind) return [use, kind];
+  const fault = use === undefined ? "is missing" : `names no known kind: ${quoted(use)}`;
+  return entry.complain(["use"], `${fault}. ${suggest(use ?? "", [...kinds.keys()])}`);
+}

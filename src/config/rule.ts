@@ -1,0 +1,113 @@
+import { z } from "zod";
+import { AGENT_KINDS } from "../agents/kinds.js";
+import type { Agent, Filter, Rule, Schedule } from "../core/rules.js";
+import { SOURCE_KINDS } from "../sources/kinds.js";
+import { expandPath } from "../system/home.js";
+import { decodeText } from "../text/decode.js";
+import { messageOf } from "../text/errors.js";
+import { asText, isRecord } from "../text/json.js";
+import { quoted, suggest } from "../text/phrases.js";
+import type { Entry } from "./entry.js";
+import type { Snapshot } from "./files.js";
+import { compileEnv, type Refer } from "./parts.js";
+import { ruleSchema } from "./schema.js";
+
+/** What a rule can refer to. A faulty source or agent still has its name and kind, so that it causes one error only. */
+export interface Surroundings {
+  sourceKinds: Map<string, string>;
+  agentKinds: Map<string, string>;
+  agents: Map<string, Agent>;
+  /** A program emits under any source name it likes. */
+  anySource: boolean;
+  timezone?: string;
+  snapshot: Snapshot;
+  refer: Refer;
+}
+
+const withSchemaKey = ruleSchema.extend({ $schema: z.string().optional() });
+
+export function compileRule(entry: Entry, around: Surroundings): Rule | undefined {
+  const parsed = entry.parse("$schema" in entry.fields ? withSchemaKey : ruleSchema);
+  checkWhen(entry, around);
+  checkAgent(entry, around);
+  const prompt = readPrompt(entry, around.snapshot);
+  const agent = parsed && around.agents.get(parsed.to);
+  if (!parsed || !agent) return undefined;
+
+  const { name, cwd, skill, access, emits, session, limits } = parsed;
+  const { folder } = entry.document;
+  return {
+    name,
+    when: compileWhen(parsed.when, around),
+    agent,
+    cwd: cwd && expandPath(cwd, folder),
+    prompt,
+    skill: skill?.includes("/") ? expandPath(skill, folder) : skill,
+    access,
+    env: compileEnv(parsed.env, ["rules", name], around.refer),
+    emits,
+    session,
+    limits: { roundTimeMs: limits.roundTime, parallel: limits.parallel },
+  };
+}
+
+function compileWhen(when: z.output<typeof ruleSchema>["when"], around: Surroundings): Schedule | Filter {
+  const { cron, timezone = around.timezone, source = "", types, where, from } = when;
+  if (cron !== undefined) return { cron, timezone };
+  return {
+    source,
+    types,
+    where: where && Object.fromEntries(Object.entries(where).map(([path, wanted]) => [path, [wanted].flat()])),
+    from: from ?? (SOURCE_KINDS.get(around.sourceKinds.get(source) ?? "")?.knowsMembers ? "members" : "anyone"),
+  };
+}
+
+function checkWhen(entry: Entry, { sourceKinds, anySource }: Surroundings): void {
+  const { when } = entry.fields;
+  if (!isRecord(when)) return;
+  const scheduled = "cron" in when;
+  if (!scheduled && !("source" in when)) return entry.complain(["when"], 'needs "cron" or "source"');
+  for (const key of scheduled ? ["source", "types", "where", "from"] : ["timezone"]) {
+    if (key in when) entry.complain(["when", key], `does not go with "${scheduled ? "cron" : "source"}". Remove one`);
+  }
+
+  const source = asText(when.source);
+  if (scheduled || source === undefined) return;
+  const known = ["cli", "agent", ...sourceKinds.keys()];
+  if (source === "cron") {
+    entry.complain(["when", "source"], 'cannot be "cron". Write "when": { "cron": "0 9 * * *" }');
+  } else if (!known.includes(source) && !anySource) {
+    const fix = `Declare it under "sources". ${suggest(source, known)}`;
+    entry.complain(["when", "source"], `names no source: ${quoted(source)}. ${fix}`);
+  } else if (when.from === "members" && SOURCE_KINDS.get(sourceKinds.get(source) ?? "")?.knowsMembers === false) {
+    entry.complain(["when", "from"], `cannot be "members": ${quoted(source)} does not say who is one. List the logins`);
+  }
+}
+
+function checkAgent(entry: Entry, { agentKinds }: Surroundings): void {
+  const { fields } = entry;
+  const to = asText(fields.to);
+  if (to === undefined) return;
+  if (!agentKinds.has(to))
+    entry.complain(["to"], `names no agent: ${quoted(to)}. ${suggest(to, [...agentKinds.keys()])}`);
+
+  const kind = AGENT_KINDS.get(agentKinds.get(to) ?? "");
+  if (kind?.run && !("cwd" in fields))
+    entry.complain(["cwd"], "is missing. Name the directory that the agent works in");
+  const isModel = kind?.repliesBy === "fence" || kind?.repliesBy === "tool";
+  if (isModel && !["prompt", "promptFile", "skill"].some((key) => key in fields)) {
+    entry.complain(["prompt"], 'is missing. Say what to do, here or in "promptFile" or "skill"');
+  }
+}
+
+function readPrompt(entry: Entry, snapshot: Snapshot): string | undefined {
+  const [prompt, file] = [asText(entry.fields.prompt), asText(entry.fields.promptFile)];
+  if (file === undefined) return prompt;
+  if (prompt !== undefined) return entry.complain(["promptFile"], 'does not go with "prompt". Remove one');
+  const path = expandPath(file, entry.document.folder);
+  try {
+    return decodeText(snapshot.read(path)).trim() || entry.complain(["promptFile"], `names ${path}, which is empty`);
+  } catch (error) {
+    return entry.complain(["promptFile"], `names ${path}, but ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,128 @@
+import { z } from "zod";
+import { AGENT_KINDS } from "../agents/kinds.js";
+import type { AgentKind } from "../agents/agent.js";
+import { DEFAULT_LIMITS } from "../core/rules.js";
+import { firstSlot } from "../sources/cron/slots.js";
+import { offsetsOf } from "../sources/cron/zone.js";
+import { SOURCE_KINDS } from "../sources/kinds.js";
+import type { SourceKind } from "../sources/source.js";
+import { messageOf } from "../text/errors.js";
+import { duration, either, mustBe, text } from "../text/schema.js";
+import { LISTEN_HINT, parseListen } from "./listen.js";
+
+const count = z.int().min(1);
+const variable = z.string().regex(/^[A-Za-z_]\w*$/, "is not a variable's name: use letters, digits and _");
+
+// The message never shows the value, which may be a secret.
+const secret = z
+  .string({ error: ({ input }) => (input === undefined ? 'is missing. Write "env:NAME"' : "must be text in quotes") })
+  .refine((value) => !/^env:(?![A-Za-z_]\w*$)/.test(value), 'must be "env:" and a variable\'s name, with no spaces')
+  .refine((value) => !/^\$\{?[A-Z_][A-Z\d_]*\}?$/.test(value), 'does not expand variables. Write "env:NAME"')
+  .refine((value) => !value.includes("\0"), "must not hold a NUL character");
+
+export const environment = either(
+  [z.record(variable, secret), z.array(variable)],
+  "an object of text values or a list of names",
+);
+
+const timezone = text.superRefine((zone, context) => {
+  try {
+    offsetsOf(zone);
+  } catch {
+    context.addIssue(mustBe('a time zone such as "Europe/Berlin"', zone));
+  }
+});
+
+const cron = text.superRefine((expression, context) => {
+  try {
+    const fires = firstSlot({ cron: expression, timezone: "UTC" }, 0) !== undefined;
+    if (!fires) context.addIssue(`never fires: no date matches "${expression}"`);
+  } catch (error) {
+    context.addIssue(`is not a valid schedule: ${messageOf(error).replace("a invalid", "an invalid")}`);
+  }
+});
+
+const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
+
+const when = z
+  .strictObject({
+    cron: cron.describe("A crontab schedule: minute, hour, day of month, month, day of week"),
+    timezone,
+    source: text.describe('A name under "sources", or "cli" or "agent"'),
+    types: z.array(text).min(1).describe("Event types; * stands for any text"),
+    where: z
+      .record(
+        text,
+        either([scalar, z.array(scalar).min(1)], "a value or a list of values (write a.b for a nested key)"),
+      )
+      .describe("Dotted paths in the event's data, each with a value or a list of values"),
+    from: either([z.enum(["members", "anyone"]), z.array(text).min(1)], '"members", "anyone" or a list of logins'),
+  })
+  .partial();
+
+export const ruleSchema = z.strictObject({
+  name: text.max(200),
+  when: when.describe("A schedule, or a source and its filters"),
+  to: text.describe('The agent: "claude", "codex" or a name under "agents"'),
+  cwd: text.optional().describe("The directory that the agent works in"),
+  prompt: text.optional(),
+  promptFile: text.optional(),
+  skill: text.optional().describe("A skill's name, or the path of its SKILL.md"),
+  access: z.enum(["read", "edit", "full"]).default("edit"),
+  env: environment.optional().describe("Variables that the agent gets beyond the defaults"),
+  emits: z.array(text).default([]).describe("Event types that the agent may emit"),
+  session: z.enum(["task", "subject"]).default("task"),
+  limits: z
+    .strictObject({
+      roundTime: duration.refine((ms) => ms > 0, "must be longer than zero").prefault("1h"),
+      parallel: count.optional().describe("How many of this rule's rounds may run at once"),
+    })
+    .prefault({}),
+});
+
+const limit = (name: keyof typeof DEFAULT_LIMITS, least = 1) =>
+  z.int().min(least).optional().meta({ default: DEFAULT_LIMITS[name] });
+
+export const settingsShape = {
+  timezone: timezone.optional().describe("For schedules. The default is the system's"),
+  listen: text
+    .refine((address) => parseListen(address) !== undefined, { error: ({ input }) => mustBe(LISTEN_HINT, input) })
+    .optional(),
+  limits: z
+    .strictObject({
+      concurrency: limit("concurrency"),
+      hops: limit("hops", 0),
+      chainRounds: limit("chainRounds"),
+      subjectRoundsPerHour: limit("subjectRoundsPerHour"),
+    })
+    .optional(),
+};
+
+export function sourceSchema(use: string, { secretKey, options }: SourceKind) {
+  return z.strictObject({ use: z.literal(use), [secretKey]: secret.min(1), ...options });
+}
+
+export function agentSchema(use: string, { options }: Pick<AgentKind, "options">) {
+  return z.strictObject({ use: z.literal(use), env: environment.optional(), ...options });
+}
+
+/** The full form of a file, with the schemas of its parts left to the caller. */
+export function fileSchema<Part extends z.ZodType>(source: Part, agent: Part, rule: Part) {
+  return z.strictObject({
+    $schema: z.string().optional(),
+    ...settingsShape,
+    sources: z.record(text, source).optional(),
+    agents: z.record(text, agent).optional(),
+    rules: z.array(rule).optional(),
+  });
+}
+
+/** For editors. A file is the full object, a list of rules, or one rule. */
+export function jsonSchema(): unknown {
+  const rule = ruleSchema.extend({ $schema: z.string().optional() }).meta({ id: "rule" });
+  const source = z.union([...SOURCE_KINDS].map(([use, kind]) => sourceSchema(use, kind)));
+  const agent = z.union([...AGENT_KINDS].map(([use, kind]) => agentSchema(use, kind)));
+  const file = z.union([fileSchema<z.ZodType>(source, agent, rule), z.array(rule), rule]);
+  const schema = z.toJSONSchema(file, { io: "input", target: "draft-7" });
+  return { ...schema, title: "autoloop rules", allowComments: true, allowTrailingCommas: true };
+}

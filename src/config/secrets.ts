@@ -1,0 +1,104 @@
+import { statSync } from "node:fs";
+import type { Problem, SecretRef } from "../core/rules.js";
+import { readIfPresent, writeAtomically } from "../system/files.js";
+import type { Home } from "../system/home.js";
+import { decodeText } from "../text/decode.js";
+import { messageOf } from "../text/errors.js";
+import { isSecretName } from "../text/mask.js";
+
+const ASSIGNMENT = /^(?:export\s+)?([A-Za-z_]\w*)\s*=(.*)$/;
+const QUOTED = /^\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)')\s*(?:#.*)?$/;
+
+/**
+ * Gives the values that rules refer to. `env:NAME` is in the environment or in secrets.env. A value written
+ * straight into a rules file is kept in a file beside the log, because the log must never hold it.
+ */
+export class Secrets {
+  private readonly envFile: CachedFile<ReturnType<typeof parseEnvFile>>;
+  private readonly inlineFile: CachedFile<Map<string, string>>;
+  private programValues = new Map<string, string>();
+
+  constructor(home: Home) {
+    this.envFile = new CachedFile(home.path("secrets.env"), parseEnvFile);
+    this.inlineFile = new CachedFile(home.path("inline-values.json"), (bytes) => {
+      return new Map(bytes ? (JSON.parse(bytes.toString()) as [string, string][]) : []);
+    });
+  }
+
+  resolve(ref: SecretRef): string | undefined {
+    if (!ref.startsWith("env:")) return this.programValues.get(ref) ?? this.inlineFile.read().get(ref);
+    const name = nameOf(ref);
+    return (Object.hasOwn(process.env, name) && process.env[name]) || this.envFile.read().values.get(name) || undefined;
+  }
+
+  /** The values that are surely secret, as opposed to settings that merely travel the same way. */
+  confidential(variables: [name: string, ref: SecretRef][]): string[] {
+    const secret = variables.filter(([name, ref]) => isSecretName(name) || isSecretName(nameOf(ref)));
+    return secret.flatMap(([, ref]) => this.resolve(ref) ?? []);
+  }
+
+  keepFromFiles(values: Map<string, string>): void {
+    if (values.size > 0 || this.inlineFile.read().size > 0) {
+      writeAtomically(this.inlineFile.path, JSON.stringify([...values]));
+    }
+  }
+
+  keepFromProgram(values: Map<string, string>): void {
+    this.programValues = values;
+  }
+
+  problems(): Problem[] {
+    return this.envFile.read().problems.map((problem) => ({ file: this.envFile.path, ...problem }));
+  }
+}
+
+export function nameOf(ref: SecretRef): string {
+  return ref.slice(ref.lastIndexOf(":") + 1);
+}
+
+/** A message never repeats the line, which may hold a secret. */
+function parseEnvFile(bytes: Buffer | undefined) {
+  const values = new Map<string, string>();
+  const problems: Omit<Problem, "file">[] = [];
+  let lines: string[] = [];
+  try {
+    lines = bytes ? decodeText(bytes).split("\n") : [];
+  } catch (error) {
+    problems.push({ message: messageOf(error) });
+  }
+  for (const [index, line] of lines.map((raw) => raw.trim()).entries()) {
+    if (line === "" || line.startsWith("#")) continue;
+    const [, name, written = ""] = ASSIGNMENT.exec(line) ?? [];
+    const value = unquote(written);
+    if (name !== undefined && value !== undefined) values.set(name, value);
+    else
+      problems.push({
+        line: index + 1,
+        message: "this line is ignored. Write NAME=value, with straight quotes or none",
+      });
+  }
+  return { values, problems };
+}
+
+function unquote(written: string): string | undefined {
+  if (!/^\s*["'“‘]/.test(written)) return written.replace(/\s#.*/, "").trim();
+  const [, double, single] = QUOTED.exec(written) ?? [];
+  return single ?? double?.replaceAll(/\\([n"\\$])/g, (_, escaped: string) => (escaped === "n" ? "\n" : escaped));
+}
+
+/** Read again only when it has changed, so an edit takes effect without a restart. */
+class CachedFile<Content> {
+  private cache?: { stamp: string; content: Content };
+
+  constructor(
+    readonly path: string,
+    private readonly parse: (bytes: Buffer | undefined) => Content,
+  ) {}
+
+  read(): Content {
+    const stats = statSync(this.path, { throwIfNoEntry: false });
+    const stamp = `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+    if (this.cache?.stamp !== stamp) this.cache = { stamp, content: this.parse(readIfPresent(this.path)) };
+    return this.cache.content;
+  }
+}

@@ -1,0 +1,90 @@
+import { parse } from "node-cron";
+
+export const DAY_MS = 86_400_000;
+
+/** The weekdays repeat after 28 years, so what has not come by then never will. */
+const HORIZON_DAYS = 29 * 366;
+
+const NICKNAMES = new Map([
+  ["@yearly", "0 0 1 1 *"],
+  ["@annually", "0 0 1 1 *"],
+  ["@monthly", "0 0 1 * *"],
+  ["@weekly", "0 0 * * 0"],
+  ["@daily", "0 0 * * *"],
+  ["@midnight", "0 0 * * *"],
+  ["@hourly", "0 * * * *"],
+]);
+
+/** A cron expression on a clock with no time zone. Its times are wall-clock readings, written as if in UTC. */
+export interface Calendar {
+  /** As in crontab, an expression that names no particular minute or hour runs by elapsed time across a clock change. */
+  isInterval: boolean;
+  next(afterWall: number): number | undefined;
+}
+
+/** Throws if the expression is not valid. */
+export function parseCalendar(expression: string): Calendar {
+  const fields = (NICKNAMES.get(expression.trim().toLowerCase()) ?? expression).trim().split(/\s+/);
+  if (fields.length === 5) fields.unshift("0");
+  if (fields.length !== 6) throw new Error("it needs five fields: minute, hour, day of month, month and day of week");
+  const [second, minute = "", hour = "", day = "", month, weekday = ""] = fields;
+
+  // The month is parsed apart, because node-cron refuses "30 February or a Monday" as impossible.
+  const parsed = parse(`${second} ${minute} ${hour} ${day} * ${weekday}`);
+  const months = parse(`0 0 0 1 ${month} *`).month;
+  const timesOfDay = parsed.hour
+    .flatMap((h) => parsed.minute.flatMap((m) => parsed.second.map((s) => ((h * 60 + m) * 60 + s) * 1000)))
+    .toSorted((a, b) => a - b);
+
+  const eitherDay = !/^[*?]/.test(day) && !/^[*?]/.test(weekday);
+  const matches = (date: Date) => {
+    if (!months.includes(date.getUTCMonth() + 1)) return false;
+    const byDay = parsed.dayOfMonth.some((wanted) => isDayOfMonth(String(wanted), date));
+    const byWeekday = parsed.dayOfWeek.some((wanted) => isWeekday(String(wanted), date));
+    return eitherDay ? byDay || byWeekday : byDay && byWeekday;
+  };
+
+  return {
+    isInterval: minute.startsWith("*") || hour.startsWith("*"),
+    next(afterWall) {
+      const firstDay = Math.floor(afterWall / DAY_MS);
+      for (let days = firstDay; days < firstDay + HORIZON_DAYS; days += 1) {
+        const time = matches(new Date(days * DAY_MS)) ? firstAbove(timesOfDay, afterWall - days * DAY_MS) : undefined;
+        if (time !== undefined) return days * DAY_MS + time;
+      }
+      return undefined;
+    },
+  };
+}
+
+/** `15`, `L` (the last), `L-3`, `15W` (the nearest working day) or `LW`. */
+function isDayOfMonth(wanted: string, date: Date): boolean {
+  const last = lastDayOf(date);
+  const day = wanted.startsWith("L") ? last + (parseInt(wanted.slice(1)) || 0) : parseInt(wanted);
+  if (!wanted.endsWith("W") || day > last) return date.getUTCDate() === day;
+  const weekday = (date.getUTCDay() + 35 + day - date.getUTCDate()) % 7;
+  if (weekday === 6) return date.getUTCDate() === (day === 1 ? 3 : day - 1);
+  if (weekday === 0) return date.getUTCDate() === (day === last ? day - 2 : day + 1);
+  return date.getUTCDate() === day;
+}
+
+/** `5`, `5L` (the month's last Friday) or `1#2` (its second Monday). */
+function isWeekday(wanted: string, date: Date): boolean {
+  if (parseInt(wanted) % 7 !== date.getUTCDay()) return false;
+  if (wanted.endsWith("L")) return date.getUTCDate() + 7 > lastDayOf(date);
+  return !wanted.includes("#") || wanted.endsWith(`#${Math.ceil(date.getUTCDate() / 7)}`);
+}
+
+function lastDayOf(date: Date): number {
+  return new Date(Date.UTC(date.getUTCFullYear(), date.getUTCMonth() + 1, 0)).getUTCDate();
+}
+
+function firstAbove(sorted: number[], bound: number): number | undefined {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle] ?? 0) > bound) high = middle;
+    else low = middle + 1;
+  }
+  return sorted[low];
+}

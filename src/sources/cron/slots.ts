@@ -1,0 +1,53 @@
+import type { Schedule } from "../../core/rules.js";
+import { parseCalendar, type Calendar } from "./calendar.js";
+import { findChange, offsetsOf, type OffsetAt } from "./zone.js";
+
+/** No zone moves its clocks by more than this. */
+const LARGEST_SHIFT_MS = 3 * 3_600_000;
+const MOST_COUNTED_SLOTS = 1_000_000;
+
+/** The instants after `after` at which a schedule fires. */
+export function* slotsAfter({ cron, timezone }: Schedule, after: number): Generator<number, undefined, void> {
+  const calendar = parseCalendar(cron);
+  const offsetAt = offsetsOf(timezone);
+  for (let slot = nextSlot(calendar, offsetAt, after); slot !== undefined; slot = nextSlot(calendar, offsetAt, slot)) {
+    yield slot;
+  }
+}
+
+export function firstSlot(schedule: Schedule, after: number): number | undefined {
+  return slotsAfter(schedule, after).next().value;
+}
+
+/** For a schedule whose slot `due` has come: the latest slot up to now, how many were passed over, and the next. */
+export function catchUp(schedule: Schedule, due: number, now: number) {
+  let [slot, skipped] = [due, 0];
+  for (const later of slotsAfter(schedule, due)) {
+    if (later > now) return { slot, skipped, nextAt: later };
+    if (skipped === MOST_COUNTED_SLOTS) break;
+    [slot, skipped] = [later, skipped + 1];
+  }
+  return { slot, skipped, nextAt: firstSlot(schedule, now) };
+}
+
+/** A set time that a clock change skips runs at the change, and one that it repeats runs the first time only. */
+function nextSlot(calendar: Calendar, offsetAt: OffsetAt, after: number): number | undefined {
+  for (let from = after + 1; ;) {
+    const offset = offsetAt(from);
+    const shift = offset - offsetAt(from - 1);
+    const wall = calendar.next(from - 1 + offset - (shift > 0 && !calendar.isInterval ? shift : 0));
+    if (wall === undefined) return undefined;
+    const slot = Math.max(wall - offset, from);
+
+    const changed = [Math.min(slot, from + LARGEST_SHIFT_MS), slot].find((instant) => offsetAt(instant) !== offset);
+    if (changed !== undefined) from = findChange(offsetAt, from, changed);
+    else if (calendar.isInterval || !isRepeat(offsetAt, slot)) return slot;
+    else from = slot + 1;
+  }
+}
+
+function isRepeat(offsetAt: OffsetAt, instant: number): boolean {
+  const earlier = offsetAt(instant - LARGEST_SHIFT_MS);
+  const setBack = earlier - offsetAt(instant);
+  return setBack > 0 && offsetAt(instant - setBack) === earlier;
+}

@@ -1,0 +1,51 @@
+import type { EventInput } from "../core/events.js";
+import { valuesAt } from "../core/matching.js";
+
+const MEMBER_ASSOCIATIONS = words("OWNER MEMBER COLLABORATOR");
+
+/** Only the repository, its automation or someone who may write to it can cause these. */
+const REPOSITORY_EVENTS = words(`
+  branch_protection_configuration branch_protection_rule check_run check_suite code_scanning_alert create delete
+  dependabot_alert deploy_key deployment deployment_protection_rule deployment_review deployment_status label member
+  merge_group meta milestone package page_build ping public push registry_package release repository
+  repository_dispatch repository_import repository_ruleset repository_vulnerability_alert secret_scanning_alert
+  security_and_analysis status team_add workflow_dispatch workflow_job workflow_run`);
+
+/** Doing one of these to somebody else's issue, pull request or comment takes a role in the repository. */
+const PRIVILEGED_ACTIONS = words(`
+  assigned unassigned labeled unlabeled milestoned demilestoned locked unlocked pinned unpinned transferred closed
+  reopened edited deleted dismissed converted_to_draft ready_for_review review_requested review_request_removed
+  auto_merge_enabled auto_merge_disabled enqueued dequeued category_changed typed untyped`);
+
+/** Whether the sender is a member, as far as the payload shows. In doubt, a stranger. */
+export function standingOf(name: string, payload: Record<string, unknown>): EventInput["standing"] {
+  const at = (path: string) => valuesAt(payload, path.split("."))[0];
+  const isOwnBranch = (head: string) => at(`${head}.full_name`) === at("repository.full_name");
+
+  if (REPOSITORY_EVENTS.has(name)) {
+    // Anyone can set off a workflow with a pull request from a fork, and then chooses its branch name and title.
+    const head = "workflow_run.head_repository";
+    return at(`${head}.fork`) === true && !isOwnBranch(head) ? "stranger" : "member";
+  }
+
+  const sender = at("sender.login");
+  if (typeof sender !== "string") return "stranger";
+  if (at("sender.type") === "Bot" || sender.endsWith("[bot]")) return "bot";
+  if (sender === at("repository.owner.login")) return "member";
+
+  // `author_association` describes an item's author, who need not be the sender.
+  const items = ["comment", "review", "pull_request", "issue", "discussion"].filter((item) => at(item));
+  const isSenders = (item: string) => at(`${item}.user.login`) === sender;
+  if (items.some((item) => isSenders(item) && MEMBER_ASSOCIATIONS.has(at(`${item}.author_association`)))) {
+    return "member";
+  }
+  if (at("action") === "synchronize" && isOwnBranch("pull_request.head.repo")) return "member";
+
+  // An issue template labels an issue in its author's name, so acting on one's own item proves nothing.
+  const actsOnOthers = items.length > 0 && !items.some(isSenders);
+  return actsOnOthers && PRIVILEGED_ACTIONS.has(at("action")) ? "member" : "stranger";
+}
+
+function words(list: string): Set<unknown> {
+  return new Set(list.trim().split(/\s+/));
+}

@@ -1,0 +1,125 @@
+import type { Hub } from "../../hub/hub.js";
+import type { ListOptions } from "../../store/queries.js";
+import { formatDuration } from "../../text/duration.js";
+import { describeUsage } from "../../wording/reasons.js";
+import type { Session } from "../session.js";
+import { showOpenCards } from "../show/card.js";
+import { label, relative } from "../show/common.js";
+import { bold, dim, type Piece } from "../terminal.js";
+
+/** For people. JSON has no limit unless one is given, so that a script never silently misses items. */
+const DEFAULT_LIMIT = 30;
+
+interface Listing<Item> {
+  noun: string;
+  read(hub: Hub, options: ListOptions): Item[];
+  show(items: Item[]): void;
+}
+
+export function cards(session: Session, options: ListOptions & { all?: boolean }): Promise<number> {
+  return list(session, options, {
+    noun: options.all ? "cards" : "open cards",
+    read: (hub, page) => hub.cards({ ...page, all: options.all }),
+    show(items) {
+      if (!options.all) return showOpenCards(session, items);
+      table(
+        session,
+        "CARD KIND STATE TASK OPENED TITLE ANSWER",
+        items,
+        ({ id, kind, state, task, openedAt, title, answer }) => [
+          bold(id),
+          kind,
+          label(state),
+          task ?? "",
+          relative(openedAt),
+          title,
+          answer?.option ?? answer?.text,
+        ],
+      );
+    },
+  });
+}
+
+export function tasks(session: Session, options: ListOptions): Promise<number> {
+  return list(session, options, {
+    noun: "tasks",
+    read: (hub, page) => hub.tasks(page),
+    show: (items) =>
+      table(
+        session,
+        "TASK RULE SUBJECT STATE CHANGED DETAIL",
+        items,
+        ({ id, rule, subject, state, changedAt, reason, summary }) => [
+          bold(id),
+          rule,
+          subject ?? "",
+          label(state),
+          relative(changedAt),
+          reason ?? summary,
+        ],
+      ),
+  });
+}
+
+export function rounds(session: Session, options: ListOptions): Promise<number> {
+  return list(session, options, {
+    noun: "rounds",
+    read: (hub, page) => hub.rounds(page),
+    show: (items) =>
+      table(session, "ROUND TASK RULE AGENT OUTCOME STARTED TOOK COST", items, (round) => {
+        const tookMs = (round.finishedAt ? Date.parse(round.finishedAt) : Date.now()) - Date.parse(round.startedAt);
+        const { id, task, rule, agent, outcome, startedAt, usage } = round;
+        return [
+          bold(id),
+          task,
+          rule,
+          agent,
+          label(outcome ?? "running"),
+          relative(startedAt),
+          formatDuration(tookMs),
+          describeUsage(usage),
+        ];
+      }),
+  });
+}
+
+export function events(session: Session, options: ListOptions): Promise<number> {
+  return list(session, options, {
+    noun: "events",
+    read: (hub, page) => hub.events(page),
+    show: (items) =>
+      table(
+        session,
+        "EVENT SOURCE TYPE SUBJECT HOPS RECEIVED TASKS",
+        items,
+        ({ id, source, type, subject, hops, receivedAt, tasks: routed }) => [
+          bold(id),
+          source,
+          type,
+          subject ?? "",
+          String(hops),
+          relative(receivedAt),
+          routed.join(" ") || dim("none"),
+        ],
+      ),
+  });
+}
+
+async function list<Item>(session: Session, { rule, limit }: ListOptions, listing: Listing<Item>): Promise<number> {
+  const hub = await session.view();
+  if (session.json) {
+    session.out.json(listing.read(hub, { rule, limit }));
+    return 0;
+  }
+  const shown = limit ?? DEFAULT_LIMIT;
+  const items = listing.read(hub, { rule, limit: shown + 1 });
+  if (items.length === 0) session.out.line(`No ${listing.noun}.`);
+  else listing.show(items.slice(0, shown));
+  if (items.length > shown && limit === undefined)
+    session.out.line(dim(`These are the newest ${shown}. --limit shows more.`));
+  return 0;
+}
+
+function table<Item>({ out }: Session, headings: string, items: Item[], row: (item: Item) => Piece[]): void {
+  out.table([headings.split(" ").map(dim), ...items.map(row)]);
+}

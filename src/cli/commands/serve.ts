@@ -1,0 +1,61 @@
+import { DEFAULT_LISTEN, LISTEN_HINT, parseListen } from "../../config/listen.js";
+import { settingsOf } from "../../core/state.js";
+import { listen } from "../../http/server.js";
+import { sourcesWithoutSecret } from "../../hub/check.js";
+import { loadedSources } from "../../hub/rules.js";
+import { AutoloopError, messageOf } from "../../text/errors.js";
+import { isWorthTelling } from "../../views/story.js";
+import { describeProblem } from "../../wording/cards.js";
+import { interrupted, type Session } from "../session.js";
+import { dim } from "../terminal.js";
+import { showFact } from "./log.js";
+
+/** Anyone can send bad requests, so the same complaint is printed only this often. */
+const REPEAT_AFTER_MS = 60_000;
+
+export async function serve(session: Session, options: { listen?: string }): Promise<number> {
+  const stopping = interrupted();
+  const hub = await session.act("all");
+  const { store, machine, signals } = hub.engine;
+  const address = parseListen(options.listen ?? settingsOf(store.state).listen ?? DEFAULT_LISTEN);
+  if (!address) throw new AutoloopError("usage", `--listen must be ${LISTEN_HINT}.`);
+
+  const warn = withoutRepeats((message) => session.warn(message));
+  const server = await listen(hub, address, warn);
+  try {
+    signals.on("failure", (error) => warn(messageOf(error)));
+    // Before the line that says it is ready, so that whoever waits for that line finds the clock running.
+    const after = store.log.lastSeq();
+    await hub.engine.begin();
+
+    const sources = loadedSources(store.state);
+    if (session.json) session.out.json({ listening: server.url }, 0);
+    else session.out.line(`listening on ${server.url}`);
+    for (const { name, use } of session.json ? [] : sources) {
+      session.out.line(dim(`  POST ${server.url}/hooks/${encodeURIComponent(name)}  (${use})`));
+    }
+    for (const warning of sourcesWithoutSecret(sources, machine.secrets)) warn(warning);
+
+    hub.subscribe(
+      (fact) => {
+        if (fact.type === "rules.rejected") session.warn(fact.problems.map(describeProblem).join("\n"));
+        if (session.json || isWorthTelling(fact)) showFact(session, hub, fact);
+      },
+      { after },
+    );
+    await stopping;
+  } finally {
+    await server.close();
+  }
+  return 0;
+}
+
+function withoutRepeats(print: (message: string) => void): (message: string) => void {
+  const recent = new Set<string>();
+  return (message) => {
+    if (recent.has(message) || recent.size >= 100) return;
+    recent.add(message);
+    setTimeout(() => recent.delete(message), REPEAT_AFTER_MS).unref();
+    print(message);
+  };
+}

@@ -1,0 +1,73 @@
+import type { Status } from "../../views/status.js";
+import type { Session } from "../session.js";
+import { showOpenCards } from "../show/card.js";
+import { relative } from "../show/common.js";
+import { bold, dim, styled, type Piece } from "../terminal.js";
+
+const CARDS_IN_FULL = 5;
+
+export async function status(session: Session): Promise<number> {
+  const now = (await session.view()).status();
+  if (session.json) session.out.json(now);
+  else show(session, now);
+  return 0;
+}
+
+function show(session: Session, { paused, cards, running, queued, sleeping, counts, rules, problems }: Status): void {
+  const { out } = session;
+  const section = (title: string, total: number, rows: Piece[][]) => {
+    if (rows.length === 0) return;
+    out.line();
+    out.line(bold(title), dim(` ${total}`));
+    out.table(rows, "  ");
+    if (total > rows.length) out.line(dim(`  and ${total - rows.length} more`));
+  };
+
+  if (cards.length === 0) out.line(styled("green", "Nothing awaits you."));
+  else out.line(bold("Awaiting you"), dim(` ${counts.cards}`));
+  showOpenCards(session, cards.slice(0, CARDS_IN_FULL));
+  if (counts.cards > CARDS_IN_FULL) session.suggest(`${counts.cards - CARDS_IN_FULL} more`, "cards");
+
+  section(
+    "Running",
+    running.length,
+    running.map(({ id, task, rule, agent, startedAt }) => [
+      bold(task),
+      rule,
+      `${id} on ${agent}, started ${relative(startedAt)}`,
+    ]),
+  );
+  section(
+    "Queued",
+    counts.queued,
+    queued.map(({ id, rule, reason }) => [bold(id), rule, reason ? styled("yellow", reason) : "ready to start"]),
+  );
+  section(
+    "Sleeping",
+    counts.sleeping,
+    sleeping.map(({ id, rule, wakesAt = "", reason }) => [bold(id), rule, `due ${relative(wakesAt)}`, reason]),
+  );
+  section(
+    "Rules",
+    rules.length,
+    rules.map((rule) => [
+      rule.name,
+      dim(`v${rule.version}`),
+      paused || rule.paused ? styled("yellow", "paused") : rule.nextRunAt && `next run ${relative(rule.nextRunAt)}`,
+    ]),
+  );
+
+  const isOverdue = (time?: string) => time !== undefined && Date.parse(time) < Date.now() - 1000;
+  const isWorkDue =
+    queued.some(({ hold }) => !hold) ||
+    sleeping.some((task) => isOverdue(task.wakesAt)) ||
+    rules.some((rule) => isOverdue(rule.nextRunAt));
+  const advise = (purpose: string, command: string) => {
+    out.line();
+    session.suggest(purpose, command);
+  };
+  if (problems.length > 0) advise("The rules files have errors", "check");
+  else if (paused) advise("Everything is paused", "resume");
+  else if (isWorkDue) advise("Work is due. Unless `serve` is running, do it with", "tick");
+  else if (rules.length === 0) advise("There are no rules yet", "init");
+}

@@ -1,0 +1,75 @@
+import { createInterface } from "node:readline/promises";
+import { loadDemoRule } from "../../hub/demo.js";
+import type { Hub } from "../../hub/hub.js";
+import { findProgram } from "../../system/files.js";
+import { AutoloopError } from "../../text/errors.js";
+import type { CardView } from "../../views/items.js";
+import type { Session } from "../session.js";
+import { showCard } from "../show/card.js";
+import { dim } from "../terminal.js";
+import { conclude, work } from "../work.js";
+
+export async function tryIt(session: Session, { agent }: { agent?: string }): Promise<number> {
+  const { out } = session;
+  const hub = await session.act("own");
+  const rule = await loadDemoRule(hub, agent);
+  if (!session.json) introduce(session, agent);
+
+  let after = hub.engine.store.log.lastSeq();
+  const receipt = await hub.run(rule);
+  for (;;) {
+    const worked = await work(session, hub, after, true);
+    const card = worked.cards.find(({ kind }) => kind === "question");
+    if (card && !session.json)
+      out.line(dim("The agent has exited. Its question is a row in the log, and can wait for days."));
+    after = hub.engine.store.log.lastSeq();
+    if (card && out.isLive && process.stdin.isTTY && !session.json && (await askAtTerminal(session, hub, card)))
+      continue;
+
+    const exitCode = conclude(session, worked, receipt);
+    if (!session.json && worked.results.every(({ state }) => state === "done")) {
+      out.line();
+      session.suggest("The whole story", "why", receipt.id);
+      session.suggest("Your own first rule", "init");
+    }
+    return exitCode;
+  }
+}
+
+function introduce(session: Session, agent: string | undefined): void {
+  session.out.line("An event starts an agent. It asks and exits. Your answer resumes its session.");
+  if (agent === undefined) {
+    session.out.line(dim("This demo agent is a script: it uses no model and costs nothing."));
+    const installed = ["claude", "codex"].find((name) => findProgram(name, process.env.PATH, process.cwd()));
+    if (installed) session.suggest(`To use your own ${installed}`, "try", "--agent", installed);
+  }
+  session.out.line();
+}
+
+/** False if the person leaves without answering. The card then stays open. */
+async function askAtTerminal(session: Session, hub: Hub, card: CardView): Promise<boolean> {
+  session.out.line();
+  showCard(session, card);
+  const reader = createInterface({ input: process.stdin, output: process.stdout, prompt: "Your answer: " });
+  reader.on("SIGINT", () => reader.close()).prompt();
+  try {
+    for await (const line of reader) {
+      const typed = line.trim();
+      const isOption = /^\d+$/.test(typed) || card.options.some((label) => label.toLowerCase() === typed.toLowerCase());
+      try {
+        await hub.answer(card.id, isOption ? { option: typed } : { text: typed });
+        return true;
+      } catch (error) {
+        if (!(error instanceof AutoloopError) || error.kind !== "refused") throw error;
+        const isOpen = hub.why(card.id).card?.state === "open";
+        session.out.line(isOpen ? "Type an option's number, or your own words." : error.message);
+        if (!isOpen) return true;
+        reader.prompt();
+      }
+    }
+    return false;
+  } finally {
+    reader.close();
+    session.out.line();
+  }
+}

@@ -1,0 +1,36 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { AutoloopError, messageOf } from "../text/errors.js";
+import { createProgram } from "./program.js";
+import { Session } from "./session.js";
+import { styled, Terminal } from "./terminal.js";
+
+// A reader that goes away, as `| head` does, is no reason to abandon the work.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+const program = createProgram(async (options, body) => {
+  const session = new Session(options);
+  try {
+    process.exitCode = await body(session);
+  } finally {
+    await session.close();
+  }
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}
+
+function report(error: unknown): number {
+  // Commander has printed its own message.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+
+  const terminal = new Terminal(process.stderr);
+  const kind = error instanceof AutoloopError ? error.kind : undefined;
+  const message = (process.env.AUTOLOOP_DEBUG && error instanceof Error && error.stack) || messageOf(error);
+  for (const part of kind === "rules" ? message.split("\n") : [message])
+    terminal.paragraph([styled("red", "error"), ": "], part);
+  return kind === "usage" || kind === "rules" ? 2 : 1;
+}

@@ -1,0 +1,139 @@
+import { Command, InvalidArgumentError } from "commander";
+import { VERSION } from "../system/package.js";
+import type { GlobalOptions, Session } from "./session.js";
+
+/** Runs a command's body, which gives the exit code. */
+export type Run = (options: GlobalOptions, body: (session: Session) => Promise<number>) => Promise<void>;
+
+// Each command's code is loaded only when it runs.
+const load = {
+  check: () => import("./commands/check.js"),
+  init: () => import("./commands/init.js"),
+  lists: () => import("./commands/lists.js"),
+  log: () => import("./commands/log.js"),
+  serve: () => import("./commands/serve.js"),
+  status: () => import("./commands/status.js"),
+  try: () => import("./commands/try.js"),
+  why: () => import("./commands/why.js"),
+  work: () => import("./commands/work.js"),
+};
+
+const NO_WAIT = ["--no-wait", "only record it; `serve` or `tick` does the work"] as const;
+
+export function createProgram(run: Run): Command {
+  const program = new Command("autoloop")
+    .description("Coding agents that work in the background, and ask when a person must decide.")
+    .version(VERSION)
+    .option("--home <dir>", "the home (default: $AUTOLOOP_HOME, else ~/.autoloop)")
+    .option("--json", "print JSON, for scripts")
+    .helpCommand(false)
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError("Add --help to see the usage.")
+    .exitOverride();
+
+  const define = (usage: string, description: string, example: string) =>
+    program.command(usage).description(description).addHelpText("after", `\nExample:\n  autoloop ${example}`);
+  const handle =
+    <Args extends unknown[]>(body: (session: Session, ...args: Args) => Promise<number>) =>
+    (...args: Args) =>
+      run(program.opts<GlobalOptions>(), (session) => body(session, ...args));
+
+  program.commandsGroup("Start:");
+  define("try", "see an agent ask, exit, and resume with your answer", "try --agent claude")
+    .option("--agent <name>", "use a real agent instead of the scripted demo")
+    .action(handle(async (session, options: { agent?: string }) => (await load.try()).tryIt(session, options)));
+  define("init", "write a first rules file", "init").action(
+    handle(async (session) => (await load.init()).init(session)),
+  );
+  define("check [file]", "validate and explain the rules", "check draft.json --at 2027-03-14T00:00:00Z")
+    .option("--at <time>", "list scheduled runs from this time")
+    .action(
+      handle(async (session, file: string | undefined, options: { at?: string }) =>
+        (await load.check()).check(session, file, options),
+      ),
+    );
+
+  program.commandsGroup("Work:");
+  define("serve", "take webhooks, keep the clock, and run what is due", "serve --listen 127.0.0.1:3350")
+    .option("--listen <host:port>", "the address; port 0 picks a free one")
+    .action(handle(async (session, options: { listen?: string }) => (await load.serve()).serve(session, options)));
+  define("tick", "do all that is due, wait for running rounds, and exit", "tick").action(
+    handle(async (session) => (await load.work()).tick(session)),
+  );
+  define("emit <type>", "record an event and work on it", `emit order.stuck --subject 42 --data '{"since":"2h"}'`)
+    .option("--source <name>", "the source that it comes from", "cli")
+    .option("--key <key>", "a repeat of this key is a duplicate")
+    .option("--subject <subject>", "events with one subject share a task")
+    .option("--actor <login>", "who caused it")
+    .option("--data <json>", "JSON, @FILE, or - for standard input")
+    .option(...NO_WAIT)
+    .action(
+      handle(async (session, type: string, options: { wait: boolean }) =>
+        (await load.work()).emit(session, type, options),
+      ),
+    );
+  define("run <rule>", "start a rule now", "run 'morning brief'")
+    .option(...NO_WAIT)
+    .action(
+      handle(async (session, rule: string, options: { wait: boolean }) =>
+        (await load.work()).run(session, rule, options),
+      ),
+    );
+  define(
+    "answer <card> [option]",
+    "answer a card by an option's position or label, or dismiss a notice",
+    "answer c7 2 --text 'but darker'",
+  )
+    .option("--text <text>", "your own words, alone or with an option")
+    .option(...NO_WAIT)
+    .action(
+      handle(async (session, card: string, option: string | undefined, options: { wait: boolean }) =>
+        (await load.work()).answer(session, card, option, options),
+      ),
+    );
+  define("stop <task>", "stop a task, its round and its cards", "stop t7").action(
+    handle(async (session, task: string) => (await load.work()).stop(session, task)),
+  );
+  for (const [name, description] of [
+    ["pause", "hold one rule, or all"],
+    ["resume", "release one rule, or all"],
+  ]) {
+    define(`${name} [rule]`, `${description}`, `${name} 'fix issues'`).action(
+      handle(async (session, rule: string | undefined) =>
+        (await load.work()).setPaused(session, name === "pause", rule),
+      ),
+    );
+  }
+
+  program.commandsGroup("Look:");
+  define("status", "what awaits you, what runs, and what is held and why", "status").action(
+    handle(async (session) => (await load.status()).status(session)),
+  );
+  for (const noun of ["cards", "tasks", "rounds", "events"] as const) {
+    const command = define(
+      noun,
+      `list ${noun === "cards" ? "open cards" : noun}, newest first`,
+      `${noun} --rule 'fix issues' --limit 5`,
+    )
+      .option("--rule <name>", "only this rule's")
+      .option("--limit <n>", "at most this many", wholeNumber(1))
+      .action(handle(async (session, options: object) => (await load.lists())[noun](session, options)));
+    if (noun === "cards") command.option("--all", "answered and withdrawn ones too");
+  }
+  define("why <id>", "the story of an event, task, round or card", "why e7").action(
+    handle(async (session, id: string) => (await load.why()).why(session, id)),
+  );
+  define("log", "print the facts", "log --follow --after 100")
+    .option("--follow", "keep printing new ones")
+    .option("--after <seq>", "start after this fact", wholeNumber(0))
+    .action(handle(async (session, options: object) => (await load.log()).log(session, options)));
+
+  return program;
+}
+
+function wholeNumber(least: number): (text: string) => number {
+  return (text) => {
+    if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number, ${least} or more.`);
+  };
+}

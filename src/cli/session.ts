@@ -1,0 +1,85 @@
+import type { DutyKind } from "../hub/duty.js";
+import type { Hub } from "../hub/hub.js";
+import { isWithin } from "../system/files.js";
+import { Home } from "../system/home.js";
+import { AutoloopError } from "../text/errors.js";
+import { shellLine } from "../text/shell.js";
+import { describeProblem } from "../wording/cards.js";
+import { bold, dim, styled, Terminal } from "./terminal.js";
+
+export interface GlobalOptions {
+  home?: string;
+  json?: boolean;
+}
+
+/** What every command gets: where to print, which home, and how to open it. */
+export class Session {
+  readonly out = new Terminal(process.stdout);
+  readonly err = new Terminal(process.stderr);
+  readonly home: Home;
+  readonly json: boolean;
+  private hub?: Hub;
+
+  constructor(private readonly options: GlobalOptions) {
+    if (options.home === "") throw new AutoloopError("usage", "--home is empty. Name a directory, or leave it out.");
+    this.home = new Home(options.home);
+    this.json = options.json ?? false;
+  }
+
+  /** For commands that only look. */
+  async view(): Promise<Hub> {
+    return this.open("record");
+  }
+
+  /** For commands that change something. */
+  async act(duty: DutyKind): Promise<Hub> {
+    if (isWithin(process.env.AUTOLOOP_CONTEXT ?? "", this.home.root)) {
+      throw new AutoloopError(
+        "refused",
+        "An agent may not do this from inside its round. It can ask in its reply instead.",
+      );
+    }
+    const hub = await this.open(duty);
+    const files = hub.engine.store.state.find("origins", "files");
+    if (files?.problems) {
+      const lines = files.problems.map(describeProblem);
+      // With no good rules to fall back on, an event would be recorded and go nowhere.
+      if (!files.loaded) throw new AutoloopError("rules", lines.join("\n"));
+      this.warn(["The rules have errors, so the last good ones stay in force.", ...lines].join("\n"));
+    }
+    return hub;
+  }
+
+  warn(message: string): void {
+    this.err.paragraph([styled("yellow", "warning"), ": "], message);
+  }
+
+  /** A command as this user would type it. */
+  command(...args: string[]): string {
+    const { npm_package_name: name, npm_lifecycle_event: script = "" } = process.env;
+    const isFromClone = name === "autoloop" && ["try", "autoloop"].includes(script);
+    const home = this.options.home === undefined ? [] : ["--home", this.home.root];
+    return shellLine([...(isFromClone ? ["npm", "run", "-s", "autoloop", "--"] : ["autoloop"]), ...args, ...home]);
+  }
+
+  /** Prints the next thing to type. */
+  suggest(purpose: string, ...args: string[]): void {
+    this.out.line(dim(`${purpose}: `), bold(this.command(...args)));
+  }
+
+  async close(): Promise<void> {
+    await this.hub?.close();
+  }
+
+  private async open(duty: DutyKind): Promise<Hub> {
+    const { openHub } = await import("../hub/open.js");
+    return (this.hub = await openHub(duty, "cli", { home: this.home.root }));
+  }
+}
+
+/** Resolves on Ctrl-C or a request to terminate, which then no longer end the process by themselves. */
+export function interrupted(): Promise<"interrupted"> {
+  return new Promise((resolve) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => resolve("interrupted"));
+  });
+}

@@ -1,0 +1,34 @@
+import { formatDuration } from "../../text/duration.js";
+import { styled, type Piece, type Style } from "../terminal.js";
+
+const STYLES = new Map<string, Style>([
+  ["done", "green"],
+  ["running", "cyan"],
+  ["awaiting", "yellow"],
+  ["asked", "yellow"],
+  ["open", "yellow"],
+  ["question", "yellow"],
+  ["limit", "yellow"],
+  ["failed", "red"],
+  ["lost", "red"],
+  ["stopped", "dim"],
+  ["withdrawn", "dim"],
+]);
+
+/** A state, an outcome or a card's kind, in its colour. */
+export function label(word: string): Piece {
+  return styled(STYLES.get(word), word);
+}
+
+/** `3m ago` or `in 2h` */
+export function relative(time: string): string {
+  const aheadMs = Date.parse(time) - Date.now();
+  if (Math.abs(aheadMs) < 1000) return "now";
+  const span = formatDuration(Math.abs(aheadMs));
+  return aheadMs > 0 ? `in ${span}` : `${span.split(" ")[0]} ago`;
+}
+
+/** `2027-03-14 09:00:00`, in the given zone or the system's. */
+export function localTime(time: string | number, timeZone?: string): string {
+  return new Date(time).toLocaleString("sv-SE", { timeZone });
+}

@@ -1,0 +1,66 @@
+import type { Recorded } from "../../core/facts.js";
+import type { Round } from "../../core/rows.js";
+import type { Hub } from "../../hub/hub.js";
+import { formatDuration } from "../../text/duration.js";
+import { describeFact } from "../../wording/facts.js";
+import type { Session } from "../session.js";
+import { dim, styled, type Piece } from "../terminal.js";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const FRAME_MS = 100;
+const MOST_ENDINGS_SHOWN = 100;
+
+/** Shows a hub's own work as it happens. Returns the function that ends the display. */
+export function showLive(
+  { out }: Session,
+  hub: Hub,
+  { after, withOutput }: { after: number; withOutput: boolean },
+): () => void {
+  const { store, duty, signals } = hub.engine;
+  const isOwn = ({ task }: Pick<Round, "task">) => duty.covers(store.state.get("tasks", task));
+
+  let endings = 0;
+  const unsubscribe = hub.subscribe(
+    (fact) => {
+      const mark = markOf(fact);
+      if (!mark || !("task" in fact) || !fact.task || !isOwn({ task: fact.task })) return;
+      // Stopping a runaway chain may end thousands of tasks at once.
+      if (fact.type === "task.ended" && fact.state === "stopped" && (endings += 1) > MOST_ENDINGS_SHOWN) return;
+      out.paragraph([mark, " "], describeFact(store.state, fact));
+    },
+    { after },
+  );
+
+  const onProgress = (round: Round, line: string) => {
+    if (withOutput && isOwn(round)) out.line(dim(`  ${round.id} │ ${line}`));
+  };
+  signals.on("progress", onProgress);
+
+  let frame = 0;
+  const animate = () => {
+    const running = store.state.runningRounds().map((round) => `${round.id} ${round.agent} ${sinceStart(round)}`);
+    out.setFooter(`${SPINNER[(frame += 1) % SPINNER.length]} ${running.join(", ") || "waiting"} · Ctrl-C detaches`);
+  };
+  const animation = out.isLive ? setInterval(animate, FRAME_MS) : undefined;
+
+  return () => {
+    clearInterval(animation);
+    signals.off("progress", onProgress);
+    unsubscribe();
+    out.setFooter("");
+  };
+}
+
+/** The facts that a person watching wants to see, each with its mark. */
+export function markOf(fact: Recorded): Piece {
+  if (fact.type === "round.started") return styled("cyan", "▶");
+  if (fact.type === "round.finished") return dim("■");
+  if (fact.type === "task.slept") return styled("yellow", "…");
+  if (fact.type !== "task.ended") return undefined;
+  if (fact.state === "stopped") return dim("×");
+  return fact.state === "failed" ? styled("red", "✗") : styled("green", "✓");
+}
+
+function sinceStart({ startedAt }: Round): string {
+  return formatDuration(Math.max(Math.floor((Date.now() - startedAt) / 1000), 1) * 1000);
+}

@@ -1,0 +1,76 @@
+import type { Hub } from "../hub/hub.js";
+import { reportWork, type WorkReport } from "../hub/work.js";
+import type { TaskView } from "../views/items.js";
+import { interrupted, type Session } from "./session.js";
+import { showOpenCards } from "./show/card.js";
+import { relative } from "./show/common.js";
+import { showLive } from "./show/live.js";
+import { styled } from "./terminal.js";
+
+const MOST_CARDS_SHOWN = 10;
+
+export type Worked = WorkReport & { detached: boolean };
+
+/** Works until the hub's tasks rest, end or are held. Facts after `after` count as this command's. */
+export async function work(
+  session: Session,
+  hub: Hub,
+  after: number,
+  withOutput = session.out.isLive,
+): Promise<Worked> {
+  const interruption = interrupted();
+  const endDisplay = session.json ? undefined : showLive(session, hub, { after, withOutput });
+  try {
+    const idle = hub.engine.begin().then(() => hub.idle());
+    const detached = (await Promise.race([idle, interruption])) === "interrupted";
+    return { ...reportWork(hub, after), detached };
+  } finally {
+    endDisplay?.();
+  }
+}
+
+/** Prints what is left for the person, and gives the exit code. `recorded` is the command's own result, for JSON. */
+export function conclude(session: Session, { results, cards, detached }: Worked, recorded: object = {}): number {
+  const lacking = results.filter(({ hold }) => hold === "lacking");
+  for (const { id, reason } of firstOfEachReason(lacking)) {
+    session.err.paragraph(
+      [styled("red", "error"), ": "],
+      `${id} cannot start: ${reason}. It stays queued for \`${session.command("tick")}\`.`,
+    );
+  }
+  const failed = results.filter(({ state }) => state === "failed");
+  for (const { id, reason } of firstOfEachReason(failed))
+    session.err.paragraph([styled("red", "error"), ": "], `${id} failed: ${reason}`);
+
+  if (session.json) session.out.json({ ...recorded, results, cards });
+  else if (detached) session.suggest("Detached. Running rounds go on; to pick them up", "tick");
+  else showWhatIsLeft(session, { results, cards });
+  if (detached) return 130;
+  return lacking.length + failed.length > 0 ? 1 : 0;
+}
+
+function showWhatIsLeft(session: Session, { results, cards }: WorkReport): void {
+  const { out } = session;
+  for (const { id, reason, hold } of firstOfEachReason(
+    results.filter((task) => task.hold && task.hold !== "lacking"),
+  )) {
+    out.line(styled("yellow", "…"), ` ${id} is held: ${reason}`);
+    if (hold === "paused") session.suggest("  Release it", "resume");
+  }
+  const [sleeper] = results.filter(({ state }) => state === "sleeping");
+  if (sleeper?.wakesAt)
+    session.suggest(`${sleeper.id} is due ${relative(sleeper.wakesAt)}. Timers need \`tick\` or`, "serve");
+
+  // The errors above have said what these notices say.
+  const troubled = results.filter(({ state, hold }) => state === "failed" || hold === "lacking");
+  const news = cards.filter(({ kind, task }) => kind !== "notice" || !troubled.some(({ id }) => id === task));
+  if (news.length > 0) out.line();
+  showOpenCards(session, news.slice(0, MOST_CARDS_SHOWN));
+  if (news.length > MOST_CARDS_SHOWN) session.suggest(`${news.length - MOST_CARDS_SHOWN} more`, "cards");
+  const failure = troubled.find(({ state }) => state === "failed");
+  if (failure) session.suggest("The whole story", "why", failure.id);
+}
+
+function firstOfEachReason(tasks: TaskView[]): TaskView[] {
+  return tasks.filter(({ reason }, index) => tasks.findIndex((task) => task.reason === reason) === index);
+}

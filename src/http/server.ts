@@ -1,0 +1,119 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { receiveHook, type Reception } from "../hub/hooks.js";
+import type { Hub } from "../hub/hub.js";
+import { within } from "../system/within.js";
+import { AutoloopError, codeOf, messageOf } from "../text/errors.js";
+import { BodyReader, BodyRefused } from "./body.js";
+
+const STATUS: Record<Reception["kind"], number> = {
+  stored: 202,
+  malformed: 400,
+  unauthentic: 401,
+  "unknown-source": 404,
+  unavailable: 503,
+};
+
+const LISTEN_FAULTS = new Map([
+  ["EADDRINUSE", "the port is in use. Is autoloop already serving?"],
+  ["EACCES", "this user may not use that port."],
+  ["EADDRNOTAVAIL", "this machine has no such address."],
+  ["ENOTFOUND", "the host name is unknown."],
+]);
+
+const CLOSE_GRACE_MS = 5000;
+
+interface Reply {
+  status: number;
+  body: unknown;
+  headers?: Record<string, string>;
+}
+
+export interface Listening {
+  url: string;
+  close(): Promise<void>;
+}
+
+/** `onTrouble` hears what the owner should know and a sender should not. */
+export async function listen(
+  hub: Hub,
+  { host, port }: { host: string; port: number },
+  onTrouble: (message: string) => void,
+): Promise<Listening> {
+  const bodies = new BodyReader();
+  const server = createServer({ headersTimeout: 15_000, requestTimeout: 60_000, connectionsCheckingInterval: 15_000 });
+  server.on("request", (request, response) => {
+    void route(hub, request, bodies, onTrouble)
+      .catch((error: unknown) => {
+        if (error instanceof BodyRefused) return failure(error.status, error.message);
+        onTrouble(messageOf(error));
+        return failure(503, "It cannot be stored now. Send it again later.");
+      })
+      .then((reply) => send(request, response, reply));
+  });
+
+  const shownHost = host.includes(":") ? `[${host}]` : host;
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    const fault = LISTEN_FAULTS.get(codeOf(error) ?? "") ?? `${messageOf(error)}.`;
+    throw new AutoloopError("refused", `Cannot listen on ${shownHost}:${port}: ${fault} Choose another with --listen.`);
+  }
+  return {
+    url: `http://${shownHost}:${(server.address() as AddressInfo).port}`,
+    async close() {
+      await within(CLOSE_GRACE_MS, once(server.close(), "close"));
+      server.closeAllConnections();
+    },
+  };
+}
+
+async function route(
+  hub: Hub,
+  request: IncomingMessage,
+  bodies: BodyReader,
+  onTrouble: (message: string) => void,
+): Promise<Reply> {
+  const [path = ""] = (request.url ?? "").split("?");
+  if (path === "/healthz") return { status: 200, body: { ok: true } };
+
+  const source = decode(/^\/hooks\/([^/]+)\/?$/.exec(path)?.[1]);
+  if (source === undefined) return failure(404, "No such route. Events go to POST /hooks/SOURCE.");
+  if (request.method !== "POST") return { ...failure(405, "Events are sent with POST."), headers: { allow: "POST" } };
+
+  const headers = request.headers as Record<string, string | undefined>;
+  const reception = await receiveHook(hub, source, headers, () => bodies.read(request));
+  const status = STATUS[reception.kind];
+  if (reception.kind === "stored") {
+    return { status, body: { events: reception.receipts.map(({ id, duplicate }) => ({ id, duplicate })) } };
+  }
+  if (reception.kind !== "unknown-source") onTrouble(`A request to ${source} got ${status}: ${reception.message}`);
+  return failure(status, status === 503 ? "It cannot be stored now. Send it again later." : reception.message);
+}
+
+function send(request: IncomingMessage, response: ServerResponse, { status, body, headers }: Reply): void {
+  const text = `${JSON.stringify(body)}\n`;
+  response.writeHead(status, {
+    "content-type": "application/json",
+    "content-length": Buffer.byteLength(text),
+    "x-content-type-options": "nosniff",
+    ...(status === 503 && { "retry-after": "10" }),
+    ...headers,
+  });
+  response.end(text);
+  // A sender that is cut off while still writing never reads the reply, so the rest is read and thrown away.
+  request.resume();
+}
+
+function failure(status: number, error: string): Reply {
+  return { status, body: { error } };
+}
+
+function decode(segment: string | undefined): string | undefined {
+  try {
+    return segment && decodeURIComponent(segment);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,60 @@
+import { compileFiles } from "../config/compile.js";
+import { listRulesFiles } from "../config/files.js";
+import { nameOf, Secrets } from "../config/secrets.js";
+import { isSchedule, type Problem, type Rule, type Schedule, type Source } from "../core/rules.js";
+import { slotsAfter } from "../sources/cron/slots.js";
+import type { Home } from "../system/home.js";
+import { AutoloopError } from "../text/errors.js";
+import { quoted } from "../text/phrases.js";
+import { describeLack, describeProblem } from "../wording/cards.js";
+import { placeFor } from "./machine.js";
+
+const SLOTS_SHOWN = 5;
+
+export type Check =
+  | { problems: Problem[] }
+  | {
+      problems?: undefined;
+      rules: { rule: Rule; next: number[] }[];
+      sources: { name: string; use: string }[];
+      /** What is valid, but would not run on this machine as it is now. */
+      warnings: string[];
+    };
+
+/** Validates the home's rules files, or one given file. It stores nothing. */
+export function checkRules(home: Home, file: string | undefined, after: number): Check {
+  const files = file === undefined ? listRulesFiles(home) : [file];
+  if (files.length === 0)
+    throw new AutoloopError("rules", `${home.root} has no rules.json. \`autoloop init\` writes a first one.`);
+  const compiled = compileFiles(files);
+  if (compiled.problems) return { problems: compiled.problems };
+
+  const { rules, sources } = compiled.ruleSet;
+  const secrets = new Secrets(home);
+  secrets.keepFromProgram(compiled.inlineValues);
+  const lacks = rules.flatMap((rule) => {
+    const place = placeFor({ secrets, functions: new Set(), hub: "" }, rule);
+    return "lack" in place ? `Rule ${quoted(rule.name)} cannot start: ${describeLack(place.lack)}.` : [];
+  });
+
+  return {
+    rules: rules.map((rule) => ({ rule, next: isSchedule(rule.when) ? nextSlots(rule.when, after) : [] })),
+    sources: sources.map(({ name, use }) => ({ name, use })),
+    warnings: [...secrets.problems().map(describeProblem), ...sourcesWithoutSecret(sources, secrets), ...lacks],
+  };
+}
+
+export function sourcesWithoutSecret(sources: Source[], secrets: Secrets): string[] {
+  return sources
+    .filter(({ secret }) => !secrets.resolve(secret))
+    .map(
+      ({ name, secret }) =>
+        `Source ${quoted(name)} takes nothing: ${describeLack({ what: "secret", name: nameOf(secret) })}.`,
+    );
+}
+
+function nextSlots(schedule: Schedule, after: number): number[] {
+  const slots: number[] = [];
+  for (const slot of slotsAfter(schedule, after)) if (slots.push(slot) === SLOTS_SHOWN) break;
+  return slots;
+}

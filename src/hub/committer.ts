@@ -1,0 +1,98 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { Refused } from "../core/refusal.js";
+import type { Execute, Store } from "../store/store.js";
+import { AutoloopError, codeOf } from "../text/errors.js";
+import { describeRefusal } from "../wording/refusals.js";
+
+const MOST_STEPS_PER_COMMIT = 256;
+const LOCK_PATIENCE_MS = 60_000;
+
+// SQLite's lock is not fair. A hub that writes without a break leaves gaps, or the others would never get a turn.
+const LONGEST_STREAK_MS = 50;
+const GAP_MS = 3;
+
+export type Step<Result> = (execute: Execute) => Result;
+
+interface Pending {
+  /** Runs the step, and returns the function that reports its result once that is durable. */
+  run(execute: Execute): () => void;
+  reject(error: unknown): void;
+}
+
+interface Hooks {
+  /** Runs last in every transaction. */
+  beforeCommit(execute: Execute): void;
+  afterCommit(): void;
+}
+
+/** Steps that arrive together share one transaction and one fsync. None is answered before that. */
+export class Committer {
+  private readonly queue: Pending[] = [];
+  private draining?: Promise<void>;
+  private streakStart = 0;
+  private lastCommit = 0;
+
+  constructor(
+    private readonly store: Store,
+    private readonly hooks: Hooks,
+  ) {}
+
+  commit<Result>(step: Step<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const run = (execute: Execute) => {
+        try {
+          const result = step(execute);
+          return () => resolve(result);
+        } catch (error) {
+          if (codeOf(error)?.startsWith("SQLITE_")) throw error;
+          const explained = error instanceof Refused && new AutoloopError("refused", describeRefusal(error.refusal));
+          return () => reject(explained || error);
+        }
+      };
+      this.queue.push({ run, reject });
+      this.draining ??= this.drain();
+    });
+  }
+
+  async flush(): Promise<void> {
+    await this.draining;
+  }
+
+  private async drain(): Promise<void> {
+    while (this.queue.length > 0) {
+      await this.takeTurn();
+      await this.commitBatch(this.queue.splice(0, MOST_STEPS_PER_COMMIT));
+    }
+    this.draining = undefined;
+  }
+
+  private async takeTurn(): Promise<void> {
+    const isHogging = this.lastCommit - this.streakStart > LONGEST_STREAK_MS;
+    await (isHogging ? sleep(GAP_MS) : nextTurn());
+    if (isHogging || performance.now() - this.lastCommit > GAP_MS) this.streakStart = performance.now();
+  }
+
+  private async commitBatch(batch: Pending[]): Promise<void> {
+    let reports: (() => void)[] = [];
+    const work = (execute: Execute) => {
+      reports = batch.map((pending) => pending.run(execute));
+      this.hooks.beforeCommit(execute);
+    };
+    try {
+      for (const began = performance.now(); !this.store.tryWrite(work); await sleep(1)) {
+        if (performance.now() - began > LOCK_PATIENCE_MS) {
+          throw new AutoloopError(
+            "storage",
+            `Another process has kept ${this.store.file} locked for a minute. Is it suspended?`,
+          );
+        }
+      }
+    } catch (error) {
+      for (const pending of batch) pending.reject(error);
+      return;
+    }
+    this.lastCommit = performance.now();
+    for (const report of reports) report();
+    this.hooks.afterCommit();
+  }
+}

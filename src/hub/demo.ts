@@ -1,0 +1,54 @@
+import { builtInAgents } from "../config/compile.js";
+import type { Agent, Rule } from "../core/rules.js";
+import { makeFolder } from "../system/home.js";
+import { packageFile } from "../system/package.js";
+import { AutoloopError } from "../text/errors.js";
+import { quoted, suggest } from "../text/phrases.js";
+import { describeLack, sentence } from "../wording/cards.js";
+import type { Hub } from "./hub.js";
+import { placeFor } from "./machine.js";
+import { loader } from "./rules.js";
+
+const PROMPT = `This is a demonstration of asking and resuming; there is no real work to do.
+If no answer has come yet, ask "Which colour should the button be?" with the options "Blue" and "Green".
+Once it is answered, finish with a one-sentence summary that names the colour.`;
+
+/** Stores the rule of `autoloop try`, so that any later process can carry on with its task. Returns its name. */
+export async function loadDemoRule({ engine }: Hub, agentName?: string): Promise<string> {
+  const rule: Rule = {
+    name: "autoloop try",
+    when: { source: "cli", types: ["autoloop.try"], from: "anyone" },
+    agent: agentName === undefined ? scriptedAgent() : namedAgent(engine, agentName),
+    cwd: makeFolder(engine.home.path("try")),
+    prompt: PROMPT,
+    access: "read",
+    env: {},
+    emits: [],
+    session: "task",
+    limits: { roundTimeMs: 600_000 },
+  };
+  const place = placeFor(engine.machine, rule);
+  if ("lack" in place) throw new AutoloopError("refused", `${sentence(describeLack(place.lack))}.`);
+
+  const ruleSet = { settings: {}, sources: [], agents: [], rules: [rule] };
+  const load = await loader();
+  await engine.run(load("try", { fingerprint: JSON.stringify(rule.agent), files: [], ruleSet }, engine.now()));
+  return rule.name;
+}
+
+function scriptedAgent(): Agent {
+  return { name: "demo", use: "command", program: [process.execPath, packageFile("dist/agents/demo.js")], env: {} };
+}
+
+function namedAgent({ store }: Hub["engine"], name: string): Agent {
+  const agents = [...(store.state.find("origins", "files")?.loaded?.agents ?? []), ...builtInAgents()];
+  const agent = agents.find((each) => each.name === name);
+  if (agent) return agent;
+  throw new AutoloopError(
+    "usage",
+    `There is no agent ${quoted(name)}. ${suggest(
+      name,
+      agents.map((each) => each.name),
+    )}`,
+  );
+}

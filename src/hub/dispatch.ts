@@ -1,0 +1,57 @@
+import { ulid } from "ulid";
+import { admit, passesSoon, type Admission } from "../core/admission.js";
+import type { Place } from "../core/commands.js";
+import type { ChainId } from "../core/ids.js";
+import { candidates } from "../core/queue.js";
+import type { Task } from "../core/rows.js";
+import { isSchedule, type Schedule } from "../core/rules.js";
+import type { State } from "../core/state.js";
+import type { Execute } from "../store/store.js";
+
+/** Keeps one transaction short. What is left over is done in the next. */
+const MOST_STEPS_PER_PASS = 500;
+
+export type CatchUp = (
+  schedule: Schedule,
+  due: number,
+  now: number,
+) => { slot: number; skipped: number; nextAt?: number };
+
+export interface Dispatching {
+  state: State;
+  chains?: ChainId[];
+  place: (task: Task) => Place;
+  now: number;
+}
+
+export function fireSchedules(execute: Execute, state: State, catchUp: CatchUp, horizon: number, now: number): void {
+  for (const deadline of state.dueDeadlines("schedule", horizon)) {
+    const rule = deadline.kind === "schedule" ? state.get("rules", deadline.rule).rule : undefined;
+    if (!rule || !isSchedule(rule.when)) continue;
+    execute({ type: "fire-schedule", rule: rule.name, ...catchUp(rule.when, deadline.at, now) }, now);
+  }
+}
+
+/** Starts every round that admission allows. Returns whether it got to the end. */
+export function startRounds(execute: Execute, { state, chains, place, now }: Dispatching): boolean {
+  const tryNext = () => {
+    for (const task of candidates(state, chains)) {
+      const facts = execute({ type: "start-round", task: task.id, place: place(task), newSession: ulid(now) }, now);
+      if (facts.length > 0) return true;
+    }
+    return false;
+  };
+  // The order changes with every start, so the line is read afresh each time.
+  for (let steps = 0; steps < MOST_STEPS_PER_PASS; steps += 1) if (!tryNext()) return true;
+  return false;
+}
+
+/** What admission says of the head of each line. */
+export function admissions({ state, chains, place, now }: Dispatching): Admission[] {
+  return [...candidates(state, chains)].map((task) => admit(state, task, place(task), now));
+}
+
+/** Whether the task will move without a person or a timer. */
+export function isImminent(admission: Admission): boolean {
+  return admission.reason === "go" || admission.reason === "limit" || passesSoon(admission);
+}

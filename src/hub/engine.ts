@@ -1,0 +1,240 @@
+import { EventEmitter } from "node:events";
+import { ulid } from "ulid";
+import { Secrets } from "../config/secrets.js";
+import { RulesWatcher } from "../config/watcher.js";
+import { admit, type Admission } from "../core/admission.js";
+import type { Command, Place } from "../core/commands.js";
+import type { Recorded } from "../core/facts.js";
+import type { Round, Task } from "../core/rows.js";
+import type { FunctionAgent } from "../runner/function.js";
+import { nextDeadline } from "../store/queries.js";
+import { Store, type Execute } from "../store/store.js";
+import type { Home } from "../system/home.js";
+import { AutoloopError } from "../text/errors.js";
+import { Bell } from "./bell.js";
+import { Committer, type Step } from "./committer.js";
+import { admissions, fireSchedules, isImminent, startRounds, type CatchUp, type Dispatching } from "./dispatch.js";
+import { Duty, type DutyKind } from "./duty.js";
+import { Follower } from "./follower.js";
+import { placeFor, type Machine } from "./machine.js";
+import { Presence } from "./presence.js";
+import { reloadStep } from "./rules.js";
+
+/** Timers stand still while the machine sleeps, so a far deadline is checked against the clock this often. */
+const LONGEST_TIMER_MS = 30_000;
+/** Nothing announces that a program was installed or that the disk has room again. */
+const RECHECK_MS = 5000;
+
+export interface EngineOptions {
+  home: Home;
+  duty: DutyKind;
+  functions?: ReadonlyMap<string, FunctionAgent>;
+  clock?: () => number;
+}
+
+interface Signals {
+  /** Something was committed, here or by another hub. */
+  change: [];
+  progress: [round: Round, line: string];
+  /** Work in the background failed. It is tried again. */
+  failure: [error: unknown];
+  closed: [];
+}
+
+/** The hub's loop: commit commands together with the work that they make due, then carry out the effects. */
+export class Engine {
+  readonly signals = new EventEmitter<Signals>().setMaxListeners(0);
+  readonly home: Home;
+  readonly store: Store;
+  readonly machine: Machine;
+  readonly duty: Duty;
+  readonly now: () => number;
+  /** The last fact that was there before this hub. */
+  readonly openedAtSeq: number;
+
+  private readonly committer: Committer;
+  private readonly follower: Follower;
+  private readonly bell: Bell;
+  private readonly presence = new Presence();
+  private readonly watcher: RulesWatcher;
+  private catchUp?: CatchUp;
+  private timer?: NodeJS.Timeout;
+  private phase: "opening" | "working" | "closed" = "opening";
+  private pass = { finished: true, lacking: false };
+
+  constructor({ home, duty, functions = new Map(), clock = Date.now }: EngineOptions) {
+    home.create();
+    this.home = home;
+    this.now = clock;
+    this.store = new Store(home.log);
+    this.openedAtSeq = this.store.log.lastSeq();
+    this.machine = { secrets: new Secrets(home), functions: new Set(functions.keys()), hub: ulid() };
+    this.duty = new Duty(duty, this.store.state, clock());
+    this.bell = new Bell(home.path("wake"), this.machine.hub);
+    this.watcher = new RulesWatcher(home, () => this.inBackground(this.reloadRules()));
+    this.committer = new Committer(this.store, {
+      beforeCommit: (execute) => this.doWhatIsDue(execute),
+      afterCommit: () => this.carryOutEffects(),
+    });
+    this.follower = new Follower({
+      home,
+      functions,
+      store: this.store,
+      machine: this.machine,
+      now: clock,
+      finish: (round, result) => this.run({ type: "finish-round", round: round.id, result }),
+      progress: (round, line) => this.signals.emit("progress", round, line),
+      fail: (error) => this.fail(error),
+    });
+  }
+
+  /** Catches up with the rules files and with rounds that finished while no hub was there. */
+  async open(): Promise<void> {
+    await this.reloadRules();
+    await this.follower.collectFinished();
+  }
+
+  /** Takes up its duty. Until then nothing is started. */
+  async begin(): Promise<void> {
+    if (this.phase !== "opening") return;
+    if (this.machine.functions.size > 0) await this.presence.announce(this.home, this.machine.hub);
+    if (this.duty.chains() === undefined) ({ catchUp: this.catchUp } = await import("../sources/cron/slots.js"));
+    if (this.phase !== "opening") return;
+    this.phase = "working";
+    this.bell.listen(() => this.wake());
+    await this.reloadRules();
+  }
+
+  assertOpen(): void {
+    if (this.phase === "closed") throw new AutoloopError("storage", "The hub is closed. Open the home again.");
+  }
+
+  commit<Result>(step: Step<Result>): Promise<Result> {
+    return this.committer.commit(step);
+  }
+
+  run(command: Command): Promise<Recorded[]> {
+    return this.commit((execute) => execute(command, this.now()));
+  }
+
+  async reloadRules(): Promise<void> {
+    const step = await reloadStep(this.home, this.store.state, this.machine.secrets, this.now);
+    if (this.phase === "closed") return;
+    if (step || this.phase === "working") await this.commit(step ?? (() => {}));
+    if (this.phase === "working" && this.duty.kind === "all") {
+      this.watcher.watch(this.store.state.find("origins", "files")?.files ?? []);
+    }
+  }
+
+  /** What this hub would decide about a queued task now. */
+  admission(task: Task): Admission {
+    return admit(this.store.state, task, this.dispatching().place(task), this.now());
+  }
+
+  /** Whether any of its work is running, or will without a person or a timer. */
+  isBusy(): boolean {
+    const { state } = this.store;
+    const waiting = admissions(this.dispatching());
+    return (
+      waiting.some(isImminent) || state.runningRounds().some(({ task }) => this.duty.covers(state.get("tasks", task)))
+    );
+  }
+
+  /** Resolves with the first value that `check` gives, asking now and after every change. */
+  until<Value>(check: () => Value | undefined | false): Promise<Value> {
+    return new Promise((resolve, reject) => {
+      const settle = (finish: () => void) => {
+        this.signals.off("change", ask).off("failure", onFailure).off("closed", onClosed);
+        finish();
+      };
+      const onFailure = (error: unknown) => settle(() => reject(error));
+      const onClosed = () => onFailure(new AutoloopError("refused", "The hub was closed while this was waiting."));
+      const ask = () => {
+        try {
+          const value = this.store.snapshot(check);
+          if (value) settle(() => resolve(value));
+        } catch (error) {
+          onFailure(error);
+        }
+      };
+      this.signals.on("change", ask).on("failure", onFailure).on("closed", onClosed);
+      ask();
+    });
+  }
+
+  async close(): Promise<void> {
+    if (this.phase === "closed") return;
+    this.phase = "closed";
+    clearTimeout(this.timer);
+    this.watcher.close();
+    await this.follower.close();
+    await this.committer.flush();
+    this.bell.close();
+    this.presence.close();
+    this.signals.emit("closed");
+    this.store.close();
+  }
+
+  private doWhatIsDue(execute: Execute): void {
+    const { state } = this.store;
+    if (this.phase === "working" && this.duty.kind !== "record") {
+      const now = this.now();
+      execute({ type: "fire-timers" }, now);
+      if (this.catchUp) fireSchedules(execute, state, this.catchUp, this.duty.scheduleHorizon(now), now);
+      this.pass.lacking = false;
+      this.pass.finished = startRounds(execute, this.dispatching(now));
+    }
+    if (this.store.appended.length > 0) this.bell.ring();
+  }
+
+  private carryOutEffects(): void {
+    if (this.phase !== "working") return;
+    try {
+      const begun = this.store.appended.flatMap((fact) => (fact.type === "round.started" ? fact.round : []));
+      if (this.duty.kind !== "record") this.follower.sync(begun);
+      if (this.pass.finished) this.setTimer(this.pass.lacking ? RECHECK_MS : Infinity);
+      else this.wake();
+      this.signals.emit("change");
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private dispatching(now = this.now()): Dispatching {
+    const { state } = this.store;
+    const places = new Map<string, Place>();
+    const place = (task: Task) => {
+      const key = `${task.directory}\0${task.rule}`;
+      const found = places.get(key) ?? placeFor(this.machine, state.get("rules", task.rule).rule, task);
+      places.set(key, found);
+      if ("lack" in found && found.lack.what !== "function") this.pass.lacking = true;
+      return found;
+    };
+    return { state, chains: this.duty.chains(), place, now };
+  }
+
+  private setTimer(atMostMs: number): void {
+    clearTimeout(this.timer);
+    const deadline = nextDeadline(this.store, this.duty.clocks);
+    const waitMs = Math.min(
+      atMostMs,
+      deadline === undefined ? Infinity : Math.min(deadline - this.now(), LONGEST_TIMER_MS),
+    );
+    if (waitMs < Infinity) this.timer = setTimeout(() => this.wake(), Math.max(waitMs, 0));
+  }
+
+  private wake(): void {
+    if (this.phase === "working") this.inBackground(this.commit(() => {}));
+  }
+
+  private inBackground(work: Promise<void>): void {
+    work.catch((error: unknown) => this.fail(error));
+  }
+
+  private fail(error: unknown): void {
+    if (this.phase === "closed") return;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.inBackground(this.reloadRules()), RECHECK_MS);
+    this.signals.emit("failure", error);
+  }
+}

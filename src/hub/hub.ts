@@ -1,0 +1,176 @@
+import type { Command } from "../core/commands.js";
+import type { EventInput } from "../core/events.js";
+import type { Recorded } from "../core/facts.js";
+import type { EventId, TaskId } from "../core/ids.js";
+import { deliveriesOf, newest, newestEvents, openCards, type ListOptions } from "../store/queries.js";
+import { AutoloopError } from "../text/errors.js";
+import { createMask } from "../text/mask.js";
+import { cardView, eventView, roundView, taskView } from "../views/items.js";
+import type { CardView, EventView, RoundView, TaskView } from "../views/items.js";
+import { statusOf, type Status } from "../views/status.js";
+import { storyOf, type Story } from "../views/story.js";
+import { describeRefusal } from "../wording/refusals.js";
+import type { Engine } from "./engine.js";
+import { anyIdOf, checkAnswerText, checkEvent, idOf } from "./inputs.js";
+import { confidentialValues } from "./rules.js";
+
+export interface Receipt {
+  id: EventId;
+  /** Its source and key were seen before. Nothing new was stored or started, and `id` is the first one's. */
+  duplicate: boolean;
+  tasks: TaskId[];
+}
+
+export interface AnswerInput {
+  /** A position from 1, or a label. */
+  option?: number | string;
+  text?: string;
+  by?: string;
+}
+
+export type NewEvent = Omit<EventInput, "source"> & { source?: string };
+
+export type Settled = TaskView & { cards: CardView[] };
+
+/** What every way in calls: the command line, HTTP and programs. */
+export class Hub {
+  constructor(
+    /** @internal */
+    readonly engine: Engine,
+    /** Who acts, where a call does not say. */
+    private readonly user: string,
+  ) {}
+
+  /** Records an event. It resolves once the event is on disk, without waiting for any round. */
+  async emit({ source = "cli", ...rest }: NewEvent): Promise<Receipt> {
+    const { key, ...event } = checkEvent({ source, ...rest });
+    // The key stays as it is, or two keys that hold a secret would count as one.
+    return this.receive({ type: "receive-event", event: { ...this.mask(event), source, key } });
+  }
+
+  /** Starts a rule now, whatever its `when` says. */
+  async run(rule: string, { by = this.user } = {}): Promise<Receipt> {
+    return this.receive({ type: "run-rule", rule, by });
+  }
+
+  async answer(card: string | number, { option, text, by = this.user }: AnswerInput = {}): Promise<CardView> {
+    const id = idOf("c", card);
+    const words = this.mask({ option, text: checkAnswerText(text) });
+    return this.act({ type: "answer-card", card: id, by, ...words }, () => cardView(this.state.get("cards", id)));
+  }
+
+  async stop(task: string | number, { by = this.user } = {}): Promise<TaskView> {
+    const id = idOf("t", task);
+    return this.act({ type: "stop-task", task: id, by }, () => taskView(this.engine, this.state.get("tasks", id)));
+  }
+
+  /** Holds one rule, or all. Events are still recorded, and running rounds finish. Says whether anything changed. */
+  async pause(rule?: string, { by = this.user } = {}): Promise<boolean> {
+    return this.act({ type: "pause", rule, by }, (facts) => facts.length > 0);
+  }
+
+  async resume(rule?: string, { by = this.user } = {}): Promise<boolean> {
+    return this.act({ type: "resume", rule, by }, (facts) => facts.length > 0);
+  }
+
+  /** Resolves when the task rests or ends, with the cards that it then awaits. */
+  async settled(task: string | number): Promise<Settled> {
+    const id = idOf("t", task);
+    return this.engine.until(() => {
+      const row = this.state.find("tasks", id) ?? unknown(id);
+      if (row.state === "queued" || row.state === "running") return undefined;
+      return {
+        ...taskView(this.engine, row),
+        cards: row.waitingOn.map((card) => cardView(this.state.get("cards", card))),
+      };
+    });
+  }
+
+  /** Resolves when nothing of this hub's work is running or about to. */
+  async idle(): Promise<void> {
+    await this.engine.commit(() => {});
+    await this.engine.until(() => !this.engine.isBusy());
+  }
+
+  /** Calls back with every fact after `after` (by default, from now on), whichever hub commits it. */
+  subscribe(listener: (fact: Recorded) => void, { after = this.engine.store.log.lastSeq() } = {}): () => void {
+    let seq = after;
+    const deliver = () => {
+      for (const fact of this.engine.store.log.after(seq)) {
+        seq = fact.seq;
+        listener(fact);
+      }
+    };
+    this.engine.signals.on("change", deliver);
+    deliver();
+    return () => this.engine.signals.off("change", deliver);
+  }
+
+  status(): Status {
+    return this.read(() => statusOf(this.engine));
+  }
+
+  cards({ all = false, ...options }: ListOptions & { all?: boolean } = {}): CardView[] {
+    const { store } = this.engine;
+    return (all ? newest(store, "cards", options) : openCards(store, options)).map(cardView);
+  }
+
+  tasks(options: ListOptions = {}): TaskView[] {
+    return this.read(() => newest(this.engine.store, "tasks", options).map((task) => taskView(this.engine, task)));
+  }
+
+  rounds(options: ListOptions = {}): RoundView[] {
+    return newest(this.engine.store, "rounds", options).map(roundView);
+  }
+
+  events(options: ListOptions = {}): EventView[] {
+    return this.read(() => newestEvents(this.engine.store, options).map((event) => eventView(this.engine, event)));
+  }
+
+  /** The story of an event, task, round or card. */
+  why(id: string): Story {
+    const known = anyIdOf(id);
+    return this.read(() => storyOf(this.engine, known)) ?? unknown(known);
+  }
+
+  /** Rounds in runners go on, and the next hub collects their results. */
+  close(): Promise<void> {
+    return this.engine.close();
+  }
+
+  private get state() {
+    return this.engine.store.state;
+  }
+
+  private receive(command: Command): Promise<Receipt> {
+    return this.act(command, (facts) => {
+      const received = facts.find((fact) => fact.type === "event.received");
+      const { source = "", key = "" } = command.type === "receive-event" ? command.event : {};
+      const id = received?.event ?? this.state.eventByKey(source, key)?.id ?? unknown("e0");
+      return { id, duplicate: !received, tasks: deliveriesOf(this.engine.store, id).map(({ task }) => task) };
+    });
+  }
+
+  /** Commits a caller's command. `describe` sees the state just as that command left it. */
+  private act<Result>(command: Command, describe: (facts: Recorded[]) => Result): Promise<Result> {
+    this.engine.assertOpen();
+    return this.engine.commit((execute) => {
+      const facts = execute(command, this.engine.now());
+      this.engine.duty.touch(facts);
+      return describe(facts);
+    });
+  }
+
+  private read<Result>(view: () => Result): Result {
+    this.engine.assertOpen();
+    return this.engine.store.snapshot(view);
+  }
+
+  private mask<Value>(value: Value): Value {
+    return this.read(() => createMask(confidentialValues(this.state, this.engine.machine.secrets)))(value);
+  }
+}
+
+function unknown(id: string): never {
+  throw new AutoloopError("refused", describeRefusal({ code: "unknown-id", id }));
+}

@@ -1,0 +1,71 @@
+import { userInfo } from "node:os";
+import type { Problem } from "../core/rules.js";
+import type { FunctionAgent } from "../runner/function.js";
+import { Home } from "../system/home.js";
+import { AutoloopError } from "../text/errors.js";
+import { describeProblem } from "../wording/cards.js";
+import type { DutyKind } from "./duty.js";
+import { Engine } from "./engine.js";
+import { Hub } from "./hub.js";
+import { loader } from "./rules.js";
+
+export interface OpenOptions {
+  /** The default is `$AUTOLOOP_HOME`, else `~/.autoloop`. */
+  home?: string;
+  /** As in rules.json. They replace the rules that a program last gave this home, and stand beside its files. */
+  rules?: unknown;
+  /** Functions that act as agents, by name. */
+  agents?: Record<string, FunctionAgent>;
+  /** The time in milliseconds since 1970, for tests. */
+  clock?: () => number;
+}
+
+/** Opens a home and works on it until closed: timers, schedules and every queued task that it can run. */
+export async function open(options: OpenOptions = {}): Promise<Hub> {
+  const hub = await openHub("all", "library", options);
+  try {
+    await hub.engine.begin();
+    return hub;
+  } catch (error) {
+    await hub.close();
+    throw error;
+  }
+}
+
+/** Opens a home without starting anything yet. `way` says how its user came in. */
+export async function openHub(
+  duty: DutyKind,
+  way: string,
+  { home, rules, agents = {}, clock }: OpenOptions,
+): Promise<Hub> {
+  const engine = new Engine({ home: new Home(home), duty, functions: new Map(Object.entries(agents)), clock });
+  try {
+    if (rules !== undefined) await loadProgramRules(engine, rules);
+    await engine.open();
+    return new Hub(engine, `${way}:${userName()}`);
+  } catch (error) {
+    await engine.close();
+    throw error;
+  }
+}
+
+export function rulesError(problems: Problem[]): AutoloopError {
+  return new AutoloopError("rules", problems.map(describeProblem).join("\n"));
+}
+
+async function loadProgramRules(engine: Engine, rules: unknown): Promise<void> {
+  const [{ compileValue }, load] = await Promise.all([import("../config/compile.js"), loader()]);
+  const compiled = compileValue(rules, [...engine.machine.functions]);
+  if (compiled.problems) throw rulesError(compiled.problems);
+  engine.machine.secrets.keepFromProgram(compiled.inlineValues);
+  await engine.run(load("library", compiled, engine.now()));
+}
+
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container's user may have no entry in /etc/passwd.
+    return `uid-${process.getuid?.()}`;
+  }
+}

@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Compiled } from "../config/compile.js";
+import { listRulesFiles, Snapshot } from "../config/files.js";
+import { SETTLE_MS } from "../config/watcher.js";
+import type { Secrets } from "../config/secrets.js";
+import type { Command } from "../core/commands.js";
+import { isSchedule, type Origin, type RuleSet, type Source } from "../core/rules.js";
+import type { State } from "../core/state.js";
+import { isFile } from "../system/files.js";
+import type { Home } from "../system/home.js";
+import type { Step } from "./committer.js";
+
+const ORIGINS: Origin[] = ["library", "files"];
+
+export function findSource(state: State, name: string): Source | undefined {
+  return loadedSources(state).find((source) => source.name === name);
+}
+
+export function loadedSources(state: State): Source[] {
+  return ORIGINS.flatMap((origin) => state.find("origins", origin)?.loaded?.sources ?? []);
+}
+
+/** The secrets that the rules name, to be masked in whatever comes from outside. */
+export function confidentialValues(state: State, secrets: Secrets): string[] {
+  const ofSources = loadedSources(state).map(({ secret }): [string, string] => ["SECRET", secret]);
+  const ofRules = state.activeRules().flatMap(({ rule }) => Object.entries({ ...rule.agent.env, ...rule.env }));
+  return secrets.confidential([...ofSources, ...ofRules]);
+}
+
+/** The step that brings the log's rules into line with the files, or nothing if they have not changed. */
+export async function reloadStep(
+  home: Home,
+  state: State,
+  secrets: Secrets,
+  now: () => number,
+): Promise<Step<void> | undefined> {
+  const known = state.find("origins", "files");
+  const files = [...listRulesFiles(home), ...(known?.files ?? [])];
+  if (known ? new Snapshot(files).fingerprint() === known.fingerprint : files.length === 0) return undefined;
+  // A rule that is gone stops its tasks, so make sure that its file really is.
+  if (!files.every(isFile)) await sleep(SETTLE_MS);
+
+  const [{ compileFiles }, load] = await Promise.all([import("../config/compile.js"), loader()]);
+  // The files are read under the write lock, so an older reading can never replace a newer one.
+  return (execute) => {
+    const compiled = compileFiles(listRulesFiles(home));
+    const { fingerprint, files: read } = compiled;
+    const problems = compiled.problems ?? takenNames(state, compiled, home);
+    if (compiled.problems || problems.length > 0) {
+      execute({ type: "reject-rules", origin: "files", fingerprint, files: read, problems }, now());
+      return;
+    }
+    secrets.keepFromFiles(compiled.inlineValues);
+    execute(load("files", compiled, now()), now());
+  };
+}
+
+/** Gives the function that makes a `load-rules` command. Schedules need node-cron, which is loaded only here. */
+export async function loader() {
+  const { firstSlot } = await import("../sources/cron/slots.js");
+  return (origin: Origin, input: { fingerprint: string; files: string[]; ruleSet: RuleSet }, now: number): Command => {
+    const { fingerprint, files, ruleSet } = input;
+    const firstSlots = ruleSet.rules.flatMap(({ name, when }) =>
+      isSchedule(when) ? { rule: name, at: firstSlot(when, now) } : [],
+    );
+    return { type: "load-rules", origin, fingerprint, files, ruleSet, firstSlots };
+  };
+}
+
+function takenNames(state: State, { ruleSet }: Compiled, home: Home) {
+  const others = new Set(state.activeRules().flatMap(({ id, origin }) => (origin === "files" ? [] : id)));
+  return (ruleSet?.rules ?? [])
+    .filter(({ name }) => others.has(name))
+    .map(({ name }) => ({
+      file: home.root,
+      message: `rule "${name}": a program that uses this home has a rule of that name`,
+    }));
+}

@@ -1,0 +1,42 @@
+import type { CardId, TaskId } from "../core/ids.js";
+import { candidates } from "../core/queue.js";
+import { cardView, taskView, type CardView, type TaskView } from "../views/items.js";
+import type { Hub } from "./hub.js";
+
+const MOST_REPORTED = 100;
+
+/** What came of the work that one command set going. */
+export interface WorkReport {
+  /** Its tasks as they are now. Of very many, the failed and held ones come first. */
+  results: TaskView[];
+  /** The cards that they opened or await, if still open. */
+  cards: CardView[];
+}
+
+/** Reports on the tasks that the hub's duty covers and that any fact after `seq` has named. */
+export function reportWork({ engine }: Hub, seq: number): WorkReport {
+  const { store, duty } = engine;
+  return store.snapshot(() => {
+    const chains = duty.chains();
+    const named = new Set<TaskId>();
+    const cards = new Set<CardId>();
+    for (const fact of store.log.after(seq)) {
+      if (!("task" in fact) || !fact.task || !duty.covers(store.state.get("tasks", fact.task))) continue;
+      if (fact.type !== "card.answered" && fact.type !== "card.withdrawn") named.add(fact.task);
+      if ("card" in fact) cards.add(fact.card);
+    }
+    for (const { id } of candidates(store.state, chains)) named.add(id);
+
+    const tasks = [...named].map((id) => store.state.get("tasks", id));
+    const isNotable = ({ state }: { state: string }) => Number(state === "failed") * 2 + Number(state === "queued");
+    const shown =
+      tasks.length > MOST_REPORTED
+        ? tasks.toSorted((a, b) => isNotable(b) - isNotable(a)).slice(0, MOST_REPORTED)
+        : tasks;
+    for (const card of shown.flatMap((task) => task.waitingOn)) cards.add(card);
+    return {
+      results: shown.map((task) => taskView(engine, task)),
+      cards: [...cards].map((id) => cardView(store.state.get("cards", id))).filter(({ state }) => state === "open"),
+    };
+  });
+}

@@ -1,0 +1,10 @@
+export { open, type OpenOptions } from "./hub/open.js";
+export { AutoloopError, type ErrorKind } from "./text/errors.js";
+export type { AgentReply as Reply } from "./agents/reply.js";
+export type { Recorded as Fact } from "./core/facts.js";
+export type { AnswerInput, Hub, NewEvent, Receipt, Settled } from "./hub/hub.js";
+export type { FunctionAgent, RoundControls } from "./runner/function.js";
+export type { Context } from "./runner/plan.js";
+export type { CardView, EventView, RoundView, TaskView } from "./views/items.js";
+export type { Status } from "./views/status.js";
+export type { Story } from "./views/story.js";

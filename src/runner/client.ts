@@ -1,0 +1,61 @@
+import { spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import type { RoundResult } from "../core/results.js";
+import { onLines } from "../system/lines.js";
+import { packageFile } from "../system/package.js";
+import { connectTo, whenClosed } from "../system/sockets.js";
+import { tail } from "../text/phrases.js";
+import type { RoundFolder } from "./folder.js";
+import type { Launch } from "./plan.js";
+import { sweep } from "./sweep.js";
+
+/** Starts a runner and waits until it has claimed the round or left. Returns its complaint, if it had one. */
+export function launchRunner(launch: Launch): Promise<string | undefined> {
+  // A hub inside some round must not pass on the mark by which that round's processes are ended.
+  const { AUTOLOOP_CONTEXT: _mark, ...env } = process.env;
+  const runner = spawn(process.execPath, [packageFile("dist/runner/main.js")], { cwd: "/", env, detached: true });
+  return new Promise<string | undefined>((resolve) => {
+    let complaint = "";
+    runner.once("error", (error) => resolve(error.message));
+    runner.once("close", (exitCode) => resolve(exitCode === 0 ? undefined : tail(complaint.trim(), 1000)));
+    runner.stderr.on("data", (chunk: Buffer) => (complaint += chunk.toString()));
+    runner.stdout.once("data", () => resolve(undefined));
+    runner.stdin.on("error", () => {}).end(JSON.stringify(launch));
+  }).finally(() => {
+    runner.stdout.destroy();
+    runner.stderr.destroy();
+    runner.unref();
+  });
+}
+
+/** A line to a live runner. */
+export class Attachment {
+  readonly ended: Promise<void>;
+
+  private constructor(private readonly socket: Socket) {
+    this.ended = whenClosed(socket);
+  }
+
+  /** Nothing if the runner is gone. */
+  static async to(folder: RoundFolder, onProgress: (line: string) => void): Promise<Attachment | undefined> {
+    const socket = await connectTo(folder.runner);
+    if (socket) onLines(socket, onProgress);
+    return socket && new Attachment(socket);
+  }
+
+  stop(): void {
+    this.socket.write("stop\n");
+  }
+
+  detach(): void {
+    this.socket.destroy();
+  }
+}
+
+/** What became of a round whose runner is gone. */
+export function collect(folder: RoundFolder): RoundResult {
+  const result = folder.readResult();
+  if (result) return result;
+  sweep(folder.contextFile);
+  return { kind: "lost", ...folder.readNote() };
+}

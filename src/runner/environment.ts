@@ -1,0 +1,20 @@
+import type { Environment } from "../agents/agent.js";
+
+/** What programs need to run and to reach the network. No key or token is among them. */
+const ALLOWED = new Set(
+  `PATH HOME USER LOGNAME SHELL TERM TZ TMPDIR LANG LANGUAGE
+   XDG_CONFIG_HOME XDG_CACHE_HOME XDG_DATA_HOME XDG_STATE_HOME
+   HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
+   SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
+   JAVA_HOME GOPATH GOROOT CARGO_HOME RUSTUP_HOME NVM_DIR VOLTA_HOME PNPM_HOME PYENV_ROOT VIRTUAL_ENV CONDA_PREFIX
+   ASDF_DIR ASDF_DATA_DIR ANDROID_HOME DOTNET_ROOT`.split(/\s+/),
+);
+
+export function allowedEnvironment(alsoAllowed: string[] = []): Environment {
+  const isAllowed = (name: string) => ALLOWED.has(name) || name.startsWith("LC_") || alsoAllowed.includes(name);
+  return Object.fromEntries(
+    Object.entries(process.env).flatMap(([name, value]) =>
+      value !== undefined && isAllowed(name) ? [[name, value]] : [],
+    ),
+  );
+}

@@ -1,0 +1,72 @@
+import { appendFileSync, lstatSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import type { RoundResult } from "../core/results.js";
+import { readIfPresent, writeAtomically } from "../system/files.js";
+import { makeFolder } from "../system/home.js";
+import { codeOf } from "../text/errors.js";
+
+/** What a runner knows before it has a result. It is all that is left of a lost round. */
+export type Note = Pick<RoundResult, "transcript" | "keepsDirectory">;
+
+/** The files through which a runner and any hub meet. The agent is given only `exchange`. */
+export class RoundFolder {
+  constructor(readonly path: string) {}
+
+  get exchange(): string {
+    return join(this.path, "io");
+  }
+
+  get contextFile(): string {
+    return join(this.exchange, "context.json");
+  }
+
+  /** A link to the socket of the one runner that this round will ever have. */
+  get runner(): string {
+    return join(this.path, "runner");
+  }
+
+  /** Only the first claim succeeds, so starting a runner twice is harmless. */
+  claim(socketName: string): boolean {
+    try {
+      makeFolder(this.path);
+      symlinkSync(socketName, this.runner);
+      return true;
+    } catch (error) {
+      if (codeOf(error) === "EEXIST") return false;
+      throw error;
+    }
+  }
+
+  isClaimed(): boolean {
+    return lstatSync(this.runner, { throwIfNoEntry: false }) !== undefined;
+  }
+
+  writeNote(note: Note): void {
+    writeAtomically(join(this.path, "note.json"), JSON.stringify(note));
+  }
+
+  readNote(): Note {
+    return (this.readJson("note.json") as Note | undefined) ?? {};
+  }
+
+  writeResult(result: RoundResult): void {
+    writeAtomically(join(this.path, "result.json"), JSON.stringify(result));
+  }
+
+  readResult(): RoundResult | undefined {
+    return this.readJson("result.json") as RoundResult | undefined;
+  }
+
+  appendOutput(line: string): void {
+    appendFileSync(join(this.path, "output.log"), `${line}\n`, { mode: 0o600 });
+  }
+
+  readOutput(): string[] {
+    return readIfPresent(join(this.path, "output.log"))?.toString().split("\n").slice(0, -1) ?? [];
+  }
+
+  private readJson(name: string): unknown {
+    const bytes = readIfPresent(join(this.path, name));
+    return bytes && JSON.parse(bytes.toString());
+  }
+}

@@ -1,0 +1,40 @@
+import type { Socket } from "node:net";
+import { shorten } from "../text/phrases.js";
+import type { RoundFolder } from "./folder.js";
+
+const LONGEST_LINE = 2000;
+const MOST_KEPT_CHARACTERS = 2_000_000;
+const REPLAYED_LINES = 20;
+const MOST_UNREAD_BYTES = 1_000_000;
+
+/** A round's progress: kept in a file, and sent to every hub that watches. */
+export class Output {
+  private readonly watchers = new Set<Socket>();
+  private recent: string[] = [];
+  private keptCharacters = 0;
+
+  constructor(private readonly folder: RoundFolder) {}
+
+  watch(socket: Socket): void {
+    this.watchers.add(socket);
+    socket.once("close", () => this.watchers.delete(socket));
+    for (const line of this.recent) socket.write(`${line}\n`);
+  }
+
+  add(text: string): void {
+    for (const line of text.split("\n").filter((each) => each.trim() !== "")) this.addLine(shorten(line, LONGEST_LINE));
+  }
+
+  private addLine(line: string): void {
+    this.recent = [...this.recent.slice(1 - REPLAYED_LINES), line];
+    // A hub that has stopped reading must not hold up the round or fill its memory.
+    for (const socket of this.watchers) if (socket.writableLength < MOST_UNREAD_BYTES) socket.write(`${line}\n`);
+    if (this.keptCharacters > MOST_KEPT_CHARACTERS) return;
+    this.keptCharacters += line.length + 1;
+    try {
+      this.folder.appendOutput(this.keptCharacters > MOST_KEPT_CHARACTERS ? "[further output is not kept]" : line);
+    } catch {
+      // A full disk costs the output, not the round.
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import { execa } from "execa";
+import type { AgentProcess, Environment, Exit } from "../agents/agent.js";
+import { onLines } from "../system/lines.js";
+import { within } from "../system/within.js";
+import { tail } from "../text/phrases.js";
+import { signal, sweep } from "./sweep.js";
+
+const TERMINATE_GRACE_MS = 2000;
+const DRAIN_MS = 1000;
+
+// A bystander in the program's process group waits on a pipe from the runner. However the runner dies, the pipe
+// closes and the group is ended. It also keeps the group's id from being reused while the runner may still signal it.
+const WITH_WATCHDOG = `( (trap '' TERM; read _ <&3; kill -TERM 0; sleep 1; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-`;
+
+export interface Start {
+  argv: string[];
+  cwd: string;
+  env: Environment;
+  /** Aborting ends the process. */
+  signal: AbortSignal;
+  onLine: (line: string) => void;
+  onErrorLine?: (line: string) => void;
+}
+
+/** Starts a program so that neither it nor its children outlive it, its round or the runner. */
+export function startProcess({ argv, cwd, env, signal: abort, onLine, onErrorLine }: Start): AgentProcess {
+  const child = execa("/bin/sh", ["-c", WITH_WATCHDOG, "autoloop", ...argv], {
+    cwd,
+    env,
+    extendEnv: false,
+    detached: true,
+    stdio: ["pipe", "pipe", "pipe", "pipe"],
+    buffer: false,
+    reject: false,
+  });
+  const signalGroup = (name: NodeJS.Signals) => child.pid !== undefined && signal(-child.pid, name);
+
+  let errorOutput = "";
+  onLines(child.stdout, onLine);
+  onLines(child.stderr, (line) => {
+    errorOutput = tail(`${errorOutput}${line}\n`, 2000);
+    onErrorLine?.(line);
+  });
+  child.stdin.on("error", () => {});
+
+  // Not the end of its output, which a child that it left behind may hold open.
+  const left = new Promise<Omit<Exit, "errorOutput">>((resolve) => {
+    child.once("exit", (exitCode, name) => resolve({ exitCode: exitCode ?? undefined, signal: name ?? undefined }));
+    void child.then(({ exitCode, shortMessage }) => {
+      if (child.pid === undefined) errorOutput = shortMessage ?? "";
+      resolve({ exitCode: exitCode ?? 127 });
+    });
+  });
+  const exited = left.then(async (exit) => {
+    signalGroup("SIGKILL");
+    if (env.AUTOLOOP_CONTEXT) sweep(env.AUTOLOOP_CONTEXT);
+    await within(DRAIN_MS, child);
+    return { ...exit, errorOutput: errorOutput.trim() };
+  });
+
+  const endWithin = async (graceMs: number) => {
+    if (!(await within(graceMs, left))) signalGroup("SIGTERM");
+    if (!(await within(TERMINATE_GRACE_MS, left))) signalGroup("SIGKILL");
+    return exited;
+  };
+  if (abort.aborted) void endWithin(0);
+  else abort.addEventListener("abort", () => void endWithin(0), { once: true });
+
+  return { write: (text) => child.stdin.write(text), endInput: () => child.stdin.end(), exited, endWithin };
+}

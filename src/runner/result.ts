@@ -1,0 +1,28 @@
+import type { Reply, RoundResult } from "../core/results.js";
+import type { Mask } from "../text/mask.js";
+import { shorten } from "../text/phrases.js";
+
+const LONGEST_TITLE = 500;
+const LONGEST_TEXT = 50_000;
+
+/** Makes a result fit for the log: no secret in it, and no text without bound. */
+export function forTheLog(result: RoundResult, mask: Mask): RoundResult {
+  if (result.kind === "replied") return { ...result, reply: bounded(mask(result.reply)) };
+  return "error" in result ? { ...result, error: shorten(mask(result.error), 4000) } : result;
+}
+
+function bounded(reply: Reply): Reply {
+  const long = (text: string | undefined) => text && shorten(text, LONGEST_TEXT);
+  const card = <Card extends { title: string; text?: string }>(given: Card): Card => ({
+    ...given,
+    title: shorten(given.title, LONGEST_TITLE),
+    text: long(given.text),
+  });
+  return {
+    ...reply,
+    summary: long(reply.summary),
+    questions: reply.questions?.map(card),
+    notice: reply.notice && card(reply.notice),
+    later: reply.later && { ...reply.later, note: long(reply.later.note) },
+  };
+}

@@ -1,0 +1,136 @@
+import type { Admission } from "../core/admission.js";
+import type { CardId, ChainId, EventId, RoundId, TaskId } from "../core/ids.js";
+import type { Outcome, Usage } from "../core/results.js";
+import type { Answer, Card, EventRow, Round, Task, TaskState } from "../core/rows.js";
+import { optionsOf, type Topic } from "../core/topics.js";
+import { deliveriesOf } from "../store/queries.js";
+import type { Store } from "../store/store.js";
+import type { Home } from "../system/home.js";
+import { describeCard } from "../wording/cards.js";
+import { describeEnd, describeHold } from "../wording/reasons.js";
+
+/** What a view is made from. */
+export interface Viewpoint {
+  store: Store;
+  home: Home;
+  now(): number;
+  admission(task: Task): Admission;
+}
+
+export interface CardView {
+  id: CardId;
+  kind: Topic["kind"];
+  state: Card["state"];
+  task: TaskId | null;
+  rule: string | null;
+  title: string;
+  text?: string;
+  options: string[];
+  openedAt: string;
+  answer?: Answer;
+}
+
+export interface TaskView {
+  id: TaskId;
+  rule: string;
+  subject: string | null;
+  state: TaskState;
+  /** Why it is held, resting or ended, in words. */
+  reason?: string;
+  /** The kind of reason why a queued task does not start. */
+  hold?: Exclude<Admission["reason"], "go">;
+  summary?: string;
+  rounds: number;
+  /** The cards that it awaits. */
+  awaits: CardId[];
+  wakesAt?: string;
+  createdAt: string;
+  changedAt: string;
+}
+
+export interface RoundView {
+  id: RoundId;
+  task: TaskId;
+  rule: string;
+  ruleVersion: number;
+  agent: string;
+  session: string;
+  /** Null while it runs. */
+  outcome: Outcome | null;
+  summary?: string;
+  usage?: Usage;
+  startedAt: string;
+  finishedAt?: string;
+}
+
+export interface EventView {
+  id: EventId;
+  source: string;
+  key: string | null;
+  type: string;
+  subject: string | null;
+  actor: string | null;
+  hops: number;
+  chain: ChainId;
+  tasks: TaskId[];
+  skippedSlots?: number;
+  receivedAt: string;
+}
+
+export function iso(at: number): string {
+  return new Date(at).toISOString();
+}
+
+export function cardView(card: Card): CardView {
+  const { id, topic, state, task = null, rule = null, answer } = card;
+  const options = optionsOf(topic);
+  return {
+    id,
+    kind: topic.kind,
+    state,
+    task,
+    rule,
+    ...describeCard(card),
+    options,
+    openedAt: iso(card.openedAt),
+    answer,
+  };
+}
+
+export function taskView(from: Viewpoint, task: Task): TaskView {
+  const { id, rule, subject = null, state, summary, rounds, waitingOn, sleep } = task;
+  const admission = state === "queued" ? from.admission(task) : undefined;
+  const hold = admission?.reason === "go" ? undefined : admission;
+  return {
+    id,
+    rule,
+    subject,
+    state,
+    reason: hold ? describeHold(hold) : reasonOf(task),
+    hold: hold?.reason,
+    summary,
+    rounds,
+    awaits: waitingOn,
+    wakesAt: sleep && iso(sleep.until),
+    createdAt: iso(task.createdAt),
+    changedAt: iso(task.changedAt),
+  };
+}
+
+export function roundView(round: Round): RoundView {
+  const { id, task, rule, version: ruleVersion, agent, session, outcome = null, summary, usage, finishedAt } = round;
+  const times = { startedAt: iso(round.startedAt), finishedAt: finishedAt === undefined ? undefined : iso(finishedAt) };
+  return { id, task, rule, ruleVersion, agent, session, outcome, summary, usage, ...times };
+}
+
+export function eventView({ store }: Viewpoint, event: EventRow): EventView {
+  const { id, source, key = null, type, subject = null, actor = null, hops, chain, skippedSlots } = event;
+  const tasks = deliveriesOf(store, id).map(({ task }) => task);
+  return { id, source, key, type, subject, actor, hops, chain, tasks, skippedSlots, receivedAt: iso(event.at) };
+}
+
+function reasonOf({ reason, sleep, waitingOn, retries }: Task): string | undefined {
+  if (reason) return describeEnd(reason);
+  if (sleep) return sleep.cause === "retry" ? `waits for retry ${retries}` : (sleep.note ?? "asked to be woken later");
+  return waitingOn.length > 0 ? `awaits ${waitingOn.join(", ")}` : undefined;
+}

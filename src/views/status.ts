@@ -1,0 +1,50 @@
+import { candidates } from "../core/queue.js";
+import { EVERY_RULE, type Task } from "../core/rows.js";
+import type { Problem } from "../core/rules.js";
+import { countOpenCards, countTasksIn, openCards, tasksIn } from "../store/queries.js";
+import { cardView, iso, roundView, taskView } from "./items.js";
+import type { CardView, RoundView, TaskView, Viewpoint } from "./items.js";
+
+/** A status is a glance. The counts tell how much more there is. */
+const SHOWN = 20;
+
+export interface Status {
+  home: string;
+  paused: boolean;
+  cards: CardView[];
+  running: RoundView[];
+  queued: TaskView[];
+  sleeping: TaskView[];
+  counts: { cards: number; queued: number; sleeping: number };
+  rules: { name: string; version: number; paused: boolean; nextRunAt?: string }[];
+  /** What is wrong with the rules files, while the last good rules stay in force. */
+  problems: Problem[];
+}
+
+export function statusOf(from: Viewpoint): Status {
+  const { store } = from;
+  const { state } = store;
+  const queued = new Map<string, Task>();
+  // The head of every line first, so that each distinct reason is shown.
+  for (const task of [...candidates(state), ...tasksIn(store, "queued", SHOWN)]) queued.set(task.id, task);
+
+  return {
+    home: from.home.root,
+    paused: state.find("pauses", EVERY_RULE) !== undefined,
+    cards: openCards(store, { limit: SHOWN }).map(cardView),
+    running: state.runningRounds().map(roundView),
+    queued: [...queued.values()].slice(0, SHOWN).map((task) => taskView(from, task)),
+    sleeping: tasksIn(store, "sleeping", SHOWN).map((task) => taskView(from, task)),
+    counts: {
+      cards: countOpenCards(store),
+      queued: countTasksIn(store, "queued"),
+      sleeping: countTasksIn(store, "sleeping"),
+    },
+    rules: state.activeRules().flatMap(({ id, version, origin }) => {
+      const next = state.find("deadlines", `schedule:${id}`);
+      const paused = state.find("pauses", id) !== undefined;
+      return origin === "try" ? [] : { name: id, version, paused, nextRunAt: next && iso(next.at) };
+    }),
+    problems: state.find("origins", "files")?.problems ?? [],
+  };
+}

@@ -1,0 +1,125 @@
+import type { Recorded } from "../core/facts.js";
+import type { CardId, EventId, RoundId, TaskId } from "../core/ids.js";
+import type { Usage } from "../core/results.js";
+import { hasEnded, type Delivery, type EventRow, type Round, type Task } from "../core/rows.js";
+import { RoundFolder } from "../runner/folder.js";
+import { deliveriesOf, roundsOf } from "../store/queries.js";
+import { plural, quoted } from "../text/phrases.js";
+import { describeClosing } from "../wording/cards.js";
+import { describeEvent, describeFact } from "../wording/facts.js";
+import { describeMiss } from "../wording/reasons.js";
+import { cardView, eventView, iso, roundView, taskView } from "./items.js";
+import type { CardView, EventView, RoundView, TaskView, Viewpoint } from "./items.js";
+
+const MOST_STEPS = 500;
+const OUTPUT_LINES = 40;
+
+export type StoryId = EventId | TaskId | RoundId | CardId;
+
+export interface TaskStory extends TaskView {
+  steps: { seq: number; at: string; type: string; text: string }[];
+  usage: Usage;
+  /** Finished rounds that reported no usage, and so are not in the sum. */
+  roundsOfUnknownCost: number;
+}
+
+export interface Story {
+  id: StoryId;
+  event?: EventView;
+  round?: RoundView & { output: string[] };
+  card?: CardView;
+  /** What became of the event or the card, in sentences. */
+  notes: string[];
+  tasks: TaskStory[];
+}
+
+/** Nothing if there is no such event, task, round or card. */
+export function storyOf(from: Viewpoint, id: StoryId): Story | undefined {
+  const { state } = from.store;
+  const stories = (ids: (TaskId | undefined)[]) =>
+    ids.flatMap((task) => (task ? taskStory(from, state.get("tasks", task)) : []));
+
+  if (isOfKind(id, "e")) {
+    const event = state.find("events", id);
+    if (!event) return undefined;
+    const view = eventView(from, event);
+    return { id, event: view, notes: fateOf(from, event), tasks: stories(view.tasks) };
+  }
+  if (isOfKind(id, "r")) {
+    const round = state.find("rounds", id);
+    if (!round) return undefined;
+    const output = new RoundFolder(from.home.roundFolder(round)).readOutput().slice(-OUTPUT_LINES);
+    return { id, round: { ...roundView(round), output }, notes: [], tasks: stories([round.task]) };
+  }
+  if (isOfKind(id, "c")) {
+    const card = state.find("cards", id);
+    if (!card) return undefined;
+    const notes = card.state === "open" ? [] : [`${id} was ${describeClosing(card)}`];
+    return { id, card: cardView(card), notes, tasks: stories([card.task]) };
+  }
+  return state.find("tasks", id) && { id, notes: [], tasks: stories([id]) };
+}
+
+/** Leaves out the facts that only repeat what their neighbours say. */
+export function isWorthTelling(fact: Recorded): boolean {
+  return fact.type !== "task.queued" && fact.type !== "task.released";
+}
+
+function isOfKind<Letter extends string>(id: string, letter: Letter): id is `${Letter}${number}` {
+  return id.startsWith(letter);
+}
+
+function taskStory(from: Viewpoint, task: Task): TaskStory {
+  const { state, log } = from.store;
+  // A shared limit card's answer is filed under another task, so here the release has to tell of it.
+  const tellsOfAnswer = (fact: Recorded) =>
+    fact.type === "task.released" && state.get("cards", fact.card).task !== task.id;
+  const steps = log
+    .ofTask(task.id, MOST_STEPS)
+    .filter((fact) => isWorthTelling(fact) || tellsOfAnswer(fact))
+    .map((fact) => ({ seq: fact.seq, at: iso(fact.at), type: fact.type, text: describeFact(state, fact) }));
+  const finished = roundsOf(from.store, task.id, Infinity).filter(({ outcome }) => outcome);
+  const usage = { tokens: sumOf(finished, "tokens"), usd: sumOf(finished, "usd") };
+  return {
+    ...taskView(from, task),
+    steps,
+    usage,
+    roundsOfUnknownCost: finished.filter((round) => !round.usage).length,
+  };
+}
+
+function sumOf(rounds: Round[], unit: keyof Usage): number | undefined {
+  const known = rounds.flatMap(({ usage }) => usage?.[unit] ?? []);
+  return known.length === 0 ? undefined : known.reduce((sum, amount) => sum + amount);
+}
+
+/** Rule by rule, what was done with an event, or why nothing was. */
+export function fateOf(from: Viewpoint, event: EventRow): string[] {
+  const { state } = from.store;
+  const deliveries = deliveriesOf(from.store, event.id);
+  const card = event.heldBy && state.get("cards", event.heldBy);
+  const emitter = event.round && state.get("rounds", event.round);
+  const unheard = event.matched.length + event.misses.length + deliveries.length === 0;
+  return [
+    emitter &&
+      `${describeEvent(event)} was emitted by ${emitter.id} of ${emitter.task}, in the chain from ${event.chain}`,
+    card &&
+      `It is past the hop limit. ${card.id} ${card.state === "open" ? "holds it" : `was ${describeClosing(card)}`}`,
+    unheard && `Nothing ran: no rule listened to the source ${quoted(event.source)}`,
+    ...event.misses.map((miss) => `Rule ${quoted(miss.rule)} did not take it: ${describeMiss(miss, event)}`),
+    ...deliveries.map((delivery) => `Rule ${quoted(delivery.rule)}: ${describeDelivery(from, delivery)}`),
+  ].filter((note) => typeof note === "string");
+}
+
+function describeDelivery(from: Viewpoint, { id, task: taskId, superseded, closes, event }: Delivery): string {
+  const task = from.store.state.get("tasks", taskId);
+  if (superseded) return `it gave way to a later tick in ${task.id}`;
+  const rounds = roundsOf(from.store, task.id, MOST_STEPS);
+  const first = rounds.find(({ through }) => through >= id);
+  if (first) return `${task.id} got it in ${first.id}`;
+  if (!hasEnded(task)) return `it waits for the next round of ${task.id}`;
+  if (closes && task.reason?.cause === "subject-closed") return `it closed the subject, which stopped ${task.id}`;
+  const handed = deliveriesOf(from.store, event).some((delivery) => delivery.task === task.next);
+  if (handed) return `${task.id} ended first, and handed it to ${task.next}`;
+  return `it was dropped when ${task.id} ended as ${task.state}, after ${plural(task.rounds, "round")}`;
+}

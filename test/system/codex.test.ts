@@ -1,0 +1,49 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { startModel } from "../support/model.js";
+import { codex } from "../support/real-agents.js";
+import { createWorld } from "../support/world.js";
+
+const part = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+const token = (claims) =>
+  `${part({ alg: "none" })}.${part({ exp: Math.floor(Date.now() / 1000) + 86_400, ...claims })}.c2ln`;
+const access = token({ sub: "dummy" });
+const subscription = {
+  auth_mode: "chatgpt",
+  tokens: {
+    id_token: token({
+      email: "test@example.com",
+      "https://api.openai.com/auth": { chatgpt_plan_type: "pro", chatgpt_account_id: "dummy" },
+    }),
+    access_token: access,
+    refresh_token: "dummy",
+    account_id: "dummy",
+  },
+  last_refresh: new Date().toISOString(),
+};
+
+test.each([
+  ["an API key", { auth_mode: "apikey", OPENAI_API_KEY: "dummy-login" }, "dummy-login"],
+  ["a subscription", subscription, access],
+])("the user's own login keeps working: %s", async (_, auth, bearer) => {
+  const [world, model] = [createWorld({ env: { OPENAI_API_KEY: "stray-key" } }), await startModel()];
+  const modelName = `model = "scripted"\nchatgpt_base_url = "${model.url}/backend-api"`;
+  world.rules(codex.declare(world, model, { login: "requires_openai_auth = true", modelName }));
+  world.write(join(world.userHome, ".codex/auth.json"), auth);
+  const config = readFileSync(join(world.userHome, ".codex/config.toml"), "utf8");
+  model.script(codex.reply({}));
+  await world.ok("emit", "go");
+
+  expect(model.headers[0].authorization).toBe(`Bearer ${bearer}`);
+  expect(readFileSync(join(world.userHome, ".codex/config.toml"), "utf8")).toBe(config);
+});
+
+test("the default model, which runs commands from a script of its own, works too", async () => {
+  const [world, model] = [createWorld(), await startModel()];
+  world.rules(codex.declare(world, model, { modelName: "" }));
+  const input = `text(await tools.exec_command({ cmd: "echo ran > out.txt" }))`;
+  model.script({ calls: [{ name: "exec", input }] }, codex.reply({}));
+  await world.ok("emit", "go");
+  expect(readFileSync(join(world.project, "out.txt"), "utf8")).toBe("ran\n");
+});

@@ -127,6 +127,8 @@ export interface Task {
   retries: number;
   /** The last delivery that a round has worked through. */
   cursor: number;
+  /** The last delivery that a round was given, whether or not it returned. */
+  given: number;
   news: News;
   waitingOn: CardId[];
   sleep?: Sleep;

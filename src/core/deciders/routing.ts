@@ -93,8 +93,7 @@ function* joinTask(state: State, task: Task, event: EventRow, matched: boolean):
 /** One waiting tick says all that a hundred would. */
 function* supersedeTick(state: State, task: Task): Decision {
   const last = state.lastDelivery(task.id);
-  const given = state.runningRounds().find((round) => round.task === task.id)?.through ?? task.cursor;
-  if (last?.tick && last.id > given) {
+  if (last?.tick && last.id > task.given) {
     yield { type: "event.superseded", event: last.event, task: task.id, delivery: last.id };
   }
 }

@@ -28,7 +28,7 @@ export function* awaitCards(state: State, id: TaskId, open: () => Decision<CardI
 
 export function* endTask(state: State, id: TaskId, end: EndState, reason?: EndReason): Decision {
   const task = state.get("tasks", id);
-  const undelivered = state.deliveriesAfter(id, task.cursor, Infinity);
+  const undelivered = state.deliveriesAfter(id, task.given, Infinity);
   yield { type: "task.ended", task: id, state: end, reason, undelivered: undelivered.length };
 
   for (const card of task.waitingOn) {

@@ -9,12 +9,12 @@ export function roundStarted(state: State, fact: RoundStarted & Stamp): Change[]
   const { type: _type, seq: _seq, id: _id, at, round: id, use, ...details } = fact;
   const round: Round = { id, ...details, startedAt: at };
   const task = state.get("tasks", round.task);
-  const { agent, chain, hops, number: rounds } = round;
+  const { agent, chain, hops, number: rounds, through: given } = round;
   const directory = round.directory ?? task.directory;
   const session = round.resumed ? task.session : { id: round.session, agent, use, directory: round.directory };
   return [
     put("rounds", round),
-    put("tasks", { ...task, state: "running", changedAt: at, rounds, chain, hops, directory, session }),
+    put("tasks", { ...task, state: "running", changedAt: at, rounds, given, chain, hops, directory, session }),
     put("rules", { ...state.get("rules", round.rule), lastRound: id, reportedLacks: undefined }),
     ...charge(state, task, round, 1),
   ];

@@ -67,6 +67,7 @@ function taskCreated(state: State, fact: TaskCreated & Stamp): Change[] {
     rounds: 0,
     retries: 0,
     cursor: 0,
+    given: 0,
     news: {},
     waitingOn: [],
     session,

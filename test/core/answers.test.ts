@@ -1,0 +1,59 @@
+import { expect, test } from "vitest";
+import { given, refusalOf } from "../support/core.js";
+
+function asked(options = ["Blue", "Green"]) {
+  const core = given();
+  core.emit();
+  core.runAll(() => ({ ask: { title: "Which?", options } }));
+  return core;
+}
+
+test.each([
+  [["Blue", "Green"], 2, undefined, { position: 2, option: "Green" }],
+  [["Blue", "Green"], "2", undefined, { position: 2, option: "Green" }],
+  [["Blue", "Green"], "green", "but dark", { position: 2, option: "Green", text: "but dark" }],
+  [["Blue", "Green"], undefined, "neither", { text: "neither" }],
+  [["a", "A"], "A", undefined, { position: 2, option: "A" }],
+  [["2", "1"], "1", undefined, { position: 1, option: "2" }],
+  [["8080", "443"], "443", undefined, { position: 2, option: "443" }],
+  [[], "next Monday", undefined, { text: "next Monday" }],
+])("of the options %j, %j with text %j gives %j", (options, option, text, expected) => {
+  const core = asked(options);
+  core.answer("c1", option, text);
+  expect(core.card("c1").answer).toEqual({ by: "ann", ...expected });
+  expect(core.task("t1").state).toBe("queued");
+});
+
+test.each([
+  [3, undefined, "unknown-option"],
+  [0, undefined, "unknown-option"],
+  [1.5, undefined, "unknown-option"],
+  ["Red", "text", "unknown-option"],
+  [undefined, undefined, "answer-needed"],
+  [undefined, "  ", "answer-needed"],
+])("the option %j with text %j is refused as %s, and the card stays open", (option, text, code) => {
+  const core = asked();
+  expect(refusalOf(() => core.answer("c1", option, text))).toMatchObject({ code });
+  expect(core.card("c1").state).toBe("open");
+});
+
+test("a card takes one answer, and the second is told of the first", () => {
+  const core = asked();
+  core.answer("c1", 1);
+  expect(refusalOf(() => core.answer("c1", 2))).toMatchObject({
+    code: "card-closed",
+    card: { answer: { by: "ann", option: "Blue" } },
+  });
+});
+
+test("an unknown card is refused", () => {
+  expect(refusalOf(() => asked().answer("c9", 1))).toEqual({ code: "unknown-id", id: "c9" });
+});
+
+test("text alone does not continue past a limit", () => {
+  const core = given();
+  core.emit();
+  core.dispatch();
+  core.finish("r1", { kind: "timed-out" });
+  expect(refusalOf(() => core.answer("c1", undefined, "continue"))).toMatchObject({ code: "answer-needed" });
+});

@@ -1,0 +1,141 @@
+// What must be true of any log, however it came about.
+import assert from "node:assert/strict";
+import { hasEnded } from "../../src/core/rows.js";
+import { tablesUnlikeRebuild } from "../../src/store/rebuild.js";
+import { LIMITS } from "./simulation.js";
+
+const unique = (values, what) => assert.equal(new Set(values).size, values.length, what);
+
+export function checkAlways(simulation) {
+  const { state } = simulation.store;
+  const running = state.runningRounds();
+  assert.ok(running.length <= LIMITS.concurrency, "no more rounds than the concurrency");
+  unique(
+    running.map(({ session }) => session),
+    "one live round per session",
+  );
+  unique(
+    running.map(({ task }) => task),
+    "one live round per task",
+  );
+  unique(
+    running.flatMap(({ directory, access }) => (directory && access !== "read" ? directory : [])),
+    "one writer per directory",
+  );
+
+  const live = simulation.rows("tasks", "WHERE live IS NOT NULL");
+  unique(
+    live.flatMap(({ rule, subject }) => (subject ? `${rule}/${subject}` : [])),
+    "one unfinished task per rule and subject",
+  );
+  for (const task of live) {
+    assert.equal(
+      running.some((round) => round.task === task.id),
+      task.state === "running",
+      "only a running task has a round",
+    );
+    assert.equal(
+      state.find("deadlines", `task:${task.id}`) !== undefined,
+      task.state === "sleeping",
+      "only a sleeper has a timer",
+    );
+    assert.equal(task.waitingOn.length > 0, task.state === "awaiting", "only an awaiting task has cards");
+    assert.ok(
+      task.waitingOn.every((card) => state.get("cards", card).state === "open"),
+      "nothing awaits a closed card",
+    );
+    assert.ok(!(task.subjectClosed && task.state === "awaiting"), "nobody is asked about a closed subject");
+    assert.ok(!state.get("rules", task.rule).removed, "a removed rule has no tasks");
+  }
+  for (const card of simulation.rows("cards", "WHERE open = 1")) {
+    assert.ok(
+      card.topic.kind === "notice" || state.waitsOn(card.id, 1).length > 0,
+      "an open card has something waiting on it",
+    );
+  }
+  for (const chain of simulation.rows("chains")) {
+    assert.ok(chain.rounds <= LIMITS.chainRounds + chain.extraRounds, "a chain stays within its budget");
+  }
+}
+
+/** Every task has ended or rests where a person can see it. */
+export function checkAtRest(simulation) {
+  const { state } = simulation.store;
+  for (const task of simulation.rows("tasks", "WHERE live IS NOT NULL")) {
+    const directory = task.directory ?? state.get("rules", task.rule).rule.cwd ?? "";
+    const isKeptOut =
+      task.state === "queued" && state.directoryKeepers(directory).some((keeper) => keeper.state === "awaiting");
+    assert.ok(task.state === "awaiting" || isKeptOut, `${task.id} is stuck as ${task.state}`);
+  }
+}
+
+export function checkHistory(simulation) {
+  const { state, log } = simulation.store;
+  const facts = [...log.after(0)];
+  const ofType = (...types) => facts.filter(({ type }) => types.includes(type));
+
+  for (const fact of simulation.acknowledged)
+    assert.deepEqual(facts[fact.seq - 1], fact, "what was acknowledged is in the log");
+  unique(
+    ofType("event.received").flatMap(({ source, key }) => (key ? `${source}/${key}` : [])),
+    "a repeated key starts nothing",
+  );
+  unique(
+    ofType("card.answered", "card.withdrawn").map(({ card }) => card),
+    "a card closes once",
+  );
+  unique(
+    ofType("round.finished").map(({ round }) => round),
+    "a round has one result",
+  );
+  unique(
+    ofType("task.ended").map(({ task }) => task),
+    "a task ends once",
+  );
+
+  for (const { task: id, seq } of ofType("task.ended")) {
+    assert.ok(
+      !ofType("round.started", "event.routed").some((fact) => fact.task === id && fact.seq > seq),
+      "an ended task gets nothing",
+    );
+  }
+  for (const { card, task: id, seq } of ofType("card.answered")) {
+    if (state.get("cards", card).topic.kind !== "question") continue;
+    const task = state.get("tasks", id);
+    const resumed = ofType("round.started").some((fact) => fact.task === id && fact.seq > seq);
+    assert.ok(resumed || task.news.answered?.includes(card), "an answer is resumed with, or still kept");
+  }
+  for (const round of ofType("round.started")) {
+    assert.ok(
+      round.hops <= LIMITS.hops + state.get("chains", round.chain).extraHops,
+      "no round runs past the hop limit",
+    );
+  }
+  checkDeliveries(simulation);
+  assert.deepEqual(tablesUnlikeRebuild(simulation.store), [], "a rebuild gives the same tables");
+}
+
+/** An event that a rule took is worked through, still waiting, handed on, or dropped for a reason in the log. */
+function checkDeliveries(simulation) {
+  const { state } = simulation.store;
+  const deliveries = simulation.rows("deliveries");
+  for (const event of simulation.rows("events").filter(({ heldBy }) => !heldBy)) {
+    for (const rule of event.matched) {
+      assert.ok(
+        deliveries.some((each) => each.event === event.id && each.rule === rule),
+        `${event.id} never reached ${rule}`,
+      );
+    }
+  }
+  for (const delivery of deliveries.filter(({ superseded, unmatched }) => !superseded && !unmatched)) {
+    const task = state.get("tasks", delivery.task);
+    if (delivery.id <= task.cursor || !hasEnded(task) || task.state === "stopped") continue;
+    const wasGiven = simulation.rows("rounds").some((round) => round.task === task.id && round.through >= delivery.id);
+    const isHandedOn = deliveries.some((other) => other.event === delivery.event && other.task === task.next);
+    const isMoot = deliveries.some((other) => other.task === task.id && other.closes && other.id > delivery.id);
+    assert.ok(
+      wasGiven !== isHandedOn || (isMoot && !isHandedOn),
+      `${delivery.event} was lost or repeated by ${task.id}`,
+    );
+  }
+}

@@ -1,0 +1,159 @@
+import fc from "fast-check";
+import { readReply } from "../../src/agents/reply.js";
+import { Refused } from "../../src/core/refusal.js";
+import { startRounds } from "../../src/hub/dispatch.js";
+import { Store } from "../../src/store/store.js";
+import { ASK, loadCommand, rule, START } from "./core.js";
+
+export const LIMITS = { concurrency: 3, hops: 2, chainRounds: 6, subjectRoundsPerHour: 5 };
+
+const RULES = [
+  rule({ name: "writer", when: { source: "cli", types: ["poke"] }, cwd: "/app", emits: ["again"] }),
+  rule({ name: "reader", when: { source: "cli" }, cwd: "/app", access: "read", session: "subject", to: "other" }),
+  rule({ name: "echo", when: { source: "agent" }, emits: ["again"], limits: { parallel: 2 } }),
+  rule({ name: "clock", when: { cron: "* * * * *" }, cwd: "/app" }),
+];
+const RULE_SETS = [RULES, RULES.slice(1), RULES.map((each) => ({ ...each, prompt: "changed" }))].map((rules) =>
+  loadCommand(rules, { limits: LIMITS }),
+);
+
+const again = (...subjects) => ({ events: subjects.map((subject) => ({ type: "again", subject })) });
+const RESULTS = [
+  ...[{}, { outcome: "failed" }, ASK, ASK, again(undefined), again(undefined), again("a", "b", undefined)].map(
+    (reply) => readReply(reply),
+  ),
+  readReply({ later: { after: "1m" }, notice: { title: "n", key: "k" }, ...again("a") }),
+  { kind: "replied", reply: { outcome: "done", questions: [ASK.ask, ASK.ask] } },
+  ...["malformed", "failed", "transient", "offline"].map((kind) => ({ kind, error: "scripted" })),
+  ...["session-lost", "timed-out", "lost"].map((kind) => ({ kind })),
+];
+
+const maybe = (...values) => fc.constantFrom(undefined, ...values);
+const kind = (weight, name, fields = {}) => ({
+  weight,
+  arbitrary: fc.record({ do: fc.constant(name), pick: fc.nat(50), ...fields }),
+});
+
+export const step = fc.record({
+  crash: fc.oneof({ weight: 25, arbitrary: fc.constant(undefined) }, fc.constantFrom("before commit", "after commit")),
+  /** As if the hub that took the command did no work of its own. */
+  recordOnly: fc.nat(4).map((number) => number === 0),
+  act: fc.oneof(
+    kind(5, "emit", {
+      type: fc.constantFrom("poke", "poke", "other"),
+      key: maybe("k1", "k2", undefined),
+      subject: maybe("a", "a", "b"),
+    }),
+    kind(1, "emit", {
+      type: fc.constant("other"),
+      subject: fc.constantFrom("a", "b"),
+      subjectState: fc.constantFrom("closed", "reopened"),
+    }),
+    kind(16, "finish", { result: fc.nat(RESULTS.length - 1), keepsDirectory: fc.boolean() }),
+    kind(5, "answer", { option: fc.constantFrom(1, 1, 1, 2, 9), anyCard: fc.nat(5).map((number) => number === 0) }),
+    kind(3, "wait", { ms: fc.constantFrom(2000, 60_000, 400_000, 3_600_000) }),
+    kind(2, "tick"),
+    kind(1, "stop"),
+    kind(1, "pause"),
+    kind(2, "resume"),
+    kind(1, "load"),
+  ),
+});
+
+class Crash extends Error {}
+
+/** Plays steps against a store, and keeps an outside record of what was acknowledged. */
+export class Simulation {
+  now = START;
+  acknowledged = [];
+
+  constructor(file) {
+    this.store = new Store(file);
+    this.take({ act: { do: "load", pick: 0 } });
+  }
+
+  rows(table, clause = "") {
+    return this.store.tables.select(table, clause);
+  }
+
+  take({ act, crash, recordOnly }) {
+    const command = this.commandFor(act);
+    let facts = [];
+    try {
+      this.store.tryWrite((execute) => {
+        facts = command ? refusedAsNothing(() => execute(command, this.now)) : [];
+        if (!recordOnly) this.doWhatIsDue(execute);
+        if (crash === "before commit") throw new Crash();
+      });
+      this.acknowledged.push(...facts);
+    } catch (error) {
+      if (!(error instanceof Crash)) throw error;
+    }
+    if (crash) {
+      this.store.close();
+      this.store = new Store(this.store.file);
+    }
+  }
+
+  /** With no more help from outside, and agents that always want more. */
+  runToRest() {
+    this.take({ act: { do: "resume", pick: 0 } });
+    const greedy = RESULTS.findIndex((result) => result.reply?.later);
+    for (let steps = 0; steps < 5000; steps += 1) {
+      const isRunning = this.store.state.runningRounds().length > 0;
+      if (!isRunning && this.rows("deadlines", "WHERE kind != 'schedule'").length === 0) return;
+      this.take({ act: isRunning ? { do: "finish", pick: 0, result: greedy } : { do: "wait", ms: 3_600_000 } });
+    }
+    throw new Error("Some chain never ends");
+  }
+
+  doWhatIsDue(execute) {
+    const { state } = this.store;
+    const place = (task) => ({ directory: task.directory ?? state.get("rules", task.rule).rule.cwd });
+    execute({ type: "fire-timers" }, this.now);
+    while (!startRounds(execute, { state, place, now: this.now }));
+  }
+
+  commandFor({ do: verb, pick, ...act }) {
+    const choose = (items) => items[pick % items.length];
+    switch (verb) {
+      case "emit":
+        return { type: "receive-event", event: { source: "cli", ...act } };
+      case "finish": {
+        const round = choose(this.store.state.runningRounds());
+        const keepsDirectory = act.keepsDirectory && round?.access === "edit" && round.directory !== undefined;
+        return round && { type: "finish-round", round: round.id, result: { ...RESULTS[act.result], keepsDirectory } };
+      }
+      case "answer":
+        return {
+          type: "answer-card",
+          card: choose(this.rows("cards", act.anyCard ? "" : "WHERE open = 1"))?.id ?? "c999",
+          option: act.option,
+          by: "ann",
+        };
+      case "wait":
+        this.now += act.ms;
+        return undefined;
+      case "tick":
+        this.now += 60_000;
+        return { type: "fire-schedule", rule: "clock", slot: this.now, skipped: 0, nextAt: this.now + 60_000 };
+      case "stop":
+        return { type: "stop-task", task: choose(this.rows("tasks"))?.id ?? "t999", by: "ann" };
+      case "pause":
+        return { type: "pause", rule: choose([undefined, "writer", "echo"]), by: "ann" };
+      case "resume":
+        return { type: "resume", by: "ann" };
+      default:
+        return choose(RULE_SETS);
+    }
+  }
+}
+
+function refusedAsNothing(execute) {
+  try {
+    return execute();
+  } catch (error) {
+    if (error instanceof Refused) return [];
+    throw error;
+  }
+}

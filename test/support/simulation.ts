@@ -5,7 +5,7 @@ import { startRounds } from "../../src/hub/dispatch.js";
 import { Store } from "../../src/store/store.js";
 import { ASK, loadCommand, rule, START } from "./core.js";
 
-export const LIMITS = { concurrency: 3, hops: 2, chainRounds: 6, subjectRoundsPerHour: 5 };
+export const LIMITS = { concurrency: 3, hops: 1, chainRounds: 6, subjectRoundsPerHour: 5 };
 
 const RULES = [
   rule({ name: "writer", when: { source: "cli", types: ["poke"] }, cwd: "/app", emits: ["again"] }),

@@ -1,0 +1,113 @@
+import { expect, onTestFinished, test } from "vitest";
+import { open } from "../../src/index.js";
+import { ASK, rule } from "../support/core.js";
+import { createWorld, ROOT } from "../support/world.js";
+import { execa } from "execa";
+import { join } from "node:path";
+
+async function openWith(home, fn, rules = [rule()]) {
+  const hub = await open({ home, rules, agents: fn && { fn } });
+  onTestFinished(() => hub.close());
+  return hub;
+}
+
+test("a function agent asks, and a hub opened later resumes it with the answer", async () => {
+  const { home } = createWorld();
+  const sessions = [];
+  const agent = ({ answers }, { session }) => (
+    sessions.push(session),
+    answers[0] ? { summary: answers[0].option } : ASK
+  );
+
+  const first = await openWith(home, agent);
+  const { tasks } = await first.emit({ type: "order.stuck", subject: "42" });
+  const { state, cards } = await first.settled(tasks[0]);
+  expect([state, cards[0].options]).toEqual(["awaiting", ["Blue", "Green"]]);
+  await first.close();
+
+  const second = await openWith(home, agent);
+  await second.answer(cards[0].id, { option: 2 });
+  expect(await second.settled(tasks[0])).toMatchObject({ state: "done", summary: "Green" });
+  expect(sessions[1]).toBe(sessions[0]);
+});
+
+test("commands that arrive together share a commit, and one refusal spoils no other", async () => {
+  const hub = await openWith(createWorld().home, () => ({}), [rule({ when: { source: "other" } })]);
+  await hub.idle();
+  let commits = 0;
+  hub.engine.signals.on("change", () => (commits += 1));
+  const results = await Promise.allSettled([
+    hub.emit({ type: "a", key: "k" }),
+    hub.answer("c9"),
+    hub.emit({ type: "a", key: "k" }),
+  ]);
+  expect(results).toMatchObject([
+    { value: { id: "e1", duplicate: false } },
+    { reason: { kind: "refused" } },
+    { value: { id: "e1", duplicate: true } },
+  ]);
+  expect(commits).toBe(1);
+});
+
+test("a hub that lacks the function leaves the task queued, and wakes the hub that has it", async () => {
+  const { home } = createWorld();
+  await openWith(home, () => ({ summary: "by the other hub" }));
+  const bare = await open({ home });
+  onTestFinished(() => bare.close());
+  const { tasks } = await bare.emit({ type: "poke" });
+  expect(await bare.settled(tasks[0])).toMatchObject({ summary: "by the other hub" });
+});
+
+test("an open hub's timer rings by itself", async () => {
+  const hub = await openWith(createWorld().home, ({ timer }) =>
+    timer ? { summary: timer.note } : { later: { after: "50ms", note: "look again" } },
+  );
+  await hub.emit({ type: "poke" });
+  await expect.poll(() => hub.tasks()).toMatchObject([{ state: "done", summary: "look again" }]);
+});
+
+test("a function that throws fails its task; one that is stopped is told so", async () => {
+  const signals = [];
+  const hub = await openWith(createWorld().home, ({ task }, { signal }) => {
+    if (task === "t1") throw new Error("out of paint");
+    signals.push(signal);
+    return new Promise(() => {});
+  });
+  await hub.emit({ type: "poke" });
+  expect(await hub.settled("t1")).toMatchObject({ state: "failed", reason: "out of paint" });
+  await hub.emit({ type: "poke" });
+  await expect.poll(() => signals.length).toBe(1);
+  await hub.stop("t2");
+  await hub.idle();
+  expect([signals[0].aborted, hub.rounds()[0].outcome]).toEqual([true, "stopped"]);
+});
+
+test("a function's round is lost when its process dies, and not before", async () => {
+  const world = createWorld();
+  const program = `import { open } from ${JSON.stringify(join(ROOT, "dist/index.js"))};
+    const hub = await open({ rules: ${JSON.stringify([rule()])}, agents: { fn: () => new Promise(() => {}) } });
+    await hub.emit({ type: "poke" });`;
+  const other = execa(process.execPath, ["--input-type=module", "-e", program], {
+    env: world.env,
+    extendEnv: false,
+    reject: false,
+  });
+  await expect.poll(() => world.json("rounds")).toMatchObject([{ outcome: null }]);
+
+  const hub = await openWith(world.home, () => ({}));
+  await hub.emit({ type: "poke" });
+  await hub.settled("t2");
+  expect(hub.rounds().map(({ outcome }) => outcome)).toEqual(["done", null]);
+  other.kill("SIGKILL");
+  await expect.poll(() => hub.rounds().map(({ outcome }) => outcome)).toEqual(["done", "done", "lost"]);
+});
+
+test("a closed hub says so, also to whoever was waiting", async () => {
+  const hub = await openWith(createWorld().home, () => ({}));
+  await hub.pause();
+  await hub.emit({ type: "poke" });
+  const waiting = hub.settled("t1").catch((error) => error.message);
+  await hub.close();
+  expect(await waiting).toMatch(/closed/);
+  await expect(hub.emit({ type: "poke" })).rejects.toThrow(/closed/);
+});

@@ -1,0 +1,78 @@
+import { renameSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { createWorld } from "../support/world.js";
+
+const ECHO = { use: "command", command: ["cat"] };
+const cron = (name, fields = {}) => ({ name, when: { cron: "0 0 1 1 *" }, to: "it", cwd: "/", ...fields });
+
+test("broken rules leave the last good ones in force, across restarts, with one notice that goes when they are mended", async () => {
+  const world = createWorld();
+  const file = world.rules(ECHO);
+  const server = await world.serve();
+  for (const [count, broken] of ['{"rules": [{"na', ""].entries()) {
+    world.write(file, broken);
+    await expect.poll(() => server.output.match(/rules\.rejected/g)?.length).toBe(count + 1);
+  }
+  await server.kill();
+
+  const { exitCode, stdout, stderr } = await world.cli(["emit", "poke"]);
+  expect([exitCode, stdout, stderr]).toEqual([
+    0,
+    expect.stringContaining("t1 ended as done"),
+    expect.stringContaining("the file is empty"),
+  ]);
+  expect(await world.json("cards", "--all")).toMatchObject([{ kind: "notice", state: "open" }]);
+  world.rules(ECHO);
+  expect(await world.json("cards")).toEqual([]);
+});
+
+test("with broken rules and no good ones to fall back on, nothing is recorded", async () => {
+  const world = createWorld();
+  world.rules(ECHO, { acess: "read" });
+  for (const args of [
+    ["emit", "poke"],
+    ["serve", "--listen", "0"],
+  ]) {
+    expect(await world.cli(args)).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringMatching(/rules\.json:\d+:\d+: .*Did you mean "access"/),
+    });
+  }
+  expect(await world.json("events")).toEqual([]);
+});
+
+test("`serve` notices a new drop-in, an edited prompt file, a file replaced behind a link, and a removal", async () => {
+  const world = createWorld();
+  world.rules(ECHO);
+  const server = await world.serve();
+  let loads = 0;
+  const reloaded = () => expect.poll(() => server.output.match(/rules\.loaded/g)?.length).toBe((loads += 1));
+  const versions = async () =>
+    Object.fromEntries((await world.json("status")).rules.map(({ name, version }) => [name, version]));
+
+  const prompt = world.write(join(world.project, "prompt.md"), "one");
+  const dropIn = world.write(join(world.home, "rules", "更多 rules.json"), cron("dropped", { promptFile: prompt }));
+  await reloaded();
+  world.write(prompt, "two");
+  await reloaded();
+
+  const target = world.write(join(world.userHome, "dotfiles", "linked.json"), cron("linked"));
+  symlinkSync(target, join(world.home, "rules", "linked.json"));
+  await reloaded();
+  expect(await versions()).toEqual({ work: 1, dropped: 2, linked: 1 });
+  renameSync(world.write(`${target}.new`, cron("linked", { access: "read" })), target);
+  await reloaded();
+  rmSync(dropIn);
+  await reloaded();
+  expect(await versions()).toEqual({ work: 1, linked: 2 });
+});
+
+test("`serve` keeps the clock", async () => {
+  const world = createWorld();
+  world.rules(ECHO, { when: { cron: "* * * * * *" } });
+  const server = await world.serve();
+  await expect.poll(() => server.output).toContain("t2 ended as done");
+  server.child.kill("SIGTERM");
+  expect((await server.child).exitCode).toBe(0);
+});

@@ -1,0 +1,60 @@
+import { execFileSync } from "node:child_process";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { formatDuration, parseDuration } from "../../src/text/duration.js";
+import { parseJson } from "../../src/text/json.js";
+import { createMask } from "../../src/text/mask.js";
+import { shellLine } from "../../src/text/shell.js";
+
+test("a shell reads every quoted word back as it was", () => {
+  const words = ["", "a b", 'a"; rm x', "it's", "$(id)", "`id`", "*", "~", "早报", "a\nb", "A=b", "#x", "!x", "\\"];
+  const output = execFileSync("/bin/sh", ["-c", shellLine(["printf", "%s\\0", ...words])], { encoding: "utf8" });
+  expect(output.split("\0").slice(0, -1)).toEqual(words);
+});
+
+test("JSON with no huge integer is parsed as JSON.parse would", () => {
+  const ordinary = fc.json({ maxDepth: 5, stringUnit: "grapheme" }).filter((text) => !/\d{16}/.test(text));
+  fc.assert(
+    fc.property(ordinary, (text) => expect(parseJson(text)).toEqual(JSON.parse(text))),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
+test("only integers that would lose digits become text", () => {
+  const text =
+    '[9007199254740993, -9007199254740993, 9007199254740991, 0.12345678901234567890, "\\\\", "12345678901234567890"]';
+  expect(parseJson(text)).toEqual([
+    "9007199254740993",
+    "-9007199254740993",
+    9007199254740991,
+    0.12345678901234568,
+    "\\",
+    "12345678901234567890",
+  ]);
+});
+
+test("nesting has a bound, which brackets inside strings do not count against", () => {
+  expect(() => parseJson(`${"[".repeat(101)}${"]".repeat(101)}`)).toThrow("nested more than 100 levels deep");
+  expect(parseJson(JSON.stringify(`"${"[".repeat(500)}`))).toHaveLength(501);
+});
+
+test.each([
+  ["90s", 90_000],
+  ["1h30m", 5_400_000],
+  ["1.5d", 129_600_000],
+  ["250ms", 250],
+  ["90", undefined],
+  ["-1s", undefined],
+  ["99999d", undefined],
+])("the duration %s is %s ms", (text, expected) => expect(parseDuration(text)).toBe(expected));
+
+test("durations are shown in at most two units", () => {
+  expect([340, 59_600, 250_000, 183_700_000].map(formatDuration)).toEqual(["340ms", "1m", "4m 10s", "2d 3h"]);
+});
+
+test("secrets are masked in strings, keys and lines, but short values are left alone", () => {
+  const mask = createMask(["hunter2-long", "yes", "first line of key\nsecond line of key"]);
+  expect(mask({ "hunter2-long": ["a hunter2-long b", "yes", 5, "second line of key"] })).toEqual({
+    "[secret]": ["a [secret] b", "yes", 5, "[secret]"],
+  });
+});

@@ -1,14 +1,30 @@
 import { defineConfig } from "vitest/config";
 
 // The timeouts only end a test that hangs. No test asserts how long anything takes.
-const shared = { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { timeout: 60_000, interval: 25 } } };
+const shared = { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { timeout: 30_000, interval: 25 } } };
 
 export default defineConfig({
   test: {
     maxWorkers: 3,
     projects: [
-      { test: { ...shared, name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/system/**"] } },
-      { test: { ...shared, name: "system", include: ["test/system/*.test.ts"] } },
+      {
+        test: {
+          ...shared,
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/system/**"],
+          env: { TEST_SANDBOX: "off" },
+        },
+      },
+      // What runs agents runs a second time here, in the sandbox.
+      {
+        test: {
+          ...shared,
+          name: "system",
+          include: ["test/{system,runner,workspace}/*.test.ts", "test/hub/crashes.test.ts"],
+          env: { TEST_SANDBOX: "required" },
+        },
+      },
     ],
   },
 });

@@ -3,9 +3,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const LAYERS = "core text system wording gate sources agents config store runner views hub http cli index.ts".split(
-  " ",
-);
+const LAYERS =
+  "core text system wording gate sandbox workspace sources agents config store runner views hub http cli index.ts".split(
+    " ",
+  );
 
 /** Imports that the order allows, but that would break a promise. */
 const FORBIDDEN = { runner: ["store"], agents: ["sources"], store: ["config", "agents", "sources"] };

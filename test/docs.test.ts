@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { createProgram } from "../src/cli/program.js";
 import { compileFiles } from "../src/config/compile.js";
 import { ruleSchema } from "../src/config/schema.js";
+import { defaultsPage } from "../src/gate/defaults/page.js";
 import { createWorld, ROOT } from "./support/world.js";
 
 const pages = [
@@ -46,7 +47,16 @@ test.each(pages)("the links in %s lead somewhere", (page) => {
   const broken = [...read(page).matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]+))?\)/g)].filter(([, path, anchor]) => {
     const target = path === "" ? page : join(dirname(page), path);
     if (!existsSync(join(ROOT, target))) return true;
-    return anchor && !new RegExp(`^#+ ${anchor.replaceAll("-", ",?[ -]")}$`, "im").test(read(target));
+    const slug = ([, heading]) =>
+      heading
+        .toLowerCase()
+        .replaceAll(/[^\w -]/g, "")
+        .replaceAll(" ", "-");
+    return anchor && !Array.from(read(target).matchAll(/^#+ (.*)$/gm), slug).includes(anchor);
   });
   expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test("the gate's defaults in the docs are the ones in force (`npm run generate`)", () => {
+  expect(read("docs/gate-defaults.md")).toBe(defaultsPage());
 });

@@ -1,6 +1,7 @@
 import type { z } from "zod";
-import type { Ending, Transcript, Usage } from "../core/results.js";
-import type { ToolCall, Verdict } from "../gate/gate.js";
+import type { Ending, Reply, Transcript, Usage } from "../core/results.js";
+import type { Agent, SecretRef } from "../core/rules.js";
+import type { ToolCall } from "../gate/gate.js";
 
 export type Environment = Record<string, string>;
 
@@ -20,38 +21,57 @@ export interface AgentProcess {
   endWithin(graceMs: number): Promise<Exit>;
 }
 
+export interface Start {
+  argv: string[];
+  env: Environment;
+  onLine: (line: string) => void;
+  onErrorLine?: (line: string) => void;
+  /** It may write the session's folder. */
+  keepsSession?: boolean;
+  /** Further paths that it needs to read. */
+  read?: string[];
+  /** Files that it must not change, although they are in the session's folder. */
+  fixed?: string[];
+}
+
+/** `refused`: the agent is told so, and goes on. `held`: the adapter must end the turn. */
+export type Ruling = { ruling: "run" | "held" } | { ruling: "refused"; reason: string };
+
 /** All that the runner gives an adapter for one round. */
 export interface Turn {
-  program: string[];
-  model?: string;
+  agent: Agent;
   cwd: string;
   env: Environment;
   prompt: string;
   /** The unguessable label of the fenced block that holds the reply. */
   fence: string;
   replyFile: string;
-  /** A folder for this round's small files, which the agent can read. */
+  /** A folder for this round's small files, which the agent can only read. */
   roundFolder: string;
-  /** A folder that lasts as long as the session. It is not made until an adapter needs it. */
+  /** The agent's own state, for as long as the session lasts. An earlier round may have left anything in it. */
   sessionFolder: string;
   /** The session to resume, if any. */
   transcript?: Transcript;
 
-  start(
-    argv: string[],
-    env: Environment,
-    onLine: (line: string) => void,
-    onErrorLine?: (line: string) => void,
-  ): AgentProcess;
-  judge(call: ToolCall): Verdict;
+  /** Starts a program in the sandbox. */
+  start(start: Start): AgentProcess;
+  judge(call: ToolCall, why?: string): Ruling;
   progress: (line: string) => void;
+  resolve(refs: Record<string, SecretRef>): Environment;
+  /** Keeps a copy of the user's login file in the session's folder, in step with it, until the round ends. */
+  lendLogin(original: string, copy: string): void;
   /** Saves the session's id at once, so that a retry finds it even if this runner dies. */
   keepTranscript(id: string): void;
   /** Keeps a login's secrets out of the result and the output. */
   conceal(values: string[]): void;
 }
 
-export type TurnResult = Ending & { transcript?: Transcript; usage?: Usage };
+/** A reply's `action` is only a request, until the runner has judged and bound it. */
+export type TurnEnding =
+  | Exclude<Ending, { kind: "replied" }>
+  | { kind: "replied"; reply: Omit<Reply, "action"> & { request?: { command: string; why?: string } } };
+
+export type TurnResult = TurnEnding & { transcript?: Transcript; usage?: Usage };
 
 /** One command-line agent: how it is declared, started, and understood. */
 export interface AgentKind {
@@ -61,5 +81,5 @@ export interface AgentKind {
   /** Variables of its own login, which it gets without being named. */
   inherits?: string[];
   /** Absent for a function agent, which runs in its program's own process. */
-  run?(turn: Turn): Promise<TurnResult>;
+  run?: (turn: Turn) => Promise<TurnResult>;
 }

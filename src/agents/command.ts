@@ -1,4 +1,4 @@
-import { readUntrusted } from "../system/files.js";
+import { findProgram, readUntrusted } from "../system/files.js";
 import { decodeText } from "../text/decode.js";
 import { messageOf } from "../text/errors.js";
 import { tail } from "../text/phrases.js";
@@ -23,7 +23,8 @@ export const command: AgentKind = {
       output = tail(`${output}${line}\n`, 4000);
       turn.progress(line);
     };
-    const agent = turn.start(turn.program, { ...turn.env, AUTOLOOP_REPLY: turn.replyFile }, onLine, turn.progress);
+    const env = { ...turn.env, AUTOLOOP_REPLY: turn.replyFile };
+    const agent = turn.start({ argv: turn.agent.program ?? [], env, onLine, onErrorLine: turn.progress });
     agent.write(turn.prompt);
     agent.endInput();
 
@@ -32,10 +33,13 @@ export const command: AgentKind = {
     const result = readReplyFile(turn, succeeded ? "done" : "failed");
     // Asking a script to restate its reply would run its work again.
     if (result?.kind === "malformed") return { kind: "failed", error: result.error };
+    if (lingered) turn.progress("The command was still running five seconds after its reply, and was ended");
     if (result) return result;
 
     if (succeeded) return { kind: "replied", reply: { outcome: "done", summary: output.trim() || undefined } };
     if (exit.exitCode === TEMPORARY_FAILURE) return { kind: "transient", error: `The command ${describeExit(exit)}` };
+    if (hasWindowsLineEndings(turn))
+      return { kind: "failed", error: "The script's #! line ends in CRLF. Save it with LF line endings" };
     return endedEarly("The command", { ...exit, errorOutput: exit.errorOutput || output.trim() });
   },
 };
@@ -58,5 +62,15 @@ function readReplyFile({ replyFile }: Turn, outcome: "done" | "failed"): TurnRes
     return bytes?.length ? readReplyText(decodeText(bytes), outcome) : undefined;
   } catch (error) {
     return malformed(`its file was refused, because ${messageOf(error)}`);
+  }
+}
+
+/** The system then looks for an interpreter whose name ends in a carriage return, and says only "not found". */
+function hasWindowsLineEndings({ agent, env, cwd }: Turn): boolean {
+  const program = findProgram(agent.program?.[0] ?? "", env.PATH, cwd);
+  try {
+    return /^#![^\n]*\r\n/.test(readUntrusted(program ?? "", 1_000_000)?.toString("latin1", 0, 500) ?? "");
+  } catch {
+    return false;
   }
 }

@@ -1,5 +1,5 @@
-import type { Ending, Usage } from "../core/results.js";
-import type { Exit } from "./agent.js";
+import type { Usage } from "../core/results.js";
+import type { Exit, TurnEnding } from "./agent.js";
 
 /** How long a program may linger after its result. */
 export const LINGER_MS = 3000;
@@ -10,7 +10,7 @@ export function describeExit({ exitCode, signal, errorOutput }: Exit): string {
 }
 
 /** A program that left without a result. Being killed is bad luck; giving up will happen again. */
-export function endedEarly(name: string, exit: Exit): Ending {
+export function endedEarly(name: string, exit: Exit): TurnEnding {
   const killed = exit.signal !== undefined || (exit.exitCode ?? 0) > 128;
   return { kind: killed ? "transient" : "failed", error: `${name} ${describeExit(exit)}` };
 }
@@ -23,7 +23,10 @@ export interface ProviderError {
   loginHint: string;
 }
 
-export function providerFailure({ message, status = 0, unreachable, loginHint }: ProviderError, usage?: Usage): Ending {
+export function providerFailure(
+  { message, status = 0, unreachable, loginHint }: ProviderError,
+  usage?: Usage,
+): TurnEnding {
   // A round that has spent something must use up a retry, or a flaky line could spend without end.
   if (unreachable) return { kind: usage?.tokens ? "transient" : "offline", error: message };
   if (status === 401 || status === 403) return { kind: "failed", error: `${message}. ${loginHint}` };

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import type { Ending, Usage } from "../core/results.js";
+import type { Usage } from "../core/results.js";
 import { messageOf } from "../text/errors.js";
 import { isRecord, parseJson } from "../text/json.js";
 import { describeComplaint, duration, either, text, validate } from "../text/schema.js";
+import type { TurnEnding } from "./agent.js";
 
 export const LARGEST_REPLY_BYTES = 25_000_000;
 
@@ -13,6 +14,7 @@ export const replySchema = z
     outcome: z.enum(["done", "nothing", "failed"]),
     summary: z.string(),
     ask: z.strictObject({ title: text, text: z.string().optional(), options: z.array(name).max(25).default([]) }),
+    action: z.strictObject({ command: text, why: z.string().optional() }),
     later: z.strictObject({ after: duration, note: z.string().optional() }),
     notice: z.strictObject({ title: text, text: z.string().optional(), key: name.optional() }),
     events: z
@@ -31,18 +33,20 @@ export const replySchema = z
 
 export type AgentReply = z.input<typeof replySchema>;
 
-type Reading = Ending & { usage?: Usage };
+type Reading = TurnEnding & { usage?: Usage };
 
 /** Checks a reply. `outcome` is what it means if it names none. */
 export function readReply(input: unknown, outcome: "done" | "failed" = "done"): Reading {
   const { value, complaints } = validate(replySchema, withoutNulls(input));
   if (complaints) return malformed(complaints.slice(0, 10).map(describeComplaint).join("; "));
-  const { ask, later, usage, ...rest } = value;
-  if (ask && later) return malformed('it may have only one of "ask" and "later"');
+  const { ask, action, later, usage, ...rest } = value;
+  if ([ask, action, later].filter(Boolean).length > 1)
+    return malformed('it may have only one of "ask", "action" and "later"');
   const reply = {
     ...rest,
     outcome: rest.outcome ?? outcome,
     questions: ask && [ask],
+    request: action,
     later: later && { afterMs: later.after, note: later.note },
   };
   return { kind: "replied", reply, usage };
@@ -57,7 +61,7 @@ export function readReplyText(json: string, outcome?: "done" | "failed"): Readin
 }
 
 /** Reads a model's last message. Only a block with this round's label counts, so quoted text cannot pose as one. */
-export function readMessage(message: string, fence: string): Ending {
+export function readMessage(message: string, fence: string): TurnEnding {
   const opening = [...message.matchAll(new RegExp(`(\`{3,}|~{3,})[ \\t]*${fence}\\b`, "g"))].at(-1);
   if (!opening) {
     // Prose that ends in a question would be marked done, and nobody would see it.
@@ -72,7 +76,7 @@ export function readMessage(message: string, fence: string): Ending {
   return { kind: "replied", reply: { ...ending.reply, summary } };
 }
 
-export function malformed(problem: string): Ending {
+export function malformed(problem: string): TurnEnding {
   return { kind: "malformed", error: `The reply is not valid: ${problem}` };
 }
 

@@ -47,6 +47,8 @@ export function createProgram(run: Run): Command {
   );
   define("check [file]", "validate and explain the rules", "check draft.json --at 2027-03-14T00:00:00Z")
     .option("--at <time>", "list scheduled runs from this time")
+    .option("--command <text>", "say what the gate would do with this shell command")
+    .option("--rule <name>", "with --command: judge it as this rule's gate would")
     .action(
       handle(async (session, file: string | undefined, options: { at?: string }) =>
         (await load.check()).check(session, file, options),
@@ -85,6 +87,9 @@ export function createProgram(run: Run): Command {
     "answer c7 2 --text 'but darker'",
   )
     .option("--text <text>", "your own words, alone or with an option")
+    .showHelpAfterError("Put your own words in quotes, after --text. Add --help to see the usage.")
+    .option("--edit <command>", "approve this command instead of the proposed one")
+    .option("--always", "approve it, and save it to the rule's gate.auto")
     .option(...NO_WAIT)
     .action(
       handle(async (session, card: string, option: string | undefined, options: { wait: boolean }) =>

@@ -23,14 +23,19 @@ export async function work(
   try {
     const idle = hub.engine.begin().then(() => hub.idle());
     const detached = (await Promise.race([idle, interruption])) === "interrupted";
-    return { ...reportWork(hub, after), detached };
+    const report = reportWork(hub, after);
+    return { ...report, isMoreReady: report.isMoreReady && !(await hub.engine.isAnotherServing()), detached };
   } finally {
     endDisplay?.();
   }
 }
 
 /** Prints what is left for the person, and gives the exit code. `recorded` is the command's own result, for JSON. */
-export function conclude(session: Session, { results, cards, detached }: Worked, recorded: object = {}): number {
+export function conclude(
+  session: Session,
+  { results, cards, isMoreReady, detached }: Worked,
+  recorded: object = {},
+): number {
   const lacking = results.filter(({ hold }) => hold === "lacking");
   for (const { id, reason } of firstOfEachReason(lacking)) {
     session.err.paragraph(
@@ -44,12 +49,12 @@ export function conclude(session: Session, { results, cards, detached }: Worked,
 
   if (session.json) session.out.json({ ...recorded, results, cards });
   else if (detached) session.suggest("Detached. Running rounds go on; to pick them up", "tick");
-  else showWhatIsLeft(session, { results, cards });
+  else showWhatIsLeft(session, { results, cards, isMoreReady });
   if (detached) return 130;
   return lacking.length + failed.length > 0 ? 1 : 0;
 }
 
-function showWhatIsLeft(session: Session, { results, cards }: WorkReport): void {
+function showWhatIsLeft(session: Session, { results, cards, isMoreReady }: WorkReport): void {
   const { out } = session;
   for (const { id, reason, hold } of firstOfEachReason(
     results.filter((task) => task.hold && task.hold !== "lacking"),
@@ -57,6 +62,7 @@ function showWhatIsLeft(session: Session, { results, cards }: WorkReport): void 
     out.line(styled("yellow", "…"), ` ${id} is held: ${reason}`);
     if (hold === "paused") session.suggest("  Release it", "resume");
   }
+  if (isMoreReady) session.suggest("Other tasks are ready to start", "tick");
   const [sleeper] = results.filter(({ state }) => state === "sleeping");
   if (sleeper?.wakesAt)
     session.suggest(`${sleeper.id} is due ${relative(sleeper.wakesAt)}. Timers need \`tick\` or`, "serve");

@@ -12,7 +12,7 @@ const READ_FAULTS = new Map([
 
 /** `rules.json`, then the drop-ins by name. Editors' hidden lock and swap files are passed over. */
 export function listRulesFiles(home: Home): string[] {
-  const main = namesIn(home.root).filter((name) => name === "rules.json");
+  const main = namesIn(home.root).filter((name) => /^rules\.jsonc?$/.test(name));
   const dropIns = namesIn(home.path("rules")).filter((name) => /^[^.].*(?<!\.schema)\.jsonc?$/s.test(name));
   return [...main.map((name) => home.path(name)), ...dropIns.toSorted().map((name) => home.path("rules", name))];
 }

@@ -1,14 +1,16 @@
 import type { z } from "zod";
 import { AGENT_KINDS } from "../agents/kinds.js";
-import type { Agent, SecretRef, Source } from "../core/rules.js";
+import { mcpServers } from "../agents/options.js";
+import type { Agent, McpServer, Paths, SecretRef, Source } from "../core/rules.js";
 import { SOURCE_KINDS } from "../sources/kinds.js";
-import { expandTilde } from "../system/home.js";
+import { expandPath, expandTilde } from "../system/home.js";
 import { asText, isRecord } from "../text/json.js";
 import { quoted, suggest } from "../text/phrases.js";
 import { commandLine } from "../text/schema.js";
 import { argvOf } from "../text/shell.js";
 import type { Entry } from "./entry.js";
-import { agentSchema, environment, sourceSchema } from "./schema.js";
+import { agentSchema, environment, paths, sourceSchema } from "./schema.js";
+import { PASSED_ON } from "./secrets.js";
 
 export const RESERVED_SOURCES = ["cli", "cron", "agent"];
 
@@ -37,7 +39,30 @@ export function compileAgent(name: string, entry: Entry, refer: Refer): Agent | 
     program: typeof command === "string" ? argv : argv?.map(expandTilde),
     model: asText(parsed.model),
     env: compileEnv(environment.optional().parse(parsed.env), ["agents", name], refer),
+    paths: parsed.paths ? compilePaths(paths.parse(parsed.paths), entry.document.folder) : undefined,
+    tools: Array.isArray(parsed.tools) ? parsed.tools.map(String) : undefined,
+    mcp: parsed.mcp ? compileServers(mcpServers.parse(parsed.mcp), ["agents", name, "mcp"], refer) : undefined,
   };
+}
+
+export function compilePaths({ read, write }: Paths, folder: string): Paths {
+  return { read: read.map((path) => expandPath(path, folder)), write: write.map((path) => expandPath(path, folder)) };
+}
+
+function compileServers(
+  servers: z.output<typeof mcpServers>,
+  place: string[],
+  refer: Refer,
+): Record<string, McpServer> {
+  const compiled = Object.entries(servers).map(
+    ([name, { command = "", args, env, url, headers }]): [string, McpServer] => {
+      if (url !== undefined) return [name, { url, headers: compileEnv(headers, [...place, name], refer) }];
+      // With "args", as other tools write it, the command is a program and not shell text.
+      const argv = args ? [command, args].flat() : argvOf(command);
+      return [name, { command: argv.map(expandTilde), env: compileEnv(env, [...place, name], refer) }];
+    },
+  );
+  return Object.fromEntries(compiled);
 }
 
 export function compileEnv(
@@ -45,8 +70,10 @@ export function compileEnv(
   place: string[],
   refer: Refer,
 ): Record<string, SecretRef> {
-  const pairs = Array.isArray(env) ? env.map((name) => [name, `env:${name}`] as const) : Object.entries(env);
-  return Object.fromEntries(pairs.map(([name, value]) => [name, refer([...place, name], value)]));
+  const pairs = Array.isArray(env) ? env.map((name) => [name, `${PASSED_ON}${name}`] as const) : Object.entries(env);
+  return Object.fromEntries(
+    pairs.map(([name, value]) => [name, Array.isArray(env) ? value : refer([...place, name], value)]),
+  );
 }
 
 function kindOf<Kind>(entry: Entry, kinds: Map<string, Kind>): [string, Kind] | undefined {

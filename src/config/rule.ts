@@ -9,7 +9,7 @@ import { asText, isRecord } from "../text/json.js";
 import { quoted, suggest } from "../text/phrases.js";
 import type { Entry } from "./entry.js";
 import type { Snapshot } from "./files.js";
-import { compileEnv, type Refer } from "./parts.js";
+import { compileEnv, compilePaths, type Refer } from "./parts.js";
 import { ruleSchema } from "./schema.js";
 
 /** What a rule can refer to. A faulty source or agent still has its name and kind, so that it causes one error only. */
@@ -34,7 +34,7 @@ export function compileRule(entry: Entry, around: Surroundings): Rule | undefine
   const agent = parsed && around.agents.get(parsed.to);
   if (!parsed || !agent) return undefined;
 
-  const { name, cwd, skill, access, emits, session, limits } = parsed;
+  const { name, cwd, skill, access, workspace, gate, emits, session, limits } = parsed;
   const { folder } = entry.document;
   return {
     name,
@@ -45,6 +45,9 @@ export function compileRule(entry: Entry, around: Surroundings): Rule | undefine
     skill: skill?.includes("/") ? expandPath(skill, folder) : skill,
     access,
     env: compileEnv(parsed.env, ["rules", name], around.refer),
+    clone: workspace === "in-place" ? undefined : workspace === "clone" ? { copy: [] } : workspace,
+    paths: compilePaths(parsed.paths, folder),
+    gate: { ...gate, env: compileEnv(gate.env, ["rules", name, "gate"], around.refer) },
     emits,
     session,
     limits: { roundTimeMs: limits.roundTime, parallel: limits.parallel },
@@ -94,6 +97,9 @@ function checkAgent(entry: Entry, { agentKinds }: Surroundings): void {
   const kind = AGENT_KINDS.get(agentKinds.get(to) ?? "");
   if (kind?.run && !("cwd" in fields))
     entry.complain(["cwd"], "is missing. Name the directory that the agent works in");
+  if (kind && !kind.run && (fields.workspace ?? "in-place") !== "in-place") {
+    entry.complain(["workspace"], "cannot be a clone: a function agent runs in its program's own directory");
+  }
   const isModel = kind?.repliesBy === "fence" || kind?.repliesBy === "tool";
   if (isModel && !["prompt", "promptFile", "skill"].some((key) => key in fields)) {
     entry.complain(["prompt"], 'is missing. Say what to do, here or in "promptFile" or "skill"');

@@ -7,21 +7,13 @@ import { offsetsOf } from "../sources/cron/zone.js";
 import { SOURCE_KINDS } from "../sources/kinds.js";
 import type { SourceKind } from "../sources/source.js";
 import { messageOf } from "../text/errors.js";
-import { duration, either, mustBe, text } from "../text/schema.js";
+import { commandLine, duration, either, mustBe, secretValue, text, variableName } from "../text/schema.js";
 import { LISTEN_HINT, parseListen } from "./listen.js";
 
 const count = z.int().min(1);
-const variable = z.string().regex(/^[A-Za-z_]\w*$/, "is not a variable's name: use letters, digits and _");
-
-// The message never shows the value, which may be a secret.
-const secret = z
-  .string({ error: ({ input }) => (input === undefined ? 'is missing. Write "env:NAME"' : "must be text in quotes") })
-  .refine((value) => !/^env:(?![A-Za-z_]\w*$)/.test(value), 'must be "env:" and a variable\'s name, with no spaces')
-  .refine((value) => !/^\$\{?[A-Z_][A-Z\d_]*\}?$/.test(value), 'does not expand variables. Write "env:NAME"')
-  .refine((value) => !value.includes("\0"), "must not hold a NUL character");
 
 export const environment = either(
-  [z.record(variable, secret), z.array(variable)],
+  [z.record(variableName, secretValue), z.array(variableName)],
   "an object of text values or a list of names",
 );
 
@@ -60,6 +52,23 @@ const when = z
   })
   .partial();
 
+export const paths = z
+  .strictObject({ read: z.array(text).default([]), write: z.array(text).default([]) })
+  .describe("What the sandbox shows beyond its defaults");
+
+const patterns = (meaning: string) => z.array(text.regex(/\S/, "must not be blank")).default([]).describe(meaning);
+
+const clone = z.strictObject({
+  base: text.optional().describe("The commit to start from. The default is HEAD"),
+  copy: z
+    .array(
+      text.refine((path) => !/^[/~]|(^|\/)\.\.(\/|$)|^\.\/?$/.test(path), "must be a path inside the rule's directory"),
+    )
+    .default([])
+    .describe("Files that git does not have, to copy into the clone"),
+  setup: commandLine.optional().describe("Runs in the clone before the first round"),
+});
+
 export const ruleSchema = z.strictObject({
   name: text.max(200),
   when: when.describe("A schedule, or a source and its filters"),
@@ -70,6 +79,17 @@ export const ruleSchema = z.strictObject({
   skill: text.optional().describe("A skill's name, or the path of its SKILL.md"),
   access: z.enum(["read", "edit", "full"]).default("edit"),
   env: environment.optional().describe("Variables that the agent gets beyond the defaults"),
+  workspace: either([z.enum(["in-place", "clone"]), clone], '"in-place", "clone" or an object').default("in-place"),
+  paths: paths.prefault({}),
+  gate: z
+    .strictObject({
+      allow: patterns("Green: these run in the sandbox without asking"),
+      approval: patterns("Red: these need approval"),
+      auto: patterns("Actions that are approved in advance"),
+      deny: patterns("Refused outright"),
+      env: environment.optional().describe("Variables that only actions get"),
+    })
+    .prefault({}),
   emits: z.array(text).default([]).describe("Event types that the agent may emit"),
   session: z.enum(["task", "subject"]).default("task"),
   limits: z
@@ -88,6 +108,7 @@ export const settingsShape = {
   listen: text
     .refine((address) => parseListen(address) !== undefined, { error: ({ input }) => mustBe(LISTEN_HINT, input) })
     .optional(),
+  sandbox: z.enum(["auto", "required", "off"]).optional().meta({ default: "auto" }),
   limits: z
     .strictObject({
       concurrency: limit("concurrency"),
@@ -99,11 +120,11 @@ export const settingsShape = {
 };
 
 export function sourceSchema(use: string, { secretKey, options }: SourceKind) {
-  return z.strictObject({ use: z.literal(use), [secretKey]: secret.min(1), ...options });
+  return z.strictObject({ use: z.literal(use), [secretKey]: secretValue.min(1), ...options });
 }
 
 export function agentSchema(use: string, { options }: Pick<AgentKind, "options">) {
-  return z.strictObject({ use: z.literal(use), env: environment.optional(), ...options });
+  return z.strictObject({ use: z.literal(use), env: environment.optional(), paths: paths.optional(), ...options });
 }
 
 /** The full form of a file, with the schemas of its parts left to the caller. */

@@ -6,6 +6,9 @@ import { decodeText } from "../text/decode.js";
 import { messageOf } from "../text/errors.js";
 import { isSecretName } from "../text/mask.js";
 
+/** Found like `env:`, but not thereby called a secret. */
+export const PASSED_ON = "variable:";
+
 const ASSIGNMENT = /^(?:export\s+)?([A-Za-z_]\w*)\s*=(.*)$/;
 const QUOTED = /^\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)')\s*(?:#.*)?$/;
 
@@ -26,7 +29,7 @@ export class Secrets {
   }
 
   resolve(ref: SecretRef): string | undefined {
-    if (!ref.startsWith("env:")) return this.programValues.get(ref) ?? this.inlineFile.read().get(ref);
+    if (ref.startsWith("inline:")) return this.programValues.get(ref) ?? this.inlineFile.read().get(ref);
     const name = nameOf(ref);
     return (Object.hasOwn(process.env, name) && process.env[name]) || this.envFile.read().values.get(name) || undefined;
   }

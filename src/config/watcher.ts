@@ -19,7 +19,7 @@ export class RulesWatcher {
   /** Folders are watched, not files, because saving often replaces the file. */
   watch(files: string[]): void {
     const names = new Map<string, Set<string>>();
-    const always = ["rules.json", "rules", "secrets.env"].map((name) => this.home.path(name));
+    const always = ["rules.json", "rules.jsonc", "rules", "secrets.env"].map((name) => this.home.path(name));
     for (const file of [...always, ...files, ...files.filter(isFile).map((path) => realpathSync(path))]) {
       names.set(dirname(file), (names.get(dirname(file)) ?? new Set<string>()).add(basename(file)));
     }

@@ -2,7 +2,7 @@ import { nextBatch, type Batch } from "./batch.js";
 import { chainBudgetSpent, subjectBudgetSpent } from "./budgets.js";
 import type { Place } from "./commands.js";
 import type { TaskId } from "./ids.js";
-import { EVERY_RULE, type Outage, type Round, type Task } from "./rows.js";
+import { EVERY_RULE, isRound, type Job, type Outage, type Task } from "./rows.js";
 import type { Rule } from "./rules.js";
 import { settingsOf, type State } from "./state.js";
 import type { Lack, LimitTopic } from "./topics.js";
@@ -18,24 +18,28 @@ export type Hold =
   | { reason: "probing"; agent: string }
   | { reason: "parallel" | "capacity"; limit: number };
 
-export type Admission = { reason: "go"; batch: Batch; directory?: string; hub?: string } | Hold;
+export type Admission = { reason: "go"; batch: Batch; directory?: string; cloned?: boolean; hub?: string } | Hold;
 
-/** Whether a queued task's round may start now. Reasons that need a person come before those that pass. */
+/** Whether a queued task's round, or its approved action, may start now. Reasons that need a person come before those that pass. */
 export function admit(state: State, task: Task, place: Place, now: number): Admission {
   const { rule } = state.get("rules", task.rule);
   if (state.find("pauses", EVERY_RULE)) return { reason: "paused" };
   if (state.find("pauses", rule.name)) return { reason: "paused", rule: rule.name };
 
   const batch = nextBatch(state, task);
-  const topic = chainBudgetSpent(state, batch.chain) ?? subjectBudgetSpent(state, task, now);
+  // An action uses no agent, and the round after it is checked like any other.
+  const topic = task.action
+    ? undefined
+    : (chainBudgetSpent(state, batch.chain) ?? subjectBudgetSpent(state, task, now));
   if (topic) return { reason: "limit", topic };
 
-  if ("lack" in place) return { reason: "lacking", lack: place.lack };
+  const running = state.runningJobs();
+  // What one process lacks, another may have by the time that there is a slot.
+  if ("lack" in place) return slotHold(state, task, rule, running) ?? { reason: "lacking", lack: place.lack };
 
-  const running = state.runningRounds();
   const hold =
-    agentHold(state, rule, running) ??
-    directoryHold(state, task, rule, place.directory, running) ??
+    (task.action ? undefined : agentHold(state, rule, running)) ??
+    (place.cloned ? undefined : directoryHold(state, task, rule, place.directory, running)) ??
     slotHold(state, task, rule, running);
   return hold ?? { reason: "go", batch, ...place };
 }
@@ -45,11 +49,13 @@ export function passesSoon(hold: Hold): boolean {
   return ["directory-busy", "session-busy", "probing", "parallel", "capacity"].includes(hold.reason);
 }
 
-function agentHold(state: State, { agent }: Rule, running: Round[]): Hold | undefined {
+function agentHold(state: State, { agent }: Rule, running: Job[]): Hold | undefined {
   const outage = state.find("outages", agent.name);
   if (!outage) return undefined;
   if (!outage.probing) return { reason: "outage", outage };
-  return running.some((round) => round.agent === agent.name) ? { reason: "probing", agent: agent.name } : undefined;
+  return running.filter(isRound).some((round) => round.agent === agent.name)
+    ? { reason: "probing", agent: agent.name }
+    : undefined;
 }
 
 function directoryHold(
@@ -57,20 +63,20 @@ function directoryHold(
   task: Task,
   rule: Rule,
   directory: string | undefined,
-  running: Round[],
+  running: Job[],
 ): Hold | undefined {
   if (directory === undefined || rule.access === "read") return undefined;
-  const writer = running.find((round) => round.directory === directory && round.access !== "read");
+  const writer = running.find((job) => job.directory === directory && !job.cloned && job.access !== "read");
   if (writer) return { reason: "directory-busy", directory, holder: writer.task };
   const keeper = task.keepsDirectory ? undefined : state.directoryKeepers(directory)[0];
   return keeper && { reason: "directory-kept", directory, holder: keeper.id };
 }
 
-function slotHold(state: State, task: Task, rule: Rule, running: Round[]): Hold | undefined {
-  const sharer = running.find((round) => round.session === task.session?.id);
+function slotHold(state: State, task: Task, rule: Rule, running: Job[]): Hold | undefined {
+  const sharer = running.filter(isRound).find((round) => round.session === task.session?.id);
   if (sharer) return { reason: "session-busy", holder: sharer.task };
   const { parallel = Infinity } = rule.limits;
-  if (running.filter((round) => round.rule === rule.name).length >= parallel) {
+  if (running.filter((job) => job.rule === rule.name).length >= parallel) {
     return { reason: "parallel", limit: parallel };
   }
   const { concurrency } = settingsOf(state).limits;

@@ -40,5 +40,6 @@ export function recentStarts(state: State, subject: string, now: number): number
 /** Everything that one budget holds shares one card. */
 export function limitKey(topic: LimitTopic): string {
   if ("chain" in topic) return `chain:${topic.chain}`;
+  if ("rule" in topic) return `rule:${topic.rule}`;
   return "subject" in topic ? `subject:${topic.subject}` : `task:${topic.task}`;
 }

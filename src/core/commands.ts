@@ -1,11 +1,12 @@
+import type { ActionResult } from "./actions.js";
 import type { EventInput } from "./events.js";
-import type { CardId, RoundId, TaskId } from "./ids.js";
+import type { ActionId, CardId, RoundId, TaskId } from "./ids.js";
 import type { RoundResult } from "./results.js";
 import type { Origin, Problem, RuleSet } from "./rules.js";
 import type { Lack } from "./topics.js";
 
 /** Where this machine would run a task's round, or what it lacks to do so. */
-export type Place = { directory?: string; hub?: string } | { lack: Lack };
+export type Place = { directory?: string; cloned?: boolean; hub?: string } | { lack: Lack };
 
 export type Command =
   | {
@@ -22,9 +23,10 @@ export type Command =
   | { type: "run-rule"; rule: string; by: string }
   | { type: "fire-schedule"; rule: string; slot: number; skipped: number; nextAt?: number }
   | { type: "fire-timers" }
-  | { type: "start-round"; task: TaskId; place: Place; newSession: string }
+  | { type: "start-task"; task: TaskId; place: Place; newSession: string }
   | { type: "finish-round"; round: RoundId; result: RoundResult }
-  | { type: "answer-card"; card: CardId; by: string; option?: string | number; text?: string }
+  | { type: "finish-action"; action: ActionId; result: ActionResult }
+  | { type: "answer-card"; card: CardId; by: string; option?: string | number; text?: string; edit?: string }
   | { type: "stop-task"; task: TaskId; by: string }
   | { type: "pause"; rule?: string; by: string }
   | { type: "resume"; rule?: string; by: string };

@@ -1,9 +1,10 @@
 import type { Command } from "./commands.js";
+import { finishAction } from "./deciders/actions.js";
 import { answerCard } from "./deciders/answers.js";
 import { finishRound } from "./deciders/finishing.js";
 import { receiveEvent, runRule } from "./deciders/routing.js";
 import { loadRules, pause, rejectRules, resume } from "./deciders/rules.js";
-import { startRound } from "./deciders/starting.js";
+import { startTask } from "./deciders/starting.js";
 import { stopTask } from "./deciders/tasks.js";
 import { fireSchedule, fireTimers } from "./deciders/timers.js";
 import type { Decision } from "./facts.js";
@@ -24,8 +25,10 @@ export function decide(state: State, command: Command, now: number): Decision {
       return fireSchedule(state, command);
     case "fire-timers":
       return fireTimers(state, now);
-    case "start-round":
-      return startRound(state, command, now);
+    case "finish-action":
+      return finishAction(state, command);
+    case "start-task":
+      return startTask(state, command, now);
     case "finish-round":
       return finishRound(state, command, now);
     case "answer-card":

@@ -1,4 +1,5 @@
 import type { Change } from "./changes.js";
+import { evolveActions } from "./evolve/actions.js";
 import { evolveCards } from "./evolve/cards.js";
 import { evolveEvents } from "./evolve/events.js";
 import { evolveLimits } from "./evolve/limits.js";
@@ -37,6 +38,12 @@ export function evolve(state: State, fact: Recorded): Change[] {
       return roundStarted(state, fact);
     case "round.finished":
       return roundFinished(state, fact);
+    case "action.proposed":
+    case "action.approved":
+    case "action.rejected":
+    case "action.started":
+    case "action.finished":
+      return evolveActions(state, fact);
     case "card.opened":
     case "card.repeated":
     case "card.answered":

@@ -1,6 +1,7 @@
-import type { CardId, ChainId, EventId, RoundId, TaskId } from "./ids.js";
-import type { Outcome, Transcript, Usage } from "./results.js";
-import type { Answer, EndReason, EndState, EventRow, Round, Session, Sleep, Withdrawal } from "./rows.js";
+import type { ActionResult, Proposal } from "./actions.js";
+import type { ActionId, CardId, ChainId, EventId, RoundId, TaskId } from "./ids.js";
+import type { CloneReport, Outcome, Transcript, Usage } from "./results.js";
+import type { Answer, EndReason, EndState, EventRow, Round, Run, Session, Sleep, Withdrawal } from "./rows.js";
 import type { Origin, Problem, Rule, RuleSet } from "./rules.js";
 import type { Topic } from "./topics.js";
 
@@ -18,7 +19,7 @@ export type RulesFact =
 
 export type EventReceived = { type: "event.received"; event: EventId; eventType: string } & Omit<
   EventRow,
-  "id" | "at" | "type" | "heldBy"
+  "id" | "seq" | "at" | "type" | "heldBy"
 >;
 
 export type EventFact =
@@ -36,13 +37,14 @@ export interface TaskCreated {
   hops: number;
   scheduled?: boolean;
   session?: Session;
+  heirTo?: TaskId;
   /** The task whose undelivered events it takes over. */
   after?: TaskId;
 }
 
 export type TaskFact =
   | TaskCreated
-  | { type: "task.queued"; task: TaskId; cause: "timer" | "event" | "answer" | "again" }
+  | { type: "task.queued"; task: TaskId; cause: "timer" | "event" | "answer" | "action" | "again" }
   | ({ type: "task.slept"; task: TaskId } & Sleep)
   | { type: "task.held"; task: TaskId; card: CardId }
   | { type: "task.released"; task: TaskId; card: CardId }
@@ -63,11 +65,27 @@ export interface RoundFinished {
   usage?: Usage;
   transcript?: Transcript;
   keepsDirectory?: boolean;
+  clone?: CloneReport;
 }
 
+export interface ActionFinished {
+  type: "action.finished";
+  action: ActionId;
+  task: TaskId;
+  outcome: ActionResult["kind"];
+  exitCode?: number;
+}
+
+export type ActionFact =
+  | { type: "action.proposed"; action: ActionId; task: TaskId; proposal: Proposal }
+  | { type: "action.approved"; action: ActionId; task: TaskId; by: string; command: string; text?: string }
+  | { type: "action.rejected"; action: ActionId; task: TaskId; by: string; text?: string }
+  | ({ type: "action.started"; action: ActionId } & Omit<Run, "startedAt">)
+  | ActionFinished;
+
 export type CardFact =
-  | { type: "card.opened"; card: CardId; topic: Topic; key?: string; task?: TaskId; rule?: string }
-  | { type: "card.repeated"; card: CardId; topic: Topic; task?: TaskId }
+  | { type: "card.opened"; card: CardId; topic: Topic; key?: string; once?: string; task?: TaskId; rule?: string }
+  | { type: "card.repeated"; card: CardId; topic: Topic; once?: string; task?: TaskId }
   | ({ type: "card.answered"; card: CardId; task?: TaskId } & Answer)
   | { type: "card.withdrawn"; card: CardId; task?: TaskId; cause: Withdrawal };
 
@@ -77,7 +95,7 @@ export type LimitFact =
   | { type: "outage.noticed"; agent: string; error: string; until: number }
   | { type: "outage.eased" | "outage.ended"; agent: string };
 
-export type Fact = RulesFact | EventFact | TaskFact | RoundStarted | RoundFinished | CardFact | LimitFact;
+export type Fact = RulesFact | EventFact | TaskFact | RoundStarted | RoundFinished | ActionFact | CardFact | LimitFact;
 
 /** What the log adds to a fact. */
 export interface Stamp {
@@ -88,8 +106,8 @@ export interface Stamp {
 
 export type Recorded = Fact & Stamp;
 
-/** A fact as it is decided. An event's body travels with it, but is stored beside the log. */
-export type Decided = Fact | (EventReceived & { body: string });
+/** A fact as it is decided. An event's body or an action's output travels with it, but is stored beside the log. */
+export type Decided = Fact | ((EventReceived | ActionFinished) & { body: string });
 
 /**
  * A decider yields facts one by one. Each is folded into the state before the decider goes on, so a later step

@@ -2,25 +2,16 @@ import { numberOf, type ChainId } from "./ids.js";
 import type { RuleRow, Task } from "./rows.js";
 import type { State } from "./state.js";
 
-/** Tasks that have begun each have a directory of their own choosing, so one held task says little of the next. */
-const BEGUN_LOOKAHEAD = 8;
+/** A rule's queued tasks stand in lines. Whatever holds the head of a line holds all of it, so only heads are tried. */
+export function lineOf({ directory, cloned, keepsDirectory, action }: Task): string {
+  return JSON.stringify([directory ?? "", Boolean(cloned), Boolean(keepsDirectory), Boolean(action)]);
+}
 
-/**
- * The queued tasks worth trying next, best first: the rule that has waited longest for a turn, and within it the
- * task that has waited longest. Only the head of each line is read, however long the line is.
- */
+/** The queued tasks worth trying next: the rule that has waited longest for a turn, then the task that has. */
 export function* candidates(state: State, chains?: ChainId[]): Generator<Task, void, void> {
   for (const { id: rule } of state.activeRules().toSorted((a, b) => lastTurn(a) - lastTurn(b))) {
-    const heads = (chains ?? [undefined]).flatMap((chain) => [
-      ...state.queuedTasks({ rule, chain, begun: true, limit: BEGUN_LOOKAHEAD }),
-      ...state.queuedTasks({ rule, chain, begun: false, limit: 1 }),
-    ]);
-    for (const task of heads.toSorted((a, b) => a.queuedSeq - b.queuedSeq)) {
-      yield task;
-      // However far back in line, the task that keeps the directory must go first, or nobody goes.
-      const keepers = task.directory === undefined ? [] : state.directoryKeepers(task.directory);
-      yield* keepers.filter((keeper) => keeper.state === "queued" && keeper.id !== task.id);
-    }
+    const heads = (chains ?? [undefined]).flatMap((chain) => state.headsOfLines(rule, chain));
+    yield* heads.toSorted((a, b) => a.queuedSeq - b.queuedSeq);
   }
 }
 

@@ -5,8 +5,8 @@ export type Refusal =
   | { code: "unknown-id"; id: string }
   | { code: "unknown-rule"; rule: string; known: string[] }
   | { code: "rule-taken"; rule: string; origin: Origin }
-  | { code: "card-closed" | "answer-needed"; card: Card }
-  | { code: "unknown-option"; card: Card; option: string }
+  | { code: "card-closed" | "answer-needed" | "not-editable"; card: Card }
+  | { code: "unknown-option" | "ambiguous-option"; card: Card; option: string }
   | { code: "task-ended"; task: Task }
   | { code: "all-paused"; rule: string };
 

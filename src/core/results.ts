@@ -1,3 +1,5 @@
+import type { Proposal } from "./actions.js";
+
 export interface Question {
   title: string;
   text?: string;
@@ -22,6 +24,7 @@ export interface Reply {
   outcome: "done" | "nothing" | "failed";
   summary?: string;
   questions?: Question[];
+  action?: Proposal;
   later?: { afterMs: number; note?: string };
   notice?: { title: string; text?: string; key?: string };
   events?: EmittedEvent[];
@@ -29,7 +32,7 @@ export interface Reply {
 
 export type Ending =
   | { kind: "replied"; reply: Reply }
-  | { kind: "malformed" | "failed" | "transient" | "offline"; error: string }
+  | { kind: "malformed" | "failed" | "transient" | "offline" | "not-started"; error: string }
   | { kind: "session-lost" | "timed-out" | "stopped" | "lost" };
 
 /** What the agent's own program knows of a session. */
@@ -39,22 +42,40 @@ export interface Transcript {
   totals?: Usage;
 }
 
+/** What became of a task's clone. */
+export interface CloneReport {
+  /** Where its commits are in the user's repository, if it made any. */
+  branch?: string;
+  commit?: string;
+  /** The clone's path, if it has work that is on no branch of the user's repository. */
+  unsaved?: string;
+}
+
 export type RoundResult = Ending & {
+  clone?: CloneReport;
+  /** Why there was no sandbox, although the rules did not turn it off. */
+  unconfined?: string;
   transcript?: Transcript;
   usage?: Usage;
   /** Whether the task has left uncommitted changes in a git directory. */
   keepsDirectory?: boolean;
 };
 
-export type Outcome = Reply["outcome"] | "asked" | "later" | Exclude<Ending["kind"], "replied">;
+export type Outcome = Reply["outcome"] | "asked" | "proposed" | "later" | Exclude<Ending["kind"], "replied">;
 
 export function outcomeOf(ending: Ending): Outcome {
   if (ending.kind !== "replied") return ending.kind;
+  if (ending.reply.action) return "proposed";
   if (ending.reply.questions?.length) return "asked";
   return ending.reply.later ? "later" : ending.reply.outcome;
 }
 
 /** Whether the agent worked through its input. If not, the next round gets that input again. */
 export function hasReturned(outcome: Outcome): boolean {
-  return ["done", "nothing", "failed", "asked", "later", "malformed"].includes(outcome);
+  return ["done", "nothing", "failed", "asked", "proposed", "later", "malformed"].includes(outcome);
+}
+
+/** Whether no agent got to work, so that the round counts against no budget. */
+export function isFree(outcome: Outcome): boolean {
+  return outcome === "offline" || outcome === "not-started";
 }

@@ -1,6 +1,7 @@
+import type { Proposal } from "./actions.js";
 import type { EventInput, Miss } from "./events.js";
-import type { CardId, ChainId, EventId, RoundId, TaskId } from "./ids.js";
-import type { Outcome, Transcript, Usage } from "./results.js";
+import type { ActionId, CardId, ChainId, EventId, RoundId, TaskId } from "./ids.js";
+import type { CloneReport, Outcome, Transcript, Usage } from "./results.js";
 import type { Access, Agent, Origin, Problem, Rule, Settings, Source } from "./rules.js";
 import type { Topic } from "./topics.js";
 
@@ -13,7 +14,10 @@ export interface Rows {
   deliveries: Delivery;
   tasks: Task;
   rounds: Round;
+  actions: Action;
   cards: Card;
+  /** The notices that are given only once, by what they say. */
+  told: { id: string };
   waits: Wait;
   chains: Chain;
   subjects: { id: string; roundStarts: number[] };
@@ -44,12 +48,12 @@ export interface RuleRow {
   removed?: boolean;
   lastRound?: RoundId;
   lastDoneAt?: number;
-  /** What a notice has already said is missing, so that dismissing it does not bring it back. */
-  reportedLacks?: string[];
 }
 
 export interface EventRow extends Omit<EventInput, "data" | "quiet"> {
   id: EventId;
+  /** The fact beside which its body is stored. */
+  seq: number;
   at: number;
   chain: ChainId;
   hops: number;
@@ -106,6 +110,7 @@ export interface Sleep {
 /** What a task's next round is told, besides events. */
 export interface News {
   answered?: CardId[];
+  actions?: ActionId[];
   timer?: { note?: string };
   replyError?: string;
 }
@@ -132,7 +137,14 @@ export interface Task {
   news: News;
   waitingOn: CardId[];
   sleep?: Sleep;
+  /** Approved, and to be run before the next round. */
+  action?: ActionId;
   directory?: string;
+  /** It works in a clone of its directory. Like the directory, that is settled by its first round. */
+  cloned?: boolean;
+  clone?: CloneReport;
+  /** The task whose clone and scratch files it carries on with, along with its session. */
+  heirTo?: TaskId;
   keepsDirectory?: boolean;
   session?: Session;
   subjectClosed?: boolean;
@@ -142,25 +154,48 @@ export interface Task {
   next?: TaskId;
 }
 
-export interface Round {
-  id: RoundId;
+/** What a round and an action have in common while they run: a runner, a slot and a place. */
+export interface Run {
   task: TaskId;
-  /** Counted within the task. */
-  number: number;
   rule: string;
   version: number;
+  directory?: string;
+  cloned?: boolean;
+  access: Access;
+  startedAt: number;
+}
+
+export type Job = Round | (Action & Run);
+
+export interface Action extends Partial<Omit<Run, "task">> {
+  id: ActionId;
+  task: TaskId;
+  proposal: Proposal;
+  /** The proposal's, unless a person edited it. */
+  command: string;
+  state: "proposed" | "approved" | "running" | "ran" | "unknown" | "rejected" | "granted" | "dropped";
+  /** The note of whoever decided, or the gate's reason for denying it. */
+  text?: string;
+  exitCode?: number;
+  /** The fact beside which its output is stored. */
+  outputSeq?: number;
+  /** The one round that may use a grant. */
+  grantedTo?: RoundId;
+}
+
+export interface Round extends Run {
+  id: RoundId;
+  /** Counted within the task. */
+  number: number;
   agent: string;
   session: string;
   resumed: boolean;
-  access: Access;
-  directory?: string;
   /** The hub in whose process a function agent runs. */
   hub?: string;
   chain: ChainId;
   hops: number;
   /** The last delivery that it was given. */
   through: number;
-  startedAt: number;
   finishedAt?: number;
   outcome?: Outcome;
   summary?: string;
@@ -173,6 +208,8 @@ export interface Answer {
   position?: number;
   option?: string;
   text?: string;
+  /** The command that was approved instead of the proposed one. */
+  edit?: string;
 }
 
 export type Withdrawal = "task-ended" | "resolved";
@@ -221,4 +258,8 @@ export type Deadline = { id: string; at: number } & (
 
 export function hasEnded(task: Task): boolean {
   return ["done", "nothing", "failed", "stopped"].includes(task.state);
+}
+
+export function isRound(job: Job): job is Round {
+  return job.id.startsWith("r");
 }

@@ -30,7 +30,29 @@ export interface Agent {
   program?: string[];
   model?: string;
   env: Record<string, SecretRef>;
+  paths?: Paths;
+  tools?: string[];
+  mcp?: Record<string, McpServer>;
 }
+
+export type McpServer =
+  { command: string[]; env: Record<string, SecretRef> } | { url: string; headers: Record<string, SecretRef> };
+
+/** What the sandbox shows beyond its defaults. */
+export interface Paths {
+  read: string[];
+  write: string[];
+}
+
+export type GatePatterns = Record<"allow" | "approval" | "auto" | "deny", string[]>;
+
+export interface Clone {
+  base?: string;
+  copy: string[];
+  setup?: CommandLine;
+}
+
+export type SandboxMode = "auto" | "required" | "off";
 
 export interface Source {
   name: string;
@@ -47,7 +69,11 @@ export interface Rule {
   prompt?: string;
   skill?: string;
   access: Access;
+  /** Absent for work in place. */
+  clone?: Clone;
   env: Record<string, SecretRef>;
+  paths: Paths;
+  gate: GatePatterns & { env: Record<string, SecretRef> };
   emits: string[];
   session: "task" | "subject";
   limits: { roundTimeMs: number; parallel?: number };
@@ -62,6 +88,7 @@ export interface Limits {
 
 export interface Settings {
   listen?: string;
+  sandbox?: SandboxMode;
   limits?: Partial<Limits>;
 }
 

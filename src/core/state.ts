@@ -1,5 +1,5 @@
 import type { CardId, ChainId, TaskId } from "./ids.js";
-import type { Card, Deadline, Delivery, EventRow, Round, Rows, RuleRow, Table, Task, Wait } from "./rows.js";
+import type { Card, Deadline, Delivery, EventRow, Job, Round, Rows, RuleRow, Table, Task, Wait } from "./rows.js";
 import { DEFAULT_LIMITS, type Limits, type Settings } from "./rules.js";
 
 /** A read-only view of the tables. Every question is an indexed one, so its cost does not grow with history. */
@@ -7,7 +7,7 @@ export interface State {
   find<T extends Table>(table: T, id: Rows[T]["id"]): Rows[T] | undefined;
   /** For a row that another row names, and that must therefore exist. */
   get<T extends Table>(table: T, id: Rows[T]["id"]): Rows[T];
-  nextNumber(table: "events" | "tasks" | "rounds" | "cards"): number;
+  nextNumber(table: "events" | "tasks" | "rounds" | "actions" | "cards"): number;
 
   activeRules(): RuleRow[];
   pauses(): Rows["pauses"][];
@@ -16,11 +16,15 @@ export interface State {
   lastDelivery(task: TaskId): Delivery | undefined;
   latestTask(rule: string, subject: string): Task | undefined;
   unfinishedTasks(of: { rule: string } | { chain: ChainId }): TaskId[];
-  queuedTasks(query: { rule: string; begun: boolean; chain?: ChainId; limit: number }): Task[];
+  /** The queued task that has waited longest, in each of the rule's lines. */
+  headsOfLines(rule: string, chain?: ChainId): Task[];
   directoryKeepers(directory: string): Task[];
   runningRounds(): Round[];
+  /** The running rounds and actions. */
+  runningJobs(): Job[];
   openCard(key: string): Card | undefined;
   waitsOn(card: CardId, limit?: number): Wait[];
+  heldEvents(): Wait[];
   dueDeadlines(kind: Deadline["kind"], now: number): Deadline[];
 }
 

@@ -1,22 +1,28 @@
-import type { ChainId, TaskId } from "./ids.js";
+import type { AskedAgain, Proposal } from "./actions.js";
+import type { ActionId, ChainId, TaskId } from "./ids.js";
 import type { Question } from "./results.js";
 import type { Problem } from "./rules.js";
 
 /** What this machine is missing for a round. */
 export interface Lack {
-  what: "program" | "directory" | "skill" | "secret" | "function";
+  what: "program" | "permission" | "directory" | "task-directory" | "skill" | "secret" | "function";
   name: string;
 }
 
 export type LimitTopic =
   | { about: "hops" | "chain-rounds"; chain: ChainId; limit: number }
   | { about: "subject-rate"; subject: string; limit: number }
-  | { about: "round-time"; task: TaskId; limitMs: number };
+  | { about: "round-time"; task: TaskId; limitMs: number }
+  | { about: "not-started"; rule: string; error: string }
+  | { about: "action-unknown"; task: TaskId; command: string; error?: string };
 
 export type NoticeTopic =
   | { about: "message"; title: string; text?: string }
   | { about: "rules-rejected"; problems: Problem[] }
   | { about: "lacking"; lack: Lack }
+  | { about: "no-sandbox"; cause: string }
+  | { about: "action-cut-off"; command: string }
+  | { about: "clone-kept"; path: string }
   | { about: "session-lost" }
   | { about: "task-failed"; error?: string }
   | { about: "events-refused"; types: string[] };
@@ -24,10 +30,12 @@ export type NoticeTopic =
 /** What a card is about, as data. The sentences for people are made from it elsewhere. */
 export type Topic =
   | ({ kind: "question"; about: "question" } & Question)
+  | { kind: "approval"; about: "approval"; action: ActionId; proposal: Proposal; again?: AskedAgain }
   | ({ kind: "limit" } & LimitTopic)
   | ({ kind: "notice" } & NoticeTopic);
 
 export function optionsOf(topic: Topic): string[] {
   if (topic.kind === "question") return topic.options;
+  if (topic.kind === "approval") return ["approve", "reject"];
   return topic.kind === "limit" ? ["continue", "stop"] : [];
 }

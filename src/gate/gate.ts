@@ -1,16 +1,83 @@
-import type { Access } from "../core/rules.js";
+import { matchesGlob } from "../core/matching.js";
+import { isWithin } from "../system/files.js";
+import { isRecord } from "../text/json.js";
+import { words } from "./arguments.js";
+import { judgeShell } from "./commands.js";
+import { Effects } from "./effects.js";
+import { findStrictly, matchesWhole } from "./patterns.js";
+import type { Setting } from "./setting.js";
+import { plainCommands } from "./shell/plain.js";
+import { denied, gravest, red, type Objection, type Verdict } from "./verdict.js";
 
-/** What an agent is about to do, in the same words for every agent. */
+/** What an agent is about to do, in the same words for every agent. `name` is the agent's own name for the tool. */
 export type ToolCall =
   | { kind: "shell"; command: string; cwd: string }
-  | { kind: "read" | "write"; paths: string[] }
+  | { kind: "read"; name: string; paths: string[] }
+  | { kind: "write"; name: string; paths: string[]; deleted?: string[] }
+  /** One of the agent's own tools that changes nothing, such as a web search or its to-do list. */
+  | { kind: "harmless"; name: string }
   | { kind: "tool"; name: string; input: unknown };
 
-export type Verdict = { verdict: "green" } | { verdict: "denied"; reason: string };
+const READING_VERBS = words("get list search read view find fetch describe show lookup look status count check");
+const WRITING_VERBS = words(
+  "create update delete remove send post put set add write merge push run execute deploy and or",
+);
 
-const PLAIN_READING = /^(?:cat|ls|head|tail|grep|wc|pwd)(?: [^;&|<>`(\n]*)?$/;
+export function judge(call: ToolCall, setting: Setting): Verdict {
+  const text = textOf(call);
+  const { deny, approval, allow } = setting.patterns;
+  if (matchesWhole(deny, text)) return denied("The rule denies exactly this");
+  const byDefault = call.kind === "shell" ? judgeShell(call.command, call.cwd, setting) : judgeTool(call, setting);
+  if (byDefault?.verdict === "denied") return byDefault;
 
-export function judge(call: ToolCall, access: Access): Verdict {
-  const writes = call.kind === "write" || (call.kind === "shell" && !PLAIN_READING.test(call.command));
-  return access === "read" && writes ? { verdict: "denied", reason: "This rule may only read." } : { verdict: "green" };
+  if (isApprovedInAdvance(call, setting)) return { ...(byDefault ?? red("proposed")), auto: true };
+  if (matchesWhole(approval, text)) return red("rule");
+  if (byDefault && !matchesWhole(allow, text)) return byDefault;
+  return {
+    verdict: "green",
+    reason: setting.sandboxed ? "Nothing in it is red, and the sandbox confines it" : "Nothing in it is red or unknown",
+  };
+}
+
+/** The call as a card shows it. Keys are sorted, so that the same call always has the same text. */
+export function textOf(call: ToolCall): string {
+  if (call.kind === "shell") return call.command;
+  const input = call.kind === "tool" ? call.input : "paths" in call ? call.paths : {};
+  const sorted = (_: string, value: unknown) =>
+    isRecord(value) ? Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1))) : value;
+  return `${call.name} ${JSON.stringify(input ?? {}, sorted)}`;
+}
+
+function judgeTool(call: Exclude<ToolCall, { kind: "shell" }>, setting: Setting): Objection | undefined {
+  const named = (patterns: string[]) => patterns.find((pattern) => matchesGlob(pattern, call.name));
+  const { deny, approval, allow } = setting.patterns;
+  if (named(deny)) return denied(`The rule denies "${named(deny)}"`);
+
+  const effects = new Effects(setting);
+  const paths = "paths" in call ? call.paths : [];
+  const objection = gravest(paths.map((path) => (call.kind === "read" ? effects.read(path) : effects.write(path))));
+  if (objection) return objection;
+  if (named(approval)) return red("rule", `"${named(approval)}"`);
+  return call.kind !== "tool" || named(allow) || onlyReads(call.name) ? undefined : red("tool", call.name);
+}
+
+/** Going by its name, such as `mcp__github__list_issues`. */
+function onlyReads(name: string): boolean {
+  const parts = (name.split("__").at(-1) ?? "").split(/[_-]|(?=[A-Z])/).map((part) => part.toLowerCase());
+  return (
+    parts.slice(0, 2).some((part) => READING_VERBS.includes(part)) &&
+    !parts.some((part) => WRITING_VERBS.includes(part))
+  );
+}
+
+/** An action runs outside the sandbox, so all of it must be covered: a green command beside it would run there too. */
+function isApprovedInAdvance(call: ToolCall, { patterns: { auto }, ground }: Setting): boolean {
+  if (call.kind !== "shell")
+    return matchesWhole(auto, textOf(call)) || auto.some((pattern) => matchesGlob(pattern, call.name));
+  if (auto.length === 0 || !isWithin(call.cwd, ground.workspace)) return false;
+  if (matchesWhole(auto, call.command)) return true;
+  const isInert = (argv: string[]) =>
+    /^(tail|head)( -n)?( -?\d+)?$/.test(argv.join(" ")) || argv.join(" ") === `cd ${ground.workspace}`;
+  const commands = plainCommands(call.command)?.filter((argv) => !isInert(argv)) ?? [];
+  return commands.length > 0 && commands.every((argv) => findStrictly(auto, argv));
 }

@@ -1,7 +1,8 @@
 import { compileFiles } from "../config/compile.js";
 import { listRulesFiles } from "../config/files.js";
 import { nameOf, Secrets } from "../config/secrets.js";
-import { isSchedule, type Problem, type Rule, type Schedule, type Source } from "../core/rules.js";
+import { isSchedule, type Problem, type Rule, type SandboxMode, type Schedule, type Source } from "../core/rules.js";
+import { findSandbox } from "../sandbox/sandbox.js";
 import { slotsAfter } from "../sources/cron/slots.js";
 import type { Home } from "../system/home.js";
 import { AutoloopError } from "../text/errors.js";
@@ -29,7 +30,7 @@ export function checkRules(home: Home, file: string | undefined, after: number):
   const compiled = compileFiles(files);
   if (compiled.problems) return { problems: compiled.problems };
 
-  const { rules, sources } = compiled.ruleSet;
+  const { rules, sources, settings } = compiled.ruleSet;
   const secrets = new Secrets(home);
   secrets.keepFromProgram(compiled.inlineValues);
   const lacks = rules.flatMap((rule) => {
@@ -40,7 +41,12 @@ export function checkRules(home: Home, file: string | undefined, after: number):
   return {
     rules: rules.map((rule) => ({ rule, next: isSchedule(rule.when) ? nextSlots(rule.when, after) : [] })),
     sources: sources.map(({ name, use }) => ({ name, use })),
-    warnings: [...secrets.problems().map(describeProblem), ...sourcesWithoutSecret(sources, secrets), ...lacks],
+    warnings: [
+      ...sandboxWarning(settings.sandbox),
+      ...secrets.problems().map(describeProblem),
+      ...sourcesWithoutSecret(sources, secrets),
+      ...lacks,
+    ],
   };
 }
 
@@ -51,6 +57,13 @@ export function sourcesWithoutSecret(sources: Source[], secrets: Secrets): strin
       ({ name, secret }) =>
         `Source ${quoted(name)} takes nothing: ${describeLack({ what: "secret", name: nameOf(secret) })}.`,
     );
+}
+
+function sandboxWarning(mode: SandboxMode = "auto"): string[] {
+  const missing = mode === "off" ? undefined : findSandbox().missing;
+  const consequence =
+    mode === "required" ? "No agent will start" : "Agents will run unconfined, and unknown commands will need approval";
+  return missing ? [`There is no sandbox: ${missing}. ${consequence}.`] : [];
 }
 
 function nextSlots(schedule: Schedule, after: number): number[] {

@@ -23,6 +23,8 @@ export async function loadDemoRule({ engine }: Hub, agentName?: string): Promise
     prompt: PROMPT,
     access: "read",
     env: {},
+    paths: { read: [], write: [] },
+    gate: { allow: [], approval: [], auto: [], deny: [], env: {} },
     emits: [],
     session: "task",
     limits: { roundTimeMs: 600_000 },

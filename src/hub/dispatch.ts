@@ -32,11 +32,11 @@ export function fireSchedules(execute: Execute, state: State, catchUp: CatchUp, 
   }
 }
 
-/** Starts every round that admission allows. Returns whether it got to the end. */
-export function startRounds(execute: Execute, { state, chains, place, now }: Dispatching): boolean {
+/** Starts every round and action that admission allows. Returns whether it got to the end. */
+export function startTasks(execute: Execute, { state, chains, place, now }: Dispatching): boolean {
   const tryNext = () => {
     for (const task of candidates(state, chains)) {
-      const facts = execute({ type: "start-round", task: task.id, place: place(task), newSession: ulid(now) }, now);
+      const facts = execute({ type: "start-task", task: task.id, place: place(task), newSession: ulid(now) }, now);
       if (facts.length > 0) return true;
     }
     return false;

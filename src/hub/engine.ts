@@ -5,7 +5,8 @@ import { RulesWatcher } from "../config/watcher.js";
 import { admit, type Admission } from "../core/admission.js";
 import type { Command, Place } from "../core/commands.js";
 import type { Recorded } from "../core/facts.js";
-import type { Round, Task } from "../core/rows.js";
+import { lineOf } from "../core/queue.js";
+import type { Job, Task } from "../core/rows.js";
 import type { FunctionAgent } from "../runner/function.js";
 import { nextDeadline } from "../store/queries.js";
 import { Store, type Execute } from "../store/store.js";
@@ -13,7 +14,7 @@ import type { Home } from "../system/home.js";
 import { AutoloopError } from "../text/errors.js";
 import { Bell } from "./bell.js";
 import { Committer, type Step } from "./committer.js";
-import { admissions, fireSchedules, isImminent, startRounds, type CatchUp, type Dispatching } from "./dispatch.js";
+import { admissions, fireSchedules, isImminent, startTasks, type CatchUp, type Dispatching } from "./dispatch.js";
 import { Duty, type DutyKind } from "./duty.js";
 import { Follower } from "./follower.js";
 import { placeFor, type Machine } from "./machine.js";
@@ -35,7 +36,7 @@ export interface EngineOptions {
 interface Signals {
   /** Something was committed, here or by another hub. */
   change: [];
-  progress: [round: Round, line: string];
+  progress: [job: Job, line: string];
   /** Work in the background failed. It is tried again. */
   failure: [error: unknown];
   closed: [];
@@ -82,8 +83,8 @@ export class Engine {
       store: this.store,
       machine: this.machine,
       now: clock,
-      finish: (round, result) => this.run({ type: "finish-round", round: round.id, result }),
-      progress: (round, line) => this.signals.emit("progress", round, line),
+      run: (command) => this.run(command),
+      progress: (job, line) => this.signals.emit("progress", job, line),
       fail: (error) => this.fail(error),
     });
   }
@@ -91,13 +92,14 @@ export class Engine {
   /** Catches up with the rules files and with rounds that finished while no hub was there. */
   async open(): Promise<void> {
     await this.reloadRules();
-    await this.follower.collectFinished();
+    await this.follower.catchUp();
   }
 
   /** Takes up its duty. Until then nothing is started. */
   async begin(): Promise<void> {
     if (this.phase !== "opening") return;
-    if (this.machine.functions.size > 0) await this.presence.announce(this.home, this.machine.hub);
+    if (this.duty.kind === "all" || this.machine.functions.size > 0)
+      await this.presence.announce(this.home, this.machine.hub);
     if (this.duty.chains() === undefined) ({ catchUp: this.catchUp } = await import("../sources/cron/slots.js"));
     if (this.phase !== "opening") return;
     this.phase = "working";
@@ -136,8 +138,17 @@ export class Engine {
     const { state } = this.store;
     const waiting = admissions(this.dispatching());
     return (
-      waiting.some(isImminent) || state.runningRounds().some(({ task }) => this.duty.covers(state.get("tasks", task)))
+      waiting.some(isImminent) || state.runningJobs().some(({ task }) => this.duty.covers(state.get("tasks", task)))
     );
+  }
+
+  /** Whether any of its work waits for something that this process lacks. */
+  isLacking(): boolean {
+    return admissions(this.dispatching()).some(({ reason }) => reason === "lacking");
+  }
+
+  isAnotherServing(): Promise<boolean> {
+    return Presence.isAnyoneServing(this.home, this.machine.hub);
   }
 
   /** Resolves with the first value that `check` gives, asking now and after every change. */
@@ -169,6 +180,7 @@ export class Engine {
     this.watcher.close();
     await this.follower.close();
     await this.committer.flush();
+    if (this.duty.kind === "record" && this.store.log.lastSeq() > this.openedAtSeq) await this.follower.catchUp();
     this.bell.close();
     this.presence.close();
     this.signals.emit("closed");
@@ -182,7 +194,7 @@ export class Engine {
       execute({ type: "fire-timers" }, now);
       if (this.catchUp) fireSchedules(execute, state, this.catchUp, this.duty.scheduleHorizon(now), now);
       this.pass.lacking = false;
-      this.pass.finished = startRounds(execute, this.dispatching(now));
+      this.pass.finished = startTasks(execute, this.dispatching(now));
     }
     if (this.store.appended.length > 0) this.bell.ring();
   }
@@ -190,7 +202,9 @@ export class Engine {
   private carryOutEffects(): void {
     if (this.phase !== "working") return;
     try {
-      const begun = this.store.appended.flatMap((fact) => (fact.type === "round.started" ? fact.round : []));
+      const begun = this.store.appended.flatMap((fact) =>
+        fact.type === "round.started" ? fact.round : fact.type === "action.started" ? fact.action : [],
+      );
       if (this.duty.kind !== "record") this.follower.sync(begun);
       if (this.pass.finished) this.setTimer(this.pass.lacking ? RECHECK_MS : Infinity);
       else this.wake();
@@ -204,7 +218,7 @@ export class Engine {
     const { state } = this.store;
     const places = new Map<string, Place>();
     const place = (task: Task) => {
-      const key = `${task.directory}\0${task.rule}`;
+      const key = lineOf(task) + task.rule;
       const found = places.get(key) ?? placeFor(this.machine, state.get("rules", task.rule).rule, task);
       places.set(key, found);
       if ("lack" in found && found.lack.what !== "function") this.pass.lacking = true;

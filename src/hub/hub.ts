@@ -3,6 +3,7 @@ import type { EventInput } from "../core/events.js";
 import type { Recorded } from "../core/facts.js";
 import type { EventId, TaskId } from "../core/ids.js";
 import { deliveriesOf, newest, newestEvents, openCards, type ListOptions } from "../store/queries.js";
+import { within } from "../system/within.js";
 import { AutoloopError } from "../text/errors.js";
 import { createMask } from "../text/mask.js";
 import { cardView, eventView, roundView, taskView } from "../views/items.js";
@@ -13,6 +14,8 @@ import { describeRefusal } from "../wording/refusals.js";
 import type { Engine } from "./engine.js";
 import { anyIdOf, checkAnswerText, checkEvent, idOf } from "./inputs.js";
 import { confidentialValues } from "./rules.js";
+
+const HAND_OVER_MS = 3000;
 
 export interface Receipt {
   id: EventId;
@@ -25,6 +28,10 @@ export interface AnswerInput {
   /** A position from 1, or a label. */
   option?: number | string;
   text?: string;
+  /** Approves this command instead of the proposed one. */
+  edit?: string;
+  /** Approves it, and saves it to the rule's `gate.auto`. */
+  always?: boolean;
   by?: string;
 }
 
@@ -53,10 +60,24 @@ export class Hub {
     return this.receive({ type: "run-rule", rule, by });
   }
 
-  async answer(card: string | number, { option, text, by = this.user }: AnswerInput = {}): Promise<CardView> {
+  async answer(card: string | number, { edit, always, by = this.user, ...given }: AnswerInput = {}): Promise<CardView> {
     const id = idOf("c", card);
-    const words = this.mask({ option, text: checkAnswerText(text) });
-    return this.act({ type: "answer-card", card: id, by, ...words }, () => cardView(this.state.get("cards", id)));
+    const { option = always ? "approve" : undefined, text } = this.mask({
+      option: given.option,
+      text: checkAnswerText(given.text),
+    });
+    if (this.mask(checkAnswerText(edit)) !== edit || edit?.includes("\0")) {
+      throw new AutoloopError(
+        "usage",
+        "The command holds a secret, which must not enter the log. Name its variable instead.",
+      );
+    }
+    const save = always ? await (await import("./always.js")).prepareAlways(this.engine, id, option, edit) : undefined;
+    const answered = await this.act({ type: "answer-card", card: id, by, option, text, edit }, () =>
+      cardView(this.state.get("cards", id)),
+    );
+    await save?.();
+    return answered;
   }
 
   async stop(task: string | number, { by = this.user } = {}): Promise<TaskView> {
@@ -88,8 +109,20 @@ export class Hub {
 
   /** Resolves when nothing of this hub's work is running or about to. */
   async idle(): Promise<void> {
-    await this.engine.commit(() => {});
-    await this.engine.until(() => !this.engine.isBusy());
+    const { engine } = this;
+    await engine.commit(() => {});
+    for (;;) {
+      await engine.until(() => !engine.isBusy());
+      // A hub that serves may have the secret or the program that this one lacks.
+      if (!engine.isLacking() || !(await engine.isAnotherServing())) return;
+      if (
+        !(await within(
+          HAND_OVER_MS,
+          engine.until(() => !engine.isLacking()),
+        ))
+      )
+        return;
+    }
   }
 
   /** Calls back with every fact after `after` (by default, from now on), whichever hub commits it. */

@@ -1,9 +1,10 @@
+import { resolve } from "node:path";
 import { nameOf, type Secrets } from "../config/secrets.js";
 import type { Place } from "../core/commands.js";
 import type { Task } from "../core/rows.js";
-import type { Rule } from "../core/rules.js";
+import type { Rule, SecretRef } from "../core/rules.js";
 import { findSkill } from "../runner/skills.js";
-import { findProgram, realDirectory } from "../system/files.js";
+import { findProgram, isFile, realDirectory } from "../system/files.js";
 
 /** What this process can offer a round. Another hub on the same home may differ. */
 export interface Machine {
@@ -13,15 +14,23 @@ export interface Machine {
   hub: string;
 }
 
-export function variablesOf(rule: Rule) {
-  return { ...rule.agent.env, ...rule.env };
+/** Every value that a rule's rounds and actions refer to, with the name that it goes by. */
+export function variablesOf({ agent, env, gate }: Rule): [name: string, ref: SecretRef][] {
+  const servers = Object.values(agent.mcp ?? {}).map((server) => ("url" in server ? server.headers : server.env));
+  return [agent.env, env, gate.env, ...servers].flatMap((refs) => Object.entries(refs));
 }
 
-export function placeFor(machine: Machine, rule: Rule, task?: Task): Place {
+export function placeFor(machine: Machine, rule: Rule, task?: Task, forAction = task?.action !== undefined): Place {
   const { agent, skill } = rule;
   const cwd = task?.directory ?? rule.cwd;
   const directory = cwd === undefined ? undefined : realDirectory(cwd);
-  if (cwd !== undefined && directory === undefined) return { lack: { what: "directory", name: cwd } };
+  if (cwd !== undefined && directory === undefined)
+    return { lack: { what: task?.directory ? "task-directory" : "directory", name: cwd } };
+  const cloned = task?.directory === undefined ? rule.clone && true : task.cloned;
+
+  const unset = variablesOf(rule).find(([, ref]) => machine.secrets.resolve(ref) === undefined);
+  if (unset) return { lack: { what: "secret", name: nameOf(unset[1]) } };
+  if (forAction) return { directory, cloned };
 
   const [program] = agent.program ?? [];
   if (program === undefined || directory === undefined) {
@@ -29,12 +38,12 @@ export function placeFor(machine: Machine, rule: Rule, task?: Task): Place {
     return isHere ? { directory, hub: machine.hub } : { lack: { what: "function", name: agent.name } };
   }
 
-  const variables = variablesOf(rule);
-  const unset = Object.values(variables).find((ref) => machine.secrets.resolve(ref) === undefined);
-  if (unset !== undefined) return { lack: { what: "secret", name: nameOf(unset) } };
-
-  const searchPath = variables.PATH ? machine.secrets.resolve(variables.PATH) : process.env.PATH;
-  if (!findProgram(program, searchPath, directory)) return { lack: { what: "program", name: program } };
+  const ownPath = rule.env.PATH ?? agent.env.PATH;
+  const searchPath = ownPath ? machine.secrets.resolve(ownPath) : process.env.PATH;
+  if (!findProgram(program, searchPath, directory)) {
+    const path = program.includes("/") ? resolve(directory, program) : program;
+    return { lack: { what: program.includes("/") && isFile(path) ? "permission" : "program", name: path } };
+  }
   if (skill !== undefined && !findSkill(skill, directory)) return { lack: { what: "skill", name: skill } };
-  return { directory };
+  return { directory, cloned };
 }

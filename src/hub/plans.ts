@@ -1,27 +1,34 @@
-import { MAX_BATCH_EVENTS, withinBounds } from "../core/batch.js";
-import type { CardId } from "../core/ids.js";
-import type { Delivery, Round, Task } from "../core/rows.js";
-import type { Context, ContextAnswer, ContextEvent, Plan } from "../runner/plan.js";
+// Plans are made from stored state alone, so that any hub can make them.
+import type { Action, Round, Run } from "../core/rows.js";
+import type { Rule } from "../core/rules.js";
+import { settingsOf } from "../core/state.js";
+import type { ActionPlan, RoundPlan } from "../runner/plan.js";
 import { roundsOf } from "../store/queries.js";
 import type { Store } from "../store/store.js";
-import { describeCard } from "../wording/cards.js";
-import { variablesOf } from "./machine.js";
+import type { Workspace } from "../workspace/site.js";
+import { contextOf } from "./context.js";
 
-const RECAP_LENGTH = 20;
-const RECAP_FACTS = 500;
+const MOST_SPANS = 200;
 
-/** A running round's plan, from stored state alone, so that any hub can make it. */
-export function planOf(store: Store, round: Round): Plan {
+export function roundPlan(store: Store, round: Round): RoundPlan {
   const task = store.state.get("tasks", round.task);
   const { rule } = store.state.get("rules", round.rule);
+  const { env: _env, ...gate } = rule.gate;
+  const told = (task.news.actions ?? []).map((id) => store.state.get("actions", id));
   return {
+    kind: "round",
     agent: rule.agent,
     session: { id: round.session, transcript: task.session?.transcript },
-    cwd: round.directory ?? "",
+    workspace: workspaceOf(store, rule, round),
     prompt: rule.prompt,
     skill: rule.skill,
-    access: round.access,
-    env: variablesOf(rule),
+    env: { ...rule.agent.env, ...rule.env },
+    actionEnv: actionEnvOf(rule),
+    gate,
+    grants: told.filter(({ grantedTo }) => grantedTo === round.id).map(({ command }) => command),
+    spans: roundsOf(store, task.id, MOST_SPANS).map(({ startedAt, finishedAt }) =>
+      finishedAt ? [startedAt, finishedAt] : [startedAt],
+    ),
     emits: rule.emits,
     roundTimeMs: rule.limits.roundTimeMs,
     keepsDirectory: task.keepsDirectory ?? false,
@@ -29,43 +36,30 @@ export function planOf(store: Store, round: Round): Plan {
   };
 }
 
-function contextOf(store: Store, task: Task, round: Round): Context {
-  const { lastDoneAt } = store.state.get("rules", round.rule);
-  const deliveries = store.state.deliveriesAfter(task.id, task.cursor, MAX_BATCH_EVENTS);
-  const { answered = [], timer, replyError } = task.news;
+export function actionPlan(store: Store, action: Action & Run): ActionPlan {
+  const { rule } = store.state.get("rules", action.rule);
+  const { command, proposal } = action;
+  const workspace = workspaceOf(store, rule, action);
+  return { kind: "action", command, proposal, workspace, env: actionEnvOf(rule), timeoutMs: rule.limits.roundTimeMs };
+}
+
+/** Not the agent's own variables, which are its login. */
+function actionEnvOf({ env, gate }: Rule) {
+  return { ...env, ...gate.env };
+}
+
+function workspaceOf({ state }: Store, rule: Rule, { task: id, directory, cloned, access }: Run): Workspace {
+  const task = state.get("tasks", id);
+  const first = state.get("tasks", task.heirTo ?? id);
+  const { read = [], write = [] } = rule.agent.paths ?? {};
   return {
-    task: task.id,
-    round: round.number,
-    lastDoneAt: lastDoneAt === undefined ? null : new Date(lastDoneAt).toISOString(),
-    answers: answered.map((card) => answerOf(store, card)),
-    timer,
-    replyError,
-    events: deliveries.filter(({ id }) => id <= round.through).map((delivery) => eventOf(store, delivery)),
-    recap: task.cursor > 0 && !task.session?.used ? recapOf(store, task) : undefined,
+    directory: directory ?? process.cwd(),
+    key: `${first.id}-${first.createdAt.toString(36)}`,
+    rule: rule.name,
+    access,
+    clone: cloned ? (rule.clone ?? { copy: [] }) : undefined,
+    paths: { read: [...read, ...rule.paths.read], write: [...write, ...rule.paths.write] },
+    sandbox: settingsOf(state).sandbox ?? "auto",
+    rulesFiles: state.find("origins", "files")?.files ?? [],
   };
-}
-
-function recapOf(store: Store, task: Task): Context["recap"] {
-  const earlier = store.state.deliveriesAfter(task.id, 0, RECAP_LENGTH).filter(({ id }) => id <= task.cursor);
-  const questions = store.log
-    .ofTask(task.id, RECAP_FACTS)
-    .flatMap((fact) => (fact.type === "task.released" ? fact.card : []))
-    .filter((card) => store.state.get("cards", card).topic.kind === "question");
-  return {
-    rounds: roundsOf(store, task.id, RECAP_LENGTH).flatMap(({ outcome, summary }) =>
-      outcome ? { outcome, summary } : [],
-    ),
-    answers: questions.slice(-RECAP_LENGTH).map((card) => answerOf(store, card)),
-    events: withinBounds(earlier).map((delivery) => eventOf(store, delivery)),
-  };
-}
-
-function eventOf(store: Store, delivery: Delivery): ContextEvent {
-  const { id, source, type, subject = null, actor = null } = store.state.get("events", delivery.event);
-  return { id, source, type, subject, actor, data: store.log.body(id) };
-}
-
-function answerOf(store: Store, id: CardId): ContextAnswer {
-  const card = store.state.get("cards", id);
-  return { card: id, title: describeCard(card).title, by: "", ...card.answer };
 }

@@ -1,15 +1,30 @@
+import { readdirSync, rmSync, statSync } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { join } from "node:path";
 import { makeFolder, type Home } from "../system/home.js";
 import { connectTo, listenAt } from "../system/sockets.js";
 
-/** A hub that runs function agents keeps a socket open, so that the others can tell when it has died. */
+const STALE_AFTER_MS = 60_000;
+
+/** A hub that stays open keeps a socket, so that the others can tell that it is there, and when it has died. */
 export class Presence {
   private readonly visitors = new Set<Socket>();
   private server?: Server;
 
   static visit(home: Home, hub: string): Promise<Socket | undefined> {
     return connectTo(home.path("hubs", hub));
+  }
+
+  /** Whether some other hub is working on all that is due. */
+  static async isAnyoneServing(home: Home, except: string): Promise<boolean> {
+    for (const hub of readdirSync(makeFolder(home.path("hubs"))).filter((name) => name !== except)) {
+      const socket = await Presence.visit(home, hub);
+      if (socket) return Boolean(socket.destroy());
+      // A new one refuses for the instant before it listens.
+      const madeAt = statSync(home.path("hubs", hub), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+      if (madeAt < Date.now() - STALE_AFTER_MS) rmSync(home.path("hubs", hub), { force: true });
+    }
+    return false;
   }
 
   async announce(home: Home, hub: string): Promise<void> {

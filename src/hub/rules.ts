@@ -9,6 +9,7 @@ import type { State } from "../core/state.js";
 import { isFile } from "../system/files.js";
 import type { Home } from "../system/home.js";
 import type { Step } from "./committer.js";
+import { variablesOf } from "./machine.js";
 
 const ORIGINS: Origin[] = ["library", "files"];
 
@@ -23,7 +24,7 @@ export function loadedSources(state: State): Source[] {
 /** The secrets that the rules name, to be masked in whatever comes from outside. */
 export function confidentialValues(state: State, secrets: Secrets): string[] {
   const ofSources = loadedSources(state).map(({ secret }): [string, string] => ["SECRET", secret]);
-  const ofRules = state.activeRules().flatMap(({ rule }) => Object.entries({ ...rule.agent.env, ...rule.env }));
+  const ofRules = state.activeRules().flatMap(({ rule }) => variablesOf(rule));
   return secrets.confidential([...ofSources, ...ofRules]);
 }
 
@@ -43,7 +44,10 @@ export async function reloadStep(
   const [{ compileFiles }, load] = await Promise.all([import("../config/compile.js"), loader()]);
   // The files are read under the write lock, so an older reading can never replace a newer one.
   return (execute) => {
-    const compiled = compileFiles(listRulesFiles(home));
+    const present = listRulesFiles(home);
+    // With every file gone, one was more likely moved than meant to stop all tasks for good. `[]` says that.
+    const hadRules = state.activeRules().some(({ origin }) => origin === "files");
+    const compiled = compileFiles(present.length === 0 && hadRules ? [home.path("rules.json")] : present);
     const { fingerprint, files: read } = compiled;
     const problems = compiled.problems ?? takenNames(state, compiled, home);
     if (compiled.problems || problems.length > 0) {

@@ -11,6 +11,8 @@ export interface WorkReport {
   results: TaskView[];
   /** The cards that they opened or await, if still open. */
   cards: CardView[];
+  /** Whether tasks of other chains could start now. */
+  isMoreReady: boolean;
 }
 
 /** Reports on the tasks that the hub's duty covers and that any fact after `seq` has named. */
@@ -35,6 +37,7 @@ export function reportWork({ engine }: Hub, seq: number): WorkReport {
         : tasks;
     for (const card of shown.flatMap((task) => task.waitingOn)) cards.add(card);
     return {
+      isMoreReady: [...candidates(store.state)].some((task) => engine.admission(task).reason === "go"),
       results: shown.map((task) => taskView(engine, task)),
       cards: [...cards].map((id) => cardView(store.state.get("cards", id))).filter(({ state }) => state === "open"),
     };

@@ -1,11 +1,12 @@
 import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
+import type { ActionResult } from "../core/actions.js";
 import type { RoundResult } from "../core/results.js";
 import { onLines } from "../system/lines.js";
 import { packageFile } from "../system/package.js";
 import { connectTo, whenClosed } from "../system/sockets.js";
 import { tail } from "../text/phrases.js";
-import type { RoundFolder } from "./folder.js";
+import type { RunFolder } from "./folder.js";
 import type { Launch } from "./plan.js";
 import { sweep } from "./sweep.js";
 
@@ -37,14 +38,14 @@ export class Attachment {
   }
 
   /** Nothing if the runner is gone. */
-  static async to(folder: RoundFolder, onProgress: (line: string) => void): Promise<Attachment | undefined> {
+  static async to(folder: RunFolder, onProgress: (line: string) => void): Promise<Attachment | undefined> {
     const socket = await connectTo(folder.runner);
     if (socket) onLines(socket, onProgress);
     return socket && new Attachment(socket);
   }
 
-  stop(): void {
-    this.socket.write("stop\n");
+  stop(): Promise<void> {
+    return new Promise((resolve) => this.socket.write("stop\n", () => resolve()));
   }
 
   detach(): void {
@@ -53,9 +54,14 @@ export class Attachment {
 }
 
 /** What became of a round whose runner is gone. */
-export function collect(folder: RoundFolder): RoundResult {
-  const result = folder.readResult();
+export function collectRound(folder: RunFolder): RoundResult {
+  const result = folder.readResult() as RoundResult | undefined;
   if (result) return result;
   sweep(folder.contextFile);
   return { kind: "lost", ...folder.readNote() };
+}
+
+export function collectAction(folder: RunFolder): ActionResult {
+  const result = folder.readResult() as ActionResult | undefined;
+  return result ?? { kind: "unknown", error: "its runner died", output: tail(folder.readOutput().join("\n"), 30_000) };
 }

@@ -1,4 +1,5 @@
 import type { Environment } from "../agents/agent.js";
+import type { SecretRef } from "../core/rules.js";
 
 /** What programs need to run and to reach the network. No key or token is among them. */
 const ALLOWED = new Set(
@@ -17,4 +18,13 @@ export function allowedEnvironment(alsoAllowed: string[] = []): Environment {
       value !== undefined && isAllowed(name) ? [[name, value]] : [],
     ),
   );
+}
+
+/** For what runs outside the sandbox as the user: it can also reach their SSH agent, keyring and services. */
+export function userEnvironment(): Environment {
+  return allowedEnvironment(["SSH_AUTH_SOCK", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"]);
+}
+
+export function resolveAll(refs: Record<string, SecretRef>, values: Record<SecretRef, string>): Environment {
+  return Object.fromEntries(Object.entries(refs).map(([name, ref]) => [name, values[ref] ?? ""]));
 }

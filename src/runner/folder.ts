@@ -1,7 +1,8 @@
 import { appendFileSync, lstatSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import type { ActionResult } from "../core/actions.js";
 import type { RoundResult } from "../core/results.js";
-import { readIfPresent, writeAtomically } from "../system/files.js";
+import { readIfPresent, syncFolder, writeAtomically } from "../system/files.js";
 import { makeFolder } from "../system/home.js";
 import { codeOf } from "../text/errors.js";
 
@@ -9,18 +10,23 @@ import { codeOf } from "../text/errors.js";
 export type Note = Pick<RoundResult, "transcript" | "keepsDirectory">;
 
 /** The files through which a runner and any hub meet. The agent is given only `exchange`. */
-export class RoundFolder {
+export class RunFolder {
   constructor(readonly path: string) {}
 
   get exchange(): string {
     return join(this.path, "io");
   }
 
+  /** The one part of `exchange` that the agent can write. */
+  get replyFolder(): string {
+    return join(this.exchange, "out");
+  }
+
   get contextFile(): string {
     return join(this.exchange, "context.json");
   }
 
-  /** A link to the socket of the one runner that this round will ever have. */
+  /** A link to the socket of the one runner that this round or action will ever have. */
   get runner(): string {
     return join(this.path, "runner");
   }
@@ -37,6 +43,11 @@ export class RoundFolder {
     }
   }
 
+  /** After a power cut, a claim that was only in memory would let an action run a second time. */
+  makeClaimDurable(): void {
+    for (const folder of [this.path, dirname(this.path), dirname(dirname(this.path))]) syncFolder(folder);
+  }
+
   isClaimed(): boolean {
     return lstatSync(this.runner, { throwIfNoEntry: false }) !== undefined;
   }
@@ -49,12 +60,12 @@ export class RoundFolder {
     return (this.readJson("note.json") as Note | undefined) ?? {};
   }
 
-  writeResult(result: RoundResult): void {
+  writeResult(result: RoundResult | ActionResult): void {
     writeAtomically(join(this.path, "result.json"), JSON.stringify(result));
   }
 
-  readResult(): RoundResult | undefined {
-    return this.readJson("result.json") as RoundResult | undefined;
+  readResult(): unknown {
+    return this.readJson("result.json");
   }
 
   appendOutput(line: string): void {

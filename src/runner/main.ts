@@ -1,21 +1,21 @@
-// The runner: one process for one round. It reads a launch from standard input, never opens the log, and outlives
+// The runner: one process for one round or action. It reads a launch from standard input, never opens the log, and outlives
 // the hub that started it.
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { ActionResult } from "../core/actions.js";
 import type { RoundResult } from "../core/results.js";
 import { makeFolder } from "../system/home.js";
 import { listenAt } from "../system/sockets.js";
 import { codeOf, messageOf } from "../text/errors.js";
-import { RoundFolder } from "./folder.js";
+import { RunFolder } from "./folder.js";
 import { Output } from "./output.js";
 import type { Launch } from "./plan.js";
-import { runRound } from "./round.js";
 
 const MOST_SAVE_ATTEMPTS = 3600;
 
 const launch = (await json(process.stdin)) as Launch;
-const folder = new RoundFolder(makeFolder(launch.folder));
+const folder = new RunFolder(makeFolder(launch.folder));
 const output = new Output(folder);
 const stop = new AbortController();
 
@@ -31,15 +31,23 @@ for (const name of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(name, () => stop.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 process.stdout.write("claimed\n");
 
-const result = await runRound(launch, stop.signal, (line) => output.add(line)).catch((error: unknown): RoundResult => ({
-  kind: "transient",
-  error: `The runner failed: ${messageOf(error)}`,
-}));
-await save(result);
+await save(await run(launch.plan));
 process.exit(0);
 
+async function run(plan: Launch["plan"]): Promise<RoundResult | ActionResult> {
+  const report = (line: string) => output.add(line);
+  try {
+    if (plan.kind === "round")
+      return await (await import("./round.js")).runRound({ ...launch, plan }, stop.signal, report);
+    folder.makeClaimDurable();
+    return await (await import("./action.js")).runAction({ ...launch, plan }, stop.signal, report);
+  } catch (error) {
+    return { kind: plan.kind === "round" ? "transient" : "unknown", error: `The runner failed: ${messageOf(error)}` };
+  }
+}
+
 /** The work is done and paid for, so on a full disk its result waits for room. */
-async function save(finished: RoundResult): Promise<void> {
+async function save(finished: RoundResult | ActionResult): Promise<void> {
   for (let attempt = 1; ; attempt += 1) {
     try {
       return folder.writeResult(finished);

@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import { shorten } from "../text/phrases.js";
-import type { RoundFolder } from "./folder.js";
+import type { RunFolder } from "./folder.js";
 
 const LONGEST_LINE = 2000;
 const MOST_KEPT_CHARACTERS = 2_000_000;
@@ -13,7 +13,7 @@ export class Output {
   private recent: string[] = [];
   private keptCharacters = 0;
 
-  constructor(private readonly folder: RoundFolder) {}
+  constructor(private readonly folder: RunFolder) {}
 
   watch(socket: Socket): void {
     this.watchers.add(socket);

@@ -1,6 +1,9 @@
+import type { Proposal } from "../core/actions.js";
 import type { CardId, EventId, TaskId } from "../core/ids.js";
 import type { Transcript } from "../core/results.js";
-import type { Access, Agent, SecretRef } from "../core/rules.js";
+import type { Agent, GatePatterns, SecretRef } from "../core/rules.js";
+import type { Span } from "../workspace/ground.js";
+import type { Workspace } from "../workspace/site.js";
 
 export interface ContextEvent {
   id: EventId;
@@ -21,6 +24,16 @@ export interface ContextAnswer {
   by: string;
 }
 
+export interface ContextAction {
+  command: string;
+  /** `granted`: the agent may now make that tool call, once. */
+  state: "ran" | "rejected" | "unknown" | "granted";
+  exitCode?: number;
+  output?: string;
+  /** The note of whoever decided. */
+  text?: string;
+}
+
 /** What a round is told. It is data only, and the one way that an event's text reaches an agent. */
 export interface Context {
   task: TaskId;
@@ -29,6 +42,7 @@ export interface Context {
   /** When this rule last finished a task. */
   lastDoneAt: string | null;
   answers: ContextAnswer[];
+  actions: ContextAction[];
   timer?: { note?: string };
   /** Why the last reply could not be read. */
   replyError?: string;
@@ -38,27 +52,42 @@ export interface Context {
 }
 
 /** One round, as a value that can travel. It names secrets but holds none. */
-export interface Plan {
+export interface RoundPlan {
+  kind: "round";
   agent: Agent;
   session: { id: string; transcript?: Transcript };
-  cwd: string;
+  workspace: Workspace;
   prompt?: string;
   skill?: string;
-  access: Access;
   env: Record<string, SecretRef>;
+  /** What an action would get. An approval is bound to these values. */
+  actionEnv: Record<string, SecretRef>;
+  gate: GatePatterns;
+  /** Tool calls that were approved, each for one use. */
+  grants: string[];
+  /** When the task's rounds ran, this one last. Files made then are the task's own. */
+  spans: Span[];
   emits: string[];
   roundTimeMs: number;
   keepsDirectory: boolean;
   context: Context;
 }
 
+export interface ActionPlan {
+  kind: "action";
+  command: string;
+  proposal: Proposal;
+  workspace: Workspace;
+  env: Record<string, SecretRef>;
+  timeoutMs: number;
+}
+
 /** A plan, with what the machine that runs it adds. It goes to the runner through a pipe, never to the disk. */
-export interface Launch {
+export interface Launch<Plan = RoundPlan | ActionPlan> {
   plan: Plan;
   home: string;
   folder: string;
-  /** The values of `plan.env`. */
-  env: Record<string, string>;
+  values: Record<SecretRef, string>;
   /** Values that must not appear in the result. */
   secrets: string[];
 }

@@ -1,16 +1,17 @@
+import { Writable } from "node:stream";
 import { execa } from "execa";
 import type { AgentProcess, Environment, Exit } from "../agents/agent.js";
 import { onLines } from "../system/lines.js";
 import { within } from "../system/within.js";
 import { tail } from "../text/phrases.js";
-import { signal, sweep } from "./sweep.js";
+import { marked, signal, sweep } from "./sweep.js";
 
 const TERMINATE_GRACE_MS = 2000;
 const DRAIN_MS = 1000;
 
 // A bystander in the program's process group waits on a pipe from the runner. However the runner dies, the pipe
 // closes and the group is ended. It also keeps the group's id from being reused while the runner may still signal it.
-const WITH_WATCHDOG = `( (trap '' TERM; read _ <&3; kill -TERM 0; sleep 1; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-`;
+const WITH_WATCHDOG = `( (trap '' TERM; read _ <&3 && exit; kill -TERM 0; sleep 1; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-`;
 
 export interface Start {
   argv: string[];
@@ -20,10 +21,15 @@ export interface Start {
   signal: AbortSignal;
   onLine: (line: string) => void;
   onErrorLine?: (line: string) => void;
+  /** It is a sandbox, which dies of a polite signal before what is inside has had a chance to tidy up. */
+  isConfined?: boolean;
+  /** If it ends by itself, what it started stays: an approved command may well be meant to start a service. */
+  leavesChildren?: boolean;
 }
 
 /** Starts a program so that neither it nor its children outlive it, its round or the runner. */
-export function startProcess({ argv, cwd, env, signal: abort, onLine, onErrorLine }: Start): AgentProcess {
+export function startProcess(start: Start): AgentProcess {
+  const { argv, cwd, env, signal: abort, onLine, onErrorLine } = start;
   const child = execa("/bin/sh", ["-c", WITH_WATCHDOG, "autoloop", ...argv], {
     cwd,
     env,
@@ -52,14 +58,19 @@ export function startProcess({ argv, cwd, env, signal: abort, onLine, onErrorLin
     });
   });
   const exited = left.then(async (exit) => {
-    signalGroup("SIGKILL");
+    if (start.leavesChildren && exit.signal === undefined && !abort.aborted) release(child.stdio[3]);
+    else signalGroup("SIGKILL");
     if (env.AUTOLOOP_CONTEXT) sweep(env.AUTOLOOP_CONTEXT);
     await within(DRAIN_MS, child);
     return { ...exit, errorOutput: errorOutput.trim() };
   });
 
   const endWithin = async (graceMs: number) => {
-    if (!(await within(graceMs, left))) signalGroup("SIGTERM");
+    if (await within(graceMs, left)) return exited;
+    const inside =
+      start.isConfined && env.AUTOLOOP_CONTEXT ? marked(env.AUTOLOOP_CONTEXT).filter((pid) => pid !== child.pid) : [];
+    for (const pid of inside) signal(pid, "SIGTERM");
+    if (inside.length === 0) signalGroup("SIGTERM");
     if (!(await within(TERMINATE_GRACE_MS, left))) signalGroup("SIGKILL");
     return exited;
   };
@@ -67,4 +78,9 @@ export function startProcess({ argv, cwd, env, signal: abort, onLine, onErrorLin
   else abort.addEventListener("abort", () => void endWithin(0), { once: true });
 
   return { write: (text) => child.stdin.write(text), endInput: () => child.stdin.end(), exited, endWithin };
+}
+
+/** A line on the watchdog's pipe sends it away. */
+function release(pipe: unknown): void {
+  if (pipe instanceof Writable) pipe.on("error", () => {}).write("\n");
 }

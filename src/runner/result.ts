@@ -22,6 +22,7 @@ function bounded(reply: Reply): Reply {
     ...reply,
     summary: long(reply.summary),
     questions: reply.questions?.map(card),
+    action: reply.action && { ...reply.action, why: reply.action.why && shorten(reply.action.why, 2000) },
     notice: reply.notice && card(reply.notice),
     later: reply.later && { ...reply.later, note: long(reply.later.note) },
   };

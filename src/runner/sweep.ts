@@ -2,18 +2,22 @@ import { readdirSync, readFileSync } from "node:fs";
 
 const MOST_PASSES = 10;
 
-/**
- * Ends a round's processes that have left its process group. Each has inherited the path of the round's own context
- * file, which no other process has. Only Linux shows that; elsewhere this does nothing.
- */
-export function sweep(contextFile: string): void {
-  if (process.platform !== "linux") return;
+/** A round's processes. Each has inherited the path of its context file, which no other has. Only Linux shows that. */
+export function marked(contextFile: string): number[] {
+  if (process.platform !== "linux") return [];
   const mark = Buffer.from(`AUTOLOOP_CONTEXT=${contextFile}\0`);
+  return readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name) && hasMark(name, mark))
+    .map(Number);
+}
+
+/** Ends those of a round's processes that have left its process group. */
+export function sweep(contextFile: string): void {
   // One of them may fork while it is being found.
   for (let pass = 0; pass < MOST_PASSES; pass += 1) {
-    const found = readdirSync("/proc").filter((name) => /^\d+$/.test(name) && hasMark(name, mark));
+    const found = marked(contextFile);
     if (found.length === 0) return;
-    for (const pid of found) signal(Number(pid), "SIGKILL");
+    for (const pid of found) signal(pid, "SIGKILL");
   }
 }
 

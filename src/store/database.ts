@@ -11,7 +11,7 @@ const OPEN_PATIENCE_MS = 15_000;
 const LOG_SCHEMA = `
 CREATE TABLE facts (seq INTEGER PRIMARY KEY, id TEXT NOT NULL, at INTEGER NOT NULL, task INTEGER, fact TEXT NOT NULL);
 CREATE INDEX facts_of_task ON facts (task) WHERE task IS NOT NULL;
-CREATE TABLE bodies (event INTEGER PRIMARY KEY, body TEXT NOT NULL);`;
+CREATE TABLE bodies (seq INTEGER PRIMARY KEY, body TEXT NOT NULL);`;
 
 /** A connection with a cache of its prepared statements. */
 export class Connection {

@@ -1,4 +1,5 @@
-import { numberOf } from "../core/ids.js";
+import { isTaskId, numberOf } from "../core/ids.js";
+import { lineOf } from "../core/queue.js";
 import { hasEnded, type Rows, type Table } from "../core/rows.js";
 
 export type Cell = string | number | null;
@@ -35,7 +36,7 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
       rule: (row) => row.rule,
       subject: (row) => row.subject,
       live: (row) => (hasEnded(row) ? null : row.state),
-      begun: (row) => Number(row.rounds > 0),
+      line: lineOf,
       queued: (row) => row.queuedSeq,
       chain: (row) => numberOf(row.chain),
       keeps: (row) => (row.keepsDirectory ? row.directory : null),
@@ -43,8 +44,8 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
     indexes: [
       "(rule)",
       "(subject, rule) WHERE subject IS NOT NULL",
-      "(live, rule, begun, queued) WHERE live IS NOT NULL",
-      "(chain, live, rule, begun, queued) WHERE live IS NOT NULL",
+      "(live, rule, line, queued) WHERE live IS NOT NULL",
+      "(chain, live, rule, line, queued) WHERE live IS NOT NULL",
       "(keeps) WHERE keeps IS NOT NULL",
     ],
   },
@@ -53,6 +54,12 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
     columns: { task: (row) => numberOf(row.task), rule: (row) => row.rule, running: (row) => (row.outcome ? null : 1) },
     indexes: ["(task)", "(rule)", "(running) WHERE running IS NOT NULL"],
   },
+  actions: {
+    numbered: true,
+    columns: { running: (row) => (row.state === "running" ? 1 : null) },
+    indexes: ["(running) WHERE running IS NOT NULL"],
+  },
+  told: {},
   cards: {
     numbered: true,
     columns: {
@@ -63,8 +70,12 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
     indexes: ["(rule)", "(open) WHERE open IS NOT NULL", "(key) WHERE key IS NOT NULL"],
   },
   waits: {
-    columns: { card: (row) => numberOf(row.card), waiter: (row) => numberOf(row.waiter) },
-    indexes: ["(card, waiter)"],
+    columns: {
+      card: (row) => numberOf(row.card),
+      waiter: (row) => numberOf(row.waiter),
+      event: (row) => (isTaskId(row.waiter) ? null : 1),
+    },
+    indexes: ["(card, waiter)", "(event) WHERE event IS NOT NULL"],
   },
   chains: { numbered: true },
   subjects: {},

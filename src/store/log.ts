@@ -1,22 +1,23 @@
 import { monotonicFactory } from "ulid";
 import type { Decided, Fact, Recorded, Stamp } from "../core/facts.js";
-import { numberOf, type EventId, type TaskId } from "../core/ids.js";
+import { numberOf, type TaskId } from "../core/ids.js";
 import type { Connection } from "./database.js";
 
 const PAGE_SIZE = 1000;
 const newId = monotonicFactory();
 
-/** The facts, which are only ever appended, and the event bodies beside them. */
+/** The facts, which are only ever appended, and the event bodies and actions' output beside them. */
 export class Log {
   constructor(private readonly connection: Connection) {}
 
   append(decided: Decided, at: number): Recorded {
-    const fact = this.withoutBody(decided);
+    const { body, ...fact } = { body: undefined, ...decided };
     const id = newId(at);
     const task = "task" in fact && fact.task ? numberOf(fact.task) : null;
     const text = JSON.stringify(fact);
     const insert = this.connection.prepare("INSERT INTO facts (id, at, task, fact) VALUES (?, ?, ?, ?)");
     const seq = Number(insert.run(id, at, task, text).lastInsertRowid);
+    if (body !== undefined) this.connection.prepare("INSERT INTO bodies VALUES (?, ?)").run(seq, body);
     // Read back from its text, so that the live tables see exactly what a replay will.
     return toRecorded({ seq, id, at, fact: text });
   }
@@ -40,16 +41,9 @@ export class Log {
     return this.select("WHERE task = ? ORDER BY seq DESC LIMIT ?", numberOf(task), limit).toReversed();
   }
 
-  body(event: EventId): unknown {
-    const text = this.connection.prepare("SELECT body FROM bodies WHERE event = ?").pluck().get(numberOf(event));
+  body(seq: number): unknown {
+    const text = this.connection.prepare("SELECT body FROM bodies WHERE seq = ?").pluck().get(seq);
     return typeof text === "string" ? JSON.parse(text) : undefined;
-  }
-
-  private withoutBody(decided: Decided): Fact {
-    if (!("body" in decided)) return decided;
-    const { body, ...fact } = decided;
-    this.connection.prepare("INSERT INTO bodies VALUES (?, ?)").run(numberOf(fact.event), body);
-    return fact;
   }
 
   private select(clause: string, ...values: number[]): Recorded[] {

@@ -1,4 +1,6 @@
 import { numberOf, type TaskId } from "../core/ids.js";
+import { lineOf } from "../core/queue.js";
+import type { Action, Run, Task } from "../core/rows.js";
 import type { State } from "../core/state.js";
 import type { Tables } from "./tables.js";
 
@@ -31,17 +33,29 @@ export function stateOf(tables: Tables): State {
       "rule" in of
         ? taskIds("live IN ('queued', 'running', 'awaiting', 'sleeping') AND live IS NOT NULL AND rule = ?", of.rule)
         : taskIds("live IS NOT NULL AND chain = ?", numberOf(of.chain)),
-    queuedTasks({ rule, begun, chain, limit }) {
-      const line = "live = 'queued' AND rule = ? AND begun = ? ORDER BY queued LIMIT ?";
-      return chain === undefined
-        ? tables.select("tasks", `WHERE ${line}`, rule, Number(begun), limit)
-        : tables.select("tasks", `WHERE chain = ? AND ${line}`, numberOf(chain), rule, Number(begun), limit);
+    headsOfLines(rule, chain) {
+      const [ofChain, values] = chain === undefined ? ["", [rule]] : ["chain = ? AND", [numberOf(chain), rule]];
+      const clause = `WHERE ${ofChain} live = 'queued' AND rule = ? AND line > ? ORDER BY line, queued LIMIT 1`;
+      const heads: Task[] = [];
+      for (
+        let [head] = tables.select("tasks", clause, ...values, "");
+        head;
+        [head] = tables.select("tasks", clause, ...values, lineOf(head))
+      ) {
+        heads.push(head);
+      }
+      return heads;
     },
     directoryKeepers: (directory) => tables.select("tasks", "WHERE keeps = ?", directory),
     runningRounds: () => tables.select("rounds", "WHERE running = 1"),
+    runningJobs: () => [
+      ...tables.select("rounds", "WHERE running = 1"),
+      ...(tables.select("actions", "WHERE running = 1") as (Action & Run)[]),
+    ],
     openCard: (key) => tables.select("cards", "WHERE key = ?", key)[0],
     waitsOn: (card, limit = Infinity) =>
       tables.select("waits", "WHERE card = ? ORDER BY waiter LIMIT ?", numberOf(card), most(limit)),
+    heldEvents: () => tables.select("waits", "WHERE event = 1"),
     dueDeadlines: (kind, now) => tables.select("deadlines", "WHERE kind = ? AND at <= ? ORDER BY at", kind, now),
   };
 }

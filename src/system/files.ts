@@ -1,12 +1,14 @@
 import { accessSync, closeSync, constants, fstatSync, fsyncSync, openSync, readFileSync } from "node:fs";
-import { realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { delimiter, resolve, sep } from "node:path";
+import { realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, delimiter, dirname, join, resolve, sep } from "node:path";
 import { AutoloopError, codeOf } from "../text/errors.js";
 
 /** Readers see the old content or the new, never a part. */
 export function writeAtomically(path: string, content: string, mode = 0o600): void {
   const draft = `${path}.${process.pid}.tmp`;
-  const descriptor = openSync(draft, "w", mode);
+  // In a folder that an agent can write, the draft's name could be a link.
+  rmSync(draft, { force: true });
+  const descriptor = openSync(draft, "wx", mode);
   try {
     writeFileSync(descriptor, content);
     fsyncSync(descriptor);
@@ -14,6 +16,15 @@ export function writeAtomically(path: string, content: string, mode = 0o600): vo
     closeSync(descriptor);
   }
   renameSync(draft, path);
+}
+
+export function syncFolder(path: string): void {
+  const descriptor = openSync(path, "r");
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 export function readIfPresent(path: string): Buffer | undefined {
@@ -79,5 +90,14 @@ function isExecutable(path: string): boolean {
     return true;
   } catch {
     return false;
+  }
+}
+
+/** With links resolved, as far as the path exists. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path === dirname(path) ? path : join(realPath(dirname(path)), basename(path));
   }
 }

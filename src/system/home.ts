@@ -2,13 +2,15 @@ import { closeSync, mkdirSync, openSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { AutoloopError, codeOf, messageOf } from "../text/errors.js";
+import { realPath } from "./files.js";
 
 /** Where everything in a home is. Only ids that autoloop made ever become part of a path. */
 export class Home {
   readonly root: string;
 
   constructor(given?: string) {
-    this.root = expandPath(given || process.env.AUTOLOOP_HOME || "~/.autoloop", process.cwd());
+    // One spelling, however it is reached: paths below it are compared and stored.
+    this.root = realPath(expandPath(given || process.env.AUTOLOOP_HOME || "~/.autoloop", process.cwd()));
   }
 
   path(...parts: string[]): string {
@@ -20,7 +22,7 @@ export class Home {
   }
 
   /** The time is in the name so that a new or restored log never finds another's files under its own ids. */
-  roundFolder({ id, startedAt }: { id: string; startedAt: number }): string {
+  runFolder({ id, startedAt }: { id: string; startedAt: number }): string {
     return this.path("rounds", `${id}-${startedAt.toString(36)}`);
   }
 

@@ -20,6 +20,10 @@ export function createMask(values: Iterable<string>): Mask {
   return (value) => (secrets.length === 0 ? value : (mask(value) as typeof value));
 }
 
+/** By whole words, so that GIT_AUTHOR_NAME and SSH_KEY_PATH are not. */
 export function isSecretName(name: string): boolean {
-  return /KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|WEBHOOK|DSN|DATABASE_URL/i.test(name);
+  const words = name.replaceAll(/(?<=[a-z])(?=[A-Z])|-/g, "_").toUpperCase();
+  const tells =
+    /(^|_)((API)?KEY|PASS|PAT|AUTH(ORIZATION)?|CREDENTIALS?|DSN|WEBHOOK|DATABASE_URL)(_|$)|(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE)(_|$)/;
+  return tells.test(words) && !/_(FILE|PATH|DIR|SOCK)$/.test(words);
 }

@@ -24,6 +24,15 @@ export const duration = z
 
 export const commandLine = either([text, z.array(z.string()).min(1)], "a shell string or a list of arguments");
 
+export const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "is not a variable's name: use letters, digits and _");
+
+// The message never shows the value, which may be a secret.
+export const secretValue = z
+  .string({ error: ({ input }) => (input === undefined ? 'is missing. Write "env:NAME"' : "must be text in quotes") })
+  .refine((value) => !/^env:(?![A-Za-z_]\w*$)/.test(value), 'must be "env:" and a variable\'s name, with no spaces')
+  .refine((value) => !/^\$\{?[A-Z_][A-Z\d_]*\}?$/.test(value), 'does not expand variables. Write "env:NAME"')
+  .refine((value) => !value.includes("\0"), "must not hold a NUL character");
+
 /** A union whose error says in one phrase what would do. */
 export function either<const Options extends readonly z.ZodType[]>(options: Options, expected: string) {
   return z.union(options, { error: ({ input }) => (input === undefined ? "is missing" : mustBe(expected, input)) });
@@ -36,13 +45,23 @@ export function validate<Schema extends z.ZodType>(
 ): { value: z.output<Schema>; complaints?: undefined } | { value?: undefined; complaints: Complaint[] } {
   const result = schema.safeParse(input, { error: explain });
   if (result.success) return { value: result.data };
-  const complaints = result.error.issues.flatMap((issue): Complaint[] => {
-    const path = issue.path.map((part) => (typeof part === "number" ? part : String(part)));
+  return { complaints: complaintsOf(result.error.issues, []) };
+}
+
+function isAboutAPart(issue: z.core.$ZodIssue): boolean {
+  return issue.path.length > 0 || issue.code === "unrecognized_keys";
+}
+
+function complaintsOf(issues: z.core.$ZodIssue[], parent: Path): Complaint[] {
+  return issues.flatMap((issue): Complaint[] => {
+    const path = [...parent, ...issue.path.map((part) => (typeof part === "number" ? part : String(part)))];
+    // Where one branch of a union fits the value's type, its complaints say more than the union's.
+    const fitting = issue.code === "invalid_union" ? issue.errors.filter((inner) => inner.every(isAboutAPart)) : [];
+    if (fitting.length === 1) return complaintsOf(fitting[0] ?? [], path);
     if (issue.code !== "unrecognized_keys") return [{ path, message: issue.message }];
     const messages = issue.message.split("\n");
     return issue.keys.map((key, index) => ({ path: [...path, key], message: messages[index] ?? "", atKey: true }));
   });
-  return { complaints };
 }
 
 export function describeComplaint({ path, message }: Complaint): string {

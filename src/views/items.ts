@@ -1,3 +1,4 @@
+import type { Proposal } from "../core/actions.js";
 import type { Admission } from "../core/admission.js";
 import type { CardId, ChainId, EventId, RoundId, TaskId } from "../core/ids.js";
 import type { Outcome, Usage } from "../core/results.js";
@@ -26,6 +27,14 @@ export interface CardView {
   title: string;
   text?: string;
   options: string[];
+  /** These are an approval's: what exactly would run, where, with which named variables, and why it was held. */
+  command?: string;
+  cwd?: string;
+  env?: string[];
+  category?: string;
+  reason?: string;
+  why?: string;
+  diffstat?: string;
   openedAt: string;
   answer?: Answer;
 }
@@ -40,6 +49,8 @@ export interface TaskView {
   /** The kind of reason why a queued task does not start. */
   hold?: Exclude<Admission["reason"], "go">;
   summary?: string;
+  /** Where the commits of its clone are, in the rule's repository. */
+  branch?: string;
   rounds: number;
   /** The cards that it awaits. */
   awaits: CardId[];
@@ -84,6 +95,9 @@ export function iso(at: number): string {
 export function cardView(card: Card): CardView {
   const { id, topic, state, task = null, rule = null, answer } = card;
   const options = optionsOf(topic);
+  const { command, cwd, env, category, reason, why, diffstat }: Partial<Proposal> =
+    topic.kind === "approval" ? topic.proposal : {};
+  const approval = command === undefined ? undefined : { command, cwd, env, category, reason, why, diffstat };
   return {
     id,
     kind: topic.kind,
@@ -92,6 +106,7 @@ export function cardView(card: Card): CardView {
     rule,
     ...describeCard(card),
     options,
+    ...approval,
     openedAt: iso(card.openedAt),
     answer,
   };
@@ -106,9 +121,10 @@ export function taskView(from: Viewpoint, task: Task): TaskView {
     rule,
     subject,
     state,
-    reason: hold ? describeHold(hold) : reasonOf(task),
+    reason: hold ? describeHold(hold) : admission ? "ready to start" : reasonOf(task),
     hold: hold?.reason,
     summary,
+    branch: task.clone?.branch,
     rounds,
     awaits: waitingOn,
     wakesAt: sleep && iso(sleep.until),

@@ -1,5 +1,5 @@
 import { candidates } from "../core/queue.js";
-import { EVERY_RULE, type Task } from "../core/rows.js";
+import { EVERY_RULE, isRound, type Task } from "../core/rows.js";
 import type { Problem } from "../core/rules.js";
 import { countOpenCards, countTasksIn, openCards, tasksIn } from "../store/queries.js";
 import { cardView, iso, roundView, taskView } from "./items.js";
@@ -13,6 +13,8 @@ export interface Status {
   paused: boolean;
   cards: CardView[];
   running: RoundView[];
+  /** Approved commands that are running. */
+  actions: { id: string; task: string; rule: string; command: string; startedAt: string }[];
   queued: TaskView[];
   sleeping: TaskView[];
   counts: { cards: number; queued: number; sleeping: number };
@@ -33,6 +35,13 @@ export function statusOf(from: Viewpoint): Status {
     paused: state.find("pauses", EVERY_RULE) !== undefined,
     cards: openCards(store, { limit: SHOWN }).map(cardView),
     running: state.runningRounds().map(roundView),
+    actions: state
+      .runningJobs()
+      .flatMap((job) =>
+        isRound(job)
+          ? []
+          : { id: job.id, task: job.task, rule: job.rule, command: job.command, startedAt: iso(job.startedAt) },
+      ),
     queued: [...queued.values()].slice(0, SHOWN).map((task) => taskView(from, task)),
     sleeping: tasksIn(store, "sleeping", SHOWN).map((task) => taskView(from, task)),
     counts: {

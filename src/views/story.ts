@@ -2,9 +2,11 @@ import type { Recorded } from "../core/facts.js";
 import type { CardId, EventId, RoundId, TaskId } from "../core/ids.js";
 import type { Usage } from "../core/results.js";
 import { hasEnded, type Delivery, type EventRow, type Round, type Task } from "../core/rows.js";
-import { RoundFolder } from "../runner/folder.js";
+import { isSchedule } from "../core/rules.js";
+import { RunFolder } from "../runner/folder.js";
 import { deliveriesOf, roundsOf } from "../store/queries.js";
-import { plural, quoted } from "../text/phrases.js";
+import { asText } from "../text/json.js";
+import { nearest, plural, quoted, tail } from "../text/phrases.js";
 import { describeClosing } from "../wording/cards.js";
 import { describeEvent, describeFact } from "../wording/facts.js";
 import { describeMiss } from "../wording/reasons.js";
@@ -48,7 +50,7 @@ export function storyOf(from: Viewpoint, id: StoryId): Story | undefined {
   if (isOfKind(id, "r")) {
     const round = state.find("rounds", id);
     if (!round) return undefined;
-    const output = new RoundFolder(from.home.roundFolder(round)).readOutput().slice(-OUTPUT_LINES);
+    const output = new RunFolder(from.home.runFolder(round)).readOutput().slice(-OUTPUT_LINES);
     return { id, round: { ...roundView(round), output }, notes: [], tasks: stories([round.task]) };
   }
   if (isOfKind(id, "c")) {
@@ -74,10 +76,17 @@ function taskStory(from: Viewpoint, task: Task): TaskStory {
   // A shared limit card's answer is filed under another task, so here the release has to tell of it.
   const tellsOfAnswer = (fact: Recorded) =>
     fact.type === "task.released" && state.get("cards", fact.card).task !== task.id;
+  const outputOf = ({ type, seq }: Recorded) =>
+    (type === "action.finished" && tail(asText(log.body(seq))?.trimEnd() ?? "", 1000)) || [];
   const steps = log
     .ofTask(task.id, MOST_STEPS)
     .filter((fact) => isWorthTelling(fact) || tellsOfAnswer(fact))
-    .map((fact) => ({ seq: fact.seq, at: iso(fact.at), type: fact.type, text: describeFact(state, fact) }));
+    .map((fact) => ({
+      seq: fact.seq,
+      at: iso(fact.at),
+      type: fact.type,
+      text: [describeFact(state, fact), outputOf(fact)].flat().join("\n"),
+    }));
   const finished = roundsOf(from.store, task.id, Infinity).filter(({ outcome }) => outcome);
   const usage = { tokens: sumOf(finished, "tokens"), usd: sumOf(finished, "usd") };
   return {
@@ -105,10 +114,20 @@ export function fateOf(from: Viewpoint, event: EventRow): string[] {
       `${describeEvent(event)} was emitted by ${emitter.id} of ${emitter.task}, in the chain from ${event.chain}`,
     card &&
       `It is past the hop limit. ${card.id} ${card.state === "open" ? "holds it" : `was ${describeClosing(card)}`}`,
-    unheard && `Nothing ran: no rule listened to the source ${quoted(event.source)}`,
+    unheard && `Nothing ran: no rule listened to the source ${quoted(event.source)}${hintFor(from, event.source)}`,
     ...event.misses.map((miss) => `Rule ${quoted(miss.rule)} did not take it: ${describeMiss(miss, event)}`),
     ...deliveries.map((delivery) => `Rule ${quoted(delivery.rule)}: ${describeDelivery(from, delivery)}`),
   ].filter((note) => typeof note === "string");
+}
+
+function hintFor({ store, home }: Viewpoint, source: string): string {
+  const rules = store.state.activeRules();
+  if (rules.length === 0) return `. The home ${home.root} has no rules`;
+  const near = nearest(
+    source,
+    rules.flatMap(({ rule: { when } }) => (isSchedule(when) || when.source === source ? [] : when.source)),
+  );
+  return near === undefined ? "" : `. One listens to ${quoted(near)}`;
 }
 
 function describeDelivery(from: Viewpoint, { id, task: taskId, superseded, closes, event }: Delivery): string {

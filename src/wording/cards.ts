@@ -3,6 +3,7 @@ import type { Problem } from "../core/rules.js";
 import type { Lack } from "../core/topics.js";
 import { formatDuration } from "../text/duration.js";
 import { oneOf, plural, quoted } from "../text/phrases.js";
+import { approvalTitle, approvalWarnings } from "./approvals.js";
 
 export interface CardText {
   title: string;
@@ -14,6 +15,30 @@ export function describeCard({ topic, rule = "", task, times }: Card): CardText 
     case "question":
     case "message":
       return { title: topic.title, text: topic.text };
+    case "approval":
+      return { title: approvalTitle(topic.proposal), text: approvalWarnings(topic.proposal, topic.again) };
+    case "action-unknown":
+      return {
+        title: `The outcome of an action of ${topic.task} is unknown`,
+        text: `It had begun when ${topic.error ?? "it was cut off"}, and it will not be run again:\n${topic.command}\nCheck what it did. Continue tells the agent; stop ends the task.`,
+      };
+    case "action-cut-off":
+      return {
+        title: `The outcome of an action of ${task} is unknown`,
+        text: `It was cut off. Check what it did:\n${topic.command}`,
+      };
+    case "not-started":
+      return {
+        title: `The workspace of rule ${quoted(topic.rule)} could not be set up`,
+        text: `${topic.error}\nNo agent was started. Mend it and continue, or stop its tasks.`,
+      };
+    case "no-sandbox":
+      return {
+        title: "Agents are running without a sandbox",
+        text: `${sentence(topic.cause)}. They can read and write all that you can, and a command that the gate does not know needs approval. INSTALL.md says how to get one. This is said only once.`,
+      };
+    case "clone-kept":
+      return { title: `${task} left work that is on no branch`, text: `Its clone is kept: ${topic.path}` };
     case "hops":
       return {
         title: `The chain from ${topic.chain} has gone past ${plural(topic.limit, "hop")}`,
@@ -61,14 +86,20 @@ export function describeCard({ topic, rule = "", task, times }: Card): CardText 
 
 export function describeLack({ what, name }: Lack): string {
   switch (what) {
+    case "permission":
+      return `${name} is not executable. Run chmod +x on it`;
+    case "task-directory":
+      return `the directory ${name}, in which the task began, is gone. Put it back, or stop the task`;
     case "program":
+      if (/^[^/]+ /.test(name))
+        return `the program ${quoted(name)} was not found. In a list, each argument is an item of its own`;
       return `the program ${quoted(name)} was not found. Install it, or give its full path in the agent's definition`;
     case "directory":
       return `the directory ${name} does not exist. Create it, or correct the rule's "cwd"`;
     case "skill":
       return `the skill ${quoted(name)} was not found. Install it, or set "skill" to the path of its SKILL.md`;
     case "secret":
-      return `${name} is not set. Export it, or add it to secrets.env in autoloop's home`;
+      return `${name} is not set here. Export it, or add it to secrets.env in autoloop's home`;
     case "function":
       return `the agent ${quoted(name)} is a function, so only the program that defines it can run it`;
   }
@@ -82,7 +113,9 @@ export function describeProblem({ file, line, column, message }: Problem): strin
 export function describeClosing({ answer, withdrawal, topic }: Card): string {
   if (!answer) return `withdrawn, because ${withdrawal === "resolved" ? "its cause was gone" : "its task had ended"}`;
   if (topic.kind === "notice") return `dismissed by ${answer.by}`;
-  const parts = [answer.option, answer.text && quoted(answer.text)].filter(Boolean);
+  const parts = [answer.option, answer.edit && `edited to ${answer.edit}`, answer.text && quoted(answer.text)].filter(
+    Boolean,
+  );
   return `answered by ${answer.by}: ${parts.join(", ")}`;
 }
 

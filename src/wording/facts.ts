@@ -12,6 +12,8 @@ const OUTCOMES: Record<Outcome, string> = {
   nothing: "found nothing to do",
   failed: "failed",
   asked: "asked, and exited",
+  proposed: "stopped at an action, and exited",
+  "not-started": "could not be set up",
   later: "asked to be woken later",
   malformed: "gave a reply that could not be read",
   transient: "failed for now",
@@ -20,6 +22,12 @@ const OUTCOMES: Record<Outcome, string> = {
   "timed-out": "ran out of time",
   stopped: "was stopped",
   lost: "was lost: its runner died",
+};
+
+const ACTION_OUTCOMES = {
+  unknown: "was cut off, with its outcome unknown",
+  changed: "did not run, because what it was approved for had changed",
+  "not-started": "could not be started",
 };
 
 /** One fact as a sentence. */
@@ -68,6 +76,15 @@ export function describeFact(state: State, fact: Recorded): string {
     }
     case "round.finished":
       return describeRoundEnd(state, fact);
+    case "action.proposed":
+      return `${fact.action} was proposed: ${fact.proposal.command}\n${fact.proposal.reason}`;
+    case "action.approved":
+    case "action.rejected":
+      return `${fact.action} was ${fact.type.slice(7)} by ${fact.by}${suffix(fact.text)}`;
+    case "action.started":
+      return `${fact.action} started for ${fact.task}: ${state.get("actions", fact.action).command}`;
+    case "action.finished":
+      return `${fact.action} ${fact.outcome === "ran" ? `exited with code ${fact.exitCode}` : ACTION_OUTCOMES[fact.outcome]}`;
     case "card.opened":
     case "card.repeated": {
       const { title } = describeCard({
@@ -105,8 +122,15 @@ export function describeEvent({ id, type, source, subject, actor, hops, skippedS
   return `${id} (${details.filter(Boolean).join(" ")})`;
 }
 
-function describeRoundEnd(state: State, { round, outcome, usage, summary, at }: RoundFinished & Recorded): string {
-  const cost = [formatDuration(at - state.get("rounds", round).startedAt), describeUsage(usage)].filter(Boolean);
+function describeRoundEnd(
+  state: State,
+  { round, outcome, usage, summary, clone, at }: RoundFinished & Recorded,
+): string {
+  const cost = [
+    formatDuration(at - state.get("rounds", round).startedAt),
+    describeUsage(usage),
+    clone?.branch && `commits on ${clone.branch}`,
+  ].filter(Boolean);
   return `${round} ${OUTCOMES[outcome]} (${cost.join(", ")})${suffix(summary)}`;
 }
 

@@ -20,7 +20,7 @@ export function describeHold(hold: Hold): string {
     case "directory-busy":
       return `${hold.holder} is writing in ${hold.directory}`;
     case "directory-kept":
-      return `${hold.holder} has left uncommitted changes in ${hold.directory}, and keeps it until it ends`;
+      return `${hold.holder} has left uncommitted changes in ${hold.directory}, and keeps it until it is answered or stopped`;
     case "session-busy":
       return `${hold.holder} is still running in its session`;
     case "parallel":

@@ -20,6 +20,10 @@ export function describeRefusal(refusal: Refusal): string {
       return `${refusal.card.id} was already ${describeClosing(refusal.card)}`;
     case "answer-needed":
       return `${refusal.card.id} needs an answer. ${howToAnswer(refusal.card)}`;
+    case "not-editable":
+      return `${refusal.card.id} cannot take --edit. It approves another shell command in place of the one on an approval card.`;
+    case "ambiguous-option":
+      return `On ${refusal.card.id}, ${refusal.option} is one option's position and another's label. Write position:${refusal.option} or label:${refusal.option}.`;
     case "unknown-option":
       return `${refusal.card.id} has no option ${quoted(refusal.option)}. ${howToAnswer(refusal.card)}`;
     case "task-ended":

@@ -105,3 +105,14 @@ test("without a network, work is held, one round probes, and no retry or budget 
   expect(started(core.dispatch())).toHaveLength(2);
   expect([core.task("t1").retries, core.openCards()]).toEqual([0, []]);
 });
+
+test("tasks held in one directory do not hold up a task of the same rule in another", () => {
+  const core = given([rule({ cwd: "/old" })]);
+  times(20, core.emit);
+  core.runAll(() => ASK);
+  core.load([rule({ cwd: "/new" })]);
+  core.emit();
+  core.runAll(() => ASK);
+  for (let card = 1; card <= 21; card += 1) core.answer(`c${card}`, 1);
+  expect(started(core.dispatch())).toEqual(["t1", "t21"]);
+});

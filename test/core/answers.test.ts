@@ -14,7 +14,9 @@ test.each([
   [["Blue", "Green"], "green", "but dark", { position: 2, option: "Green", text: "but dark" }],
   [["Blue", "Green"], undefined, "neither", { text: "neither" }],
   [["a", "A"], "A", undefined, { position: 2, option: "A" }],
-  [["2", "1"], "1", undefined, { position: 1, option: "2" }],
+  [["2", "1"], "position:1", undefined, { position: 1, option: "2" }],
+  [["2", "1"], "label:1", undefined, { position: 2, option: "1" }],
+  [["1", "2"], "2", undefined, { position: 2, option: "2" }],
   [["8080", "443"], "443", undefined, { position: 2, option: "443" }],
   [[], "next Monday", undefined, { text: "next Monday" }],
 ])("of the options %j, %j with text %j gives %j", (options, option, text, expected) => {
@@ -56,4 +58,8 @@ test("text alone does not continue past a limit", () => {
   core.dispatch();
   core.finish("r1", { kind: "timed-out" });
   expect(refusalOf(() => core.answer("c1", undefined, "continue"))).toMatchObject({ code: "answer-needed" });
+});
+
+test("a number that is one option's position and another's label is refused", () => {
+  expect(refusalOf(() => asked(["2", "4", "1"]).answer("c1", "2"))).toMatchObject({ code: "ambiguous-option" });
 });

@@ -114,3 +114,9 @@ test("a shared limit card is withdrawn only when nothing waits on it any more", 
   core.when({ type: "stop-task", task: "t3", by: "ann" });
   expect(core.card("c1").state).toBe("withdrawn");
 });
+
+test("a hop limit's card goes with the last rule that wanted the event", () => {
+  const core = looping();
+  core.runAll(() => AGAIN);
+  expect(core.load([])).toMatchObject([{}, { type: "event.dropped" }, { type: "card.withdrawn" }]);
+});

@@ -144,6 +144,14 @@ describe("a session", () => {
     expect(core.dispatch()).toMatchObject([{ task: "t2", resumed }]);
   });
 
+  test("reaches the subject's next task even from a stopped round that was still leaving", () => {
+    const core = running([rule({ session: "subject" })]);
+    core.when({ type: "stop-task", task: "t1", by: "ann" });
+    core.emit({ subject: "42" });
+    core.finish("r1", { kind: "stopped", transcript: { id: "native" } });
+    expect(core.task("t2").session.transcript).toEqual({ id: "native" });
+  });
+
   test("is not resumed by another agent", () => {
     const core = running();
     core.reply("r1", ASK);

@@ -19,7 +19,7 @@ describe("an event", () => {
   test("has its body beside the log, not in a fact", () => {
     const core = given();
     expect(JSON.stringify(core.emit({ data: { text: "the body" } }))).not.toContain("the body");
-    expect(core.store.log.body("e1")).toEqual({ text: "the body" });
+    expect(core.store.log.body(core.state.get("events", "e1").seq)).toEqual({ text: "the body" });
   });
 
   test("is a duplicate only when both source and key repeat", () => {
@@ -137,8 +137,16 @@ describe("an event that closes its subject, whatever the rule's filters,", () =>
     expect(types(core.reply("r1"))).toEqual(["round.finished", "task.ended"]);
   });
 
-  test("still starts a rule that asks for it, whose task may then ask", () => {
+  test("is spent on stopping the task of a rule that takes every type", () => {
     const core = given();
+    core.emit({ subject: "42" });
+    core.runAll(() => ASK);
+    core.emit(CLOSE);
+    expect([core.runAll(() => ASK), core.openCards()]).toEqual([0, []]);
+  });
+
+  test("still starts a rule that names its type, whose task may then ask", () => {
+    const core = given([rule({ when: { source: "cli", types: ["poke", "closed"] } })]);
     core.emit({ subject: "42" });
     core.runAll(() => ASK);
     core.emit(CLOSE);

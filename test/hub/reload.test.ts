@@ -76,3 +76,31 @@ test("`serve` keeps the clock", async () => {
   server.child.kill("SIGTERM");
   expect((await server.child).exitCode).toBe(0);
 });
+
+test("a rules file that is moved away stops nothing, and the home reached through a link is the same home", async () => {
+  const world = createWorld();
+  const file = world.rules(
+    { use: "command", command: `echo '{"ask":{"title":"?"}}' > "$AUTOLOOP_REPLY"` },
+    { cwd: "../project" },
+  );
+  await world.ok("emit", "poke");
+  renameSync(file, `${file}.away`);
+  expect(await world.json("tasks")).toMatchObject([{ state: "awaiting" }]);
+  renameSync(`${file}.away`, file);
+  symlinkSync(world.home, join(world.root, "link"));
+  expect(await world.json("status", "--home", join(world.root, "link"))).toMatchObject({
+    rules: [{ version: 1 }],
+    problems: [],
+  });
+});
+
+test("removing a rule ends its running round, even if only a command that looks notices", async () => {
+  const world = createWorld();
+  const file = world.rules({ use: "command", command: ["sleep", "600"] });
+  const emitting = world.cli(["emit", "poke"]);
+  await expect.poll(() => world.processes().some(({ command }) => command.startsWith("sleep"))).toBe(true);
+  emitting.kill("SIGKILL");
+  world.write(file, "[]");
+  expect(await world.json("tasks")).toMatchObject([{ state: "stopped" }]);
+  await expect.poll(() => world.processes()).toEqual([]);
+});

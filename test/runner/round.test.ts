@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { afterTimeAwake } from "../../src/system/awake.js";
@@ -42,11 +42,11 @@ test.each([
   expect(world.processes()).toEqual([]);
 });
 
-test("a round that runs out of time is ended, and a card asks whether to go on", async () => {
+test("a round that runs out of time is ended, and a card asks whether to go on, even if it leaves politely", async () => {
   const world = createWorld();
-  world.rules(shell("sleep 600"), { limits: { roundTime: "100ms" } });
+  world.rules(shell("trap 'exit 0' TERM; sleep 600 & wait"), { limits: { roundTime: "1s" } });
   expect((await world.json("emit", "poke")).cards).toMatchObject([
-    { kind: "limit", title: "A round of t1 ran for 100ms and was ended" },
+    { kind: "limit", title: "A round of t1 ran for 1s and was ended" },
   ]);
   expect(world.processes()).toEqual([]);
 });
@@ -154,8 +154,10 @@ test("a missing directory, program, secret or skill is named, and the task runs 
   mkdirSync(cwd);
   await fails(["tick"], "JOB_TOKEN is not set");
   world.write(join(world.home, "secrets.env"), "JOB_TOKEN=x");
-  await fails(["tick"], 'the program "./job" was not found');
-  world.write(join(cwd, "job"), "#!/bin/sh\ncat", 0o755);
+  await fails(["tick"], `the program "${cwd}/job" was not found`);
+  const job = world.write(join(cwd, "job"), "#!/bin/sh\ncat");
+  await fails(["tick"], "Run chmod +x on it");
+  chmodSync(job, 0o755);
   await fails(["tick"], 'the skill "tidy" was not found');
   const skill = world.write(join(cwd, ".claude/skills/tidy/SKILL.md"), "Tidy up.");
 
@@ -163,4 +165,29 @@ test("a missing directory, program, secret or skill is named, and the task runs 
     { id: "t1", state: "done", rounds: 1, summary: expect.stringContaining(skill) },
   ]);
   expect(await world.json("cards")).toEqual([]);
+});
+
+test("a script saved with CRLF is told so", async () => {
+  const world = createWorld();
+  world.rules({ use: "command", command: [world.write(join(world.project, "job"), "#!/bin/sh\r\ntrue\r\n", 0o755)] });
+  expect((await emit(world)).reason).toContain("Save it with LF line endings");
+});
+
+test("settings that are not secret are not masked, in events or in replies", async () => {
+  const world = createWorld({ env: { STAGE: "production" } });
+  const agent = world.script(({ events }) => ({ summary: `${events[0].subject} ${process.env.STAGE}` }), {
+    env: { GIT_AUTHOR_NAME: "janedoe42" },
+  });
+  world.rules(agent, { env: ["STAGE"] });
+  expect((await world.json("emit", "poke", "--subject", "janedoe42/app")).results[0].summary).toBe(
+    "janedoe42/app production",
+  );
+});
+
+test("a command that lacks a secret leaves the task to a `serve` that has it", async () => {
+  const world = createWorld({ env: { JOB_TOKEN: "only for serve" } });
+  world.rules(shell("true"), { env: ["JOB_TOKEN"] });
+  await world.serve();
+  delete world.env.JOB_TOKEN;
+  expect(await emit(world)).toMatchObject({ exitCode: 0, state: "done" });
 });

@@ -77,7 +77,7 @@ test("no question that the core asks scans a table that grows with history", () 
   core.emit({ key: "k", subject: "42" });
   core.runAll(() => ASK);
   core.answer("c1", 1);
-  core.state.queuedTasks({ rule: "work", begun: true, chain: "e1", limit: 1 });
+  core.state.headsOfLines("work", "e1");
   core.state.directoryKeepers("/app");
   core.state.lastDelivery("t1");
   core.state.unfinishedTasks({ chain: "e1" });

@@ -14,7 +14,7 @@ export async function act(behave) {
     env: process.env,
     cwd: process.cwd(),
   };
-  const file = join(dirname(AUTOLOOP_CONTEXT), "seen.json");
+  const file = join(dirname(AUTOLOOP_REPLY), "seen.json");
   fs.writeFileSync(`${file}.part`, JSON.stringify(seen));
   fs.renameSync(`${file}.part`, file);
 

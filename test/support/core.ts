@@ -1,7 +1,7 @@
 import { onTestFinished } from "vitest";
 import { compileValue } from "../../src/config/compile.js";
 import { admit } from "../../src/core/admission.js";
-import { startRounds } from "../../src/hub/dispatch.js";
+import { startTasks } from "../../src/hub/dispatch.js";
 import { readReply } from "../../src/agents/reply.js";
 import { IN_MEMORY, Store } from "../../src/store/store.js";
 
@@ -34,7 +34,7 @@ export function given(rules = [rule()], settings = {}) {
     when: (command) => write((execute) => execute(command, core.now)),
     load: (next, nextSettings = settings) => core.when(loadCommand(next, nextSettings)),
     emit: (event = {}) => core.when({ type: "receive-event", event: { source: "cli", type: "poke", ...event } }),
-    dispatch: () => write((execute) => startRounds(execute, { state, place, now: core.now })),
+    dispatch: () => write((execute) => startTasks(execute, { state, place, now: core.now })),
     finish: (round, result) => core.when({ type: "finish-round", round, result }),
     reply: (round, reply = {}, extra = {}) => core.finish(round, { ...readReply(reply), ...extra }),
     answer: (card, option, text) => core.when({ type: "answer-card", card, option, text, by: "ann" }),

@@ -8,10 +8,10 @@ const unique = (values, what) => assert.equal(new Set(values).size, values.lengt
 
 export function checkAlways(simulation) {
   const { state } = simulation.store;
-  const running = state.runningRounds();
+  const running = state.runningJobs();
   assert.ok(running.length <= LIMITS.concurrency, "no more rounds than the concurrency");
   unique(
-    running.map(({ session }) => session),
+    running.flatMap(({ session }) => session ?? []),
     "one live round per session",
   );
   unique(
@@ -111,6 +111,7 @@ export function checkHistory(simulation) {
       "no round runs past the hop limit",
     );
   }
+  checkActions(simulation, facts);
   checkDeliveries(simulation);
   assert.deepEqual(tablesUnlikeRebuild(simulation.store), [], "a rebuild gives the same tables");
 }
@@ -136,6 +137,31 @@ function checkDeliveries(simulation) {
     assert.ok(
       wasGiven !== isHandedOn || (isMoot && !isHandedOn),
       `${delivery.event} was lost or repeated by ${task.id}`,
+    );
+  }
+}
+
+/** An action runs only after approval of that very action, by a person or in advance, and at most once. */
+function checkActions({ store: { state } }, facts) {
+  const started = facts.filter(({ type }) => type === "action.started");
+  unique(
+    started.map(({ action }) => action),
+    "an action runs at most once",
+  );
+  for (const { action, seq } of started) {
+    const decisions = facts.filter((fact) => fact.action === action && /approved|rejected/.test(fact.type));
+    assert.deepEqual(
+      decisions.map((fact) => [fact.type, fact.seq < seq]),
+      [["action.approved", true]],
+    );
+    const before = facts[decisions[0].seq - 2];
+    const isByCard =
+      before.type === "card.answered" &&
+      before.option === "approve" &&
+      state.get("cards", before.card).topic.action === action;
+    assert.ok(
+      isByCard || (before.type === "action.proposed" && before.proposal.verdict === "auto"),
+      `${action} had no approval`,
     );
   }
 }

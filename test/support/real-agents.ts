@@ -31,6 +31,7 @@ export const claude = {
   }),
   shell: (...commands) => ({ calls: commands.map((command) => ({ name: "Bash", input: { command } })) }),
   createFile: (path, content) => ({ calls: [{ name: "Write", input: { file_path: path, content } }] }),
+  tool: (server, name, input) => ({ calls: [{ name: `mcp__${server}__${name}`, input }] }),
   reply: (input) => ({ calls: [{ name: "StructuredOutput", input }] }),
   malformedReply: Array.from({ length: 5 }, () => ({
     calls: [{ name: "StructuredOutput", input: { outcome: "maybe" } }],
@@ -62,20 +63,55 @@ ${extra}
   shell: (...commands) => ({ calls: commands.map((cmd) => ({ name: "exec_command", input: { cmd } })) }),
   createFile: (path, content) =>
     codex.shell(`apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n+${content}\n*** End Patch\nEOF`),
+  tool: (server, name, input) => ({ calls: [{ name, namespace: `mcp__${server}`, input }] }),
   reply: fenced,
   malformedReply: [fenced('{"outcome": done')],
   prose: (say) => [{ say }],
 };
 
-export async function withAgent(agent, rule = {}, rest = {}) {
+export const opencode = {
+  name: "opencode",
+  declare(world, model) {
+    const provider = {
+      npm: "@ai-sdk/anthropic",
+      options: { baseURL: `${model.url}/v1` },
+      models: { m: { cost: { input: 1, output: 1 }, limit: { context: 200_000, output: 8000 } }, other: {} },
+    };
+    // The user's own config allows everything, which must not carry over.
+    const config = {
+      model: "scripted/m",
+      enabled_providers: ["scripted"],
+      provider: { scripted: provider },
+      permission: { bash: "allow" },
+    };
+    world.write(join(world.userHome, ".config/opencode/opencode.json"), config);
+    world.write(join(world.userHome, ".local/share/opencode/auth.json"), {
+      scripted: { type: "api", key: "dummy-key" },
+    });
+    const env = Object.fromEntries(
+      ["MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"].map((name) => [`OPENCODE_DISABLE_${name}`, "1"]),
+    );
+    return {
+      use: "acp",
+      command: [pinned(`opencode-${process.platform}-${process.arch}/bin/opencode`), "acp", "--pure"],
+      env,
+    };
+  },
+  shell: (...commands) => ({
+    calls: commands.map((command) => ({ name: "bash", input: { command, description: "A step" } })),
+  }),
+  createFile: (filePath, content) => ({ calls: [{ name: "write", input: { filePath, content } }] }),
+  tool: (server, name, input) => ({ calls: [{ name: `${server}_${name}`, input }] }),
+  reply: fenced,
+};
+
+export async function withAgent(agent, rule = {}, rest = {}, options = {}) {
   const world = createWorld();
   const model = await startModel();
-  world.rules(agent.declare(world, model), rule, rest);
+  world.rules({ ...agent.declare(world, model), ...options }, rule, rest);
   return { world, model };
 }
 
 export function deleteSessions(world) {
-  for (const folder of [join(world.userHome, ".claude/projects"), join(world.home, "sessions")]) {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  rmSync(join(world.home, "sessions"), { recursive: true });
 }

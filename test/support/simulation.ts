@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { readReply } from "../../src/agents/reply.js";
 import { Refused } from "../../src/core/refusal.js";
-import { startRounds } from "../../src/hub/dispatch.js";
+import { startTasks } from "../../src/hub/dispatch.js";
 import { Store } from "../../src/store/store.js";
 import { ASK, loadCommand, rule, START } from "./core.js";
 
@@ -18,13 +18,32 @@ const RULE_SETS = [RULES, RULES.slice(1), RULES.map((each) => ({ ...each, prompt
 );
 
 const again = (...subjects) => ({ events: subjects.map((subject) => ({ type: "again", subject })) });
+const proposal = (verdict, isTool?) => ({
+  command: "deploy",
+  cwd: "/app",
+  verdict,
+  isTool,
+  category: "deploy",
+  reason: "scripted",
+  env: [],
+});
+const ACTION_RESULTS = [
+  { kind: "ran", exitCode: 0, output: "ok" },
+  { kind: "unknown" },
+  { kind: "changed", parts: ["head"], proposal: proposal("auto") },
+  { kind: "not-started", error: "scripted" },
+];
 const RESULTS = [
+  ...[proposal("ask"), proposal("ask"), proposal("auto"), proposal("denied"), proposal("ask", true)].map((action) => ({
+    kind: "replied",
+    reply: { outcome: "done", action },
+  })),
   ...[{}, { outcome: "failed" }, ASK, ASK, again(undefined), again(undefined), again("a", "b", undefined)].map(
     (reply) => readReply(reply),
   ),
   readReply({ later: { after: "1m" }, notice: { title: "n", key: "k" }, ...again("a") }),
   { kind: "replied", reply: { outcome: "done", questions: [ASK.ask, ASK.ask] } },
-  ...["malformed", "failed", "transient", "offline"].map((kind) => ({ kind, error: "scripted" })),
+  ...["malformed", "failed", "transient", "offline", "not-started"].map((kind) => ({ kind, error: "scripted" })),
   ...["session-lost", "timed-out", "lost"].map((kind) => ({ kind })),
 ];
 
@@ -100,7 +119,7 @@ export class Simulation {
     this.take({ act: { do: "resume", pick: 0 } });
     const greedy = RESULTS.findIndex((result) => result.reply?.later);
     for (let steps = 0; steps < 5000; steps += 1) {
-      const isRunning = this.store.state.runningRounds().length > 0;
+      const isRunning = this.store.state.runningJobs().length > 0;
       if (!isRunning && this.rows("deadlines", "WHERE kind != 'schedule'").length === 0) return;
       this.take({ act: isRunning ? { do: "finish", pick: 0, result: greedy } : { do: "wait", ms: 3_600_000 } });
     }
@@ -111,7 +130,7 @@ export class Simulation {
     const { state } = this.store;
     const place = (task) => ({ directory: task.directory ?? state.get("rules", task.rule).rule.cwd });
     execute({ type: "fire-timers" }, this.now);
-    while (!startRounds(execute, { state, place, now: this.now }));
+    while (!startTasks(execute, { state, place, now: this.now }));
   }
 
   commandFor({ do: verb, pick, ...act }) {
@@ -120,7 +139,13 @@ export class Simulation {
       case "emit":
         return { type: "receive-event", event: { source: "cli", ...act } };
       case "finish": {
-        const round = choose(this.store.state.runningRounds());
+        const round = choose(this.store.state.runningJobs());
+        if (round?.command)
+          return {
+            type: "finish-action",
+            action: round.id,
+            result: ACTION_RESULTS[act.result % ACTION_RESULTS.length],
+          };
         const keepsDirectory = act.keepsDirectory && round?.access === "edit" && round.directory !== undefined;
         return round && { type: "finish-round", round: round.id, result: { ...RESULTS[act.result], keepsDirectory } };
       }

@@ -52,7 +52,12 @@ export function createWorld({ homeName = "autoloop", env = {} } = {}) {
     /** One rule, "work", from the command line to the given agent. */
     rules(agent, rule = {}, rest = {}) {
       const work = { name: "work", when: { source: "cli" }, to: "it", cwd: project, prompt: "Do the work.", ...rule };
-      return world.write(join(home, "rules.json"), { agents: { it: agent }, rules: [work], ...rest });
+      return world.write(join(home, "rules.json"), {
+        sandbox: process.env.TEST_SANDBOX,
+        agents: { it: agent },
+        rules: [work],
+        ...rest,
+      });
     },
 
     /** A `command` agent made from a function's source. It runs in its own process, so it can close over nothing. */
@@ -99,7 +104,7 @@ export function createWorld({ homeName = "autoloop", env = {} } = {}) {
       const folders = existsSync(join(home, "rounds")) ? readdirSync(join(home, "rounds")) : [];
       return folders
         .toSorted((a, b) => parseInt(a.slice(1)) - parseInt(b.slice(1)))
-        .map((folder) => join(home, "rounds", folder, "io", "seen.json"))
+        .map((folder) => join(home, "rounds", folder, "io", "out", "seen.json"))
         .filter((file) => existsSync(file))
         .map((file) => JSON.parse(readFileSync(file, "utf8")));
     },

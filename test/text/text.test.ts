@@ -15,7 +15,9 @@ test("a shell reads every quoted word back as it was", () => {
 test("JSON with no huge integer is parsed as JSON.parse would", () => {
   const ordinary = fc.json({ maxDepth: 5, stringUnit: "grapheme" }).filter((text) => !/\d{16}/.test(text));
   fc.assert(
-    fc.property(ordinary, (text) => expect(parseJson(text)).toEqual(JSON.parse(text))),
+    fc.property(ordinary, (text) => {
+      expect(parseJson(text)).toEqual(JSON.parse(text));
+    }),
     { seed: 1, numRuns: 500 },
   );
 });

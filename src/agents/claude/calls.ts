@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Question } from "../../core/results.js";
 import type { ToolCall } from "../../gate/gate.js";
+import { expandPath } from "../../system/home.js";
 import { onLines } from "../../system/lines.js";
 import { packageFile } from "../../system/package.js";
 import { listenAt } from "../../system/sockets.js";
@@ -10,6 +11,7 @@ import { shellLine } from "../../text/shell.js";
 import type { Turn } from "../agent.js";
 
 const HOOK_PROGRAM = packageFile("dist/agents/claude/hook.js");
+const HARMLESS = ["WebFetch", "WebSearch", "TodoWrite", "ToolSearch", "Agent", "Task"];
 const HOOK_TIMEOUT_SECONDS = 60;
 
 const hookInput = z.object({ cwd: z.string(), tool_name: z.string(), tool_input: z.record(z.string(), z.unknown()) });
@@ -35,7 +37,7 @@ export function hookSettings(roundFolder: string) {
   };
 }
 
-/** Answers the hook until closed. Once Claude has asked a question, the round is over and nothing more runs. */
+/** Answers the hook until closed. After a question or a held call, the round is over and nothing more runs. */
 export async function answerCalls(turn: Turn, onQuestions: (questions: Question[]) => void) {
   let over = false;
   const answer = (line: string) => {
@@ -47,8 +49,11 @@ export async function answerCalls(turn: Turn, onQuestions: (questions: Question[
       over = true;
       return deny("Your question was passed on to a person. You will be resumed with the answer.", true);
     }
-    const judged = turn.judge(toCall(name, input, cwd));
-    return judged.verdict === "green" ? decision("allow") : deny(judged.reason, false);
+    const judged = turn.judge(toCall(name, input, cwd), name === "Bash" ? asText(input.description) : undefined);
+    if (judged.ruling === "refused") return deny(`autoloop refused this. ${judged.reason}.`, false);
+    if (judged.ruling === "run") return decision("allow");
+    over = true;
+    return deny("This needs approval, and has not run. You will be resumed with the decision.", true);
   };
 
   return listenAt(join(turn.roundFolder, "gate.sock"), (socket) =>
@@ -64,10 +69,13 @@ export async function answerCalls(turn: Turn, onQuestions: (questions: Question[
 
 function toCall(name: string, input: Record<string, unknown>, cwd: string): ToolCall {
   if (name === "Bash") return { kind: "shell", command: z.string().parse(input.command), cwd };
-  const paths = [asText(input.file_path) ?? asText(input.notebook_path) ?? asText(input.path) ?? cwd];
-  if (["Read", "Glob", "Grep"].includes(name)) return { kind: "read", paths };
-  if (["Edit", "Write", "NotebookEdit"].includes(name)) return { kind: "write", paths };
-  return { kind: "tool", name, input };
+  const paths = [asText(input.file_path) ?? asText(input.notebook_path) ?? asText(input.path) ?? "."].map((path) =>
+    expandPath(path, cwd),
+  );
+  if (["Read", "Glob", "Grep"].includes(name)) return { kind: "read", name, paths };
+  if (["Edit", "Write", "NotebookEdit"].includes(name)) return { kind: "write", name, paths };
+  // Each call that a subagent makes comes through the hook by itself.
+  return HARMLESS.includes(name) ? { kind: "harmless", name } : { kind: "tool", name, input };
 }
 
 function toQuestion({ question, multiSelect, options }: z.output<typeof askInput>["questions"][number]): Question {

@@ -1,16 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import type { Ending } from "../../core/results.js";
 import { isFile } from "../../system/files.js";
-import { isSecretName } from "../../text/mask.js";
 import { text } from "../../text/schema.js";
-import type { AgentKind, Environment, Turn } from "../agent.js";
+import type { AgentKind, Start, Turn, TurnEnding } from "../agent.js";
 import { endedEarly, LINGER_MS, shareOf } from "../endings.js";
+import { modelOptions } from "../options.js";
 import { replySchema } from "../reply.js";
 import { answerCalls, hookSettings } from "./calls.js";
-import { loginOf } from "./login.js";
+import { lendLogin } from "./login.js";
 import { endingOf, progressOf, readLine, totalsOf, type Result } from "./stream.js";
 
 const TOOLS = "Bash,Read,Edit,Write,NotebookEdit,Glob,Grep,WebFetch,WebSearch,AskUserQuestion";
@@ -18,7 +17,7 @@ const TOOLS = "Bash,Read,Edit,Write,NotebookEdit,Glob,Grep,WebFetch,WebSearch,As
 const NO_HOOKS = "Claude did not load autoloop's hook, so it was not allowed to run. A managed policy may forbid hooks";
 
 export const claude: AgentKind = {
-  options: { model: text.optional(), program: text.optional() },
+  options: { program: text.optional(), ...modelOptions(text) },
   program: ["claude"],
   repliesBy: "tool",
   inherits: ["CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN"],
@@ -26,14 +25,15 @@ export const claude: AgentKind = {
   async run(turn) {
     const id = turn.transcript?.id ?? randomUUID();
     turn.keepTranscript(id);
-    const seen: { hooks?: boolean; result?: Result; ending?: Ending } = {};
-    const { argv, env } = invocation(turn, id);
+    const seen: { hooks?: boolean; result?: Result; ending?: TurnEnding } = {};
+    const mcpFile = join(turn.roundFolder, "claude-mcp.json");
+    const start = invocation(turn, id, mcpFile);
 
     const gate = await answerCalls(turn, (questions) => {
       seen.ending = { kind: "replied", reply: { outcome: "done", questions } };
       void agent.endWithin(LINGER_MS);
     });
-    const agent = turn.start(argv, env, (line) => {
+    const onLine = (line: string) => {
       const event = readLine(line);
       if (!event) return;
       for (const note of progressOf(event)) turn.progress(note);
@@ -47,11 +47,13 @@ export const claude: AgentKind = {
         seen.ending = { kind: "failed", error: NO_HOOKS };
         void agent.endWithin(0);
       }
-    });
+    };
+    const agent = turn.start({ ...start, keepsSession: true, onLine });
     agent.write(turn.prompt);
     agent.endInput();
     const exit = await agent.exited;
     gate.close();
+    rmSync(mcpFile, { force: true });
 
     const totals = seen.result && totalsOf(seen.result);
     const usage = shareOf(totals, turn.transcript?.totals);
@@ -60,26 +62,28 @@ export const claude: AgentKind = {
   },
 };
 
-function invocation(turn: Turn, id: string): { argv: string[]; env: Environment } {
-  const login = loginOf(turn.env);
-  turn.conceal(Object.entries(login.env).flatMap(([name, value]) => (isSecretName(name) ? value : [])));
+function invocation(turn: Turn, id: string, mcpFile: string): Pick<Start, "argv" | "env" | "read"> {
+  const { program = [], model, tools, mcp } = turn.agent;
+  const login = lendLogin(turn);
   const settingsFile = join(turn.roundFolder, "claude-settings.json");
   const settings = { ...login.settings, disableAllHooks: false, hooks: hookSettings(turn.roundFolder) };
   writeFileSync(settingsFile, JSON.stringify(settings));
+  if (mcp) writeFileSync(mcpFile, JSON.stringify({ mcpServers: serversOf(turn) }));
   const schema = z.toJSONSchema(replySchema.omit({ usage: true }), { io: "input", target: "draft-7" });
 
   const argv = [
-    turn.program,
+    program,
     ["-p", "--output-format", "stream-json", "--verbose", "--include-hook-events"],
     // Nothing is allowed in advance, so a call runs only if the hook says so.
-    ["--permission-mode", "dontAsk", "--tools", TOOLS, "--settings", settingsFile],
+    ["--permission-mode", "dontAsk", "--tools", tools?.join(",") ?? TOOLS, "--settings", settingsFile],
     // Without a prompt tool Claude does not offer AskUserQuestion.
     ["--permission-prompt-tool", "stdio"],
     // The repository's hooks, settings and servers stay out. Its CLAUDE.md comes back in as an added directory's.
     ["--setting-sources", "", "--strict-mcp-config", "--add-dir", turn.cwd],
     agentsFile(turn.cwd),
     ["--json-schema", JSON.stringify(schema)],
-    turn.model ? ["--model", turn.model] : [],
+    mcp ? ["--mcp-config", mcpFile] : [],
+    model ? ["--model", model] : [],
     [turn.transcript ? "--resume" : "--session-id", id],
   ].flat();
   const env = {
@@ -88,11 +92,22 @@ function invocation(turn: Turn, id: string): { argv: string[]; env: Environment 
     DISABLE_AUTOUPDATER: "1",
     ...login.env,
     ...turn.env,
+    ...login.place,
     CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1",
     // Otherwise a `cd` in one call changes what a later one means.
     CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
   };
-  return { argv, env };
+  return { argv, env, read: login.helpers };
+}
+
+function serversOf(turn: Turn) {
+  const servers = Object.entries(turn.agent.mcp ?? {}).map(([name, server]) => {
+    if ("url" in server)
+      return [name, { type: "http", url: server.url, headers: turn.resolve(server.headers) }] as const;
+    const [command, ...args] = server.command;
+    return [name, { command, args, env: turn.resolve(server.env) }] as const;
+  });
+  return Object.fromEntries<object>(servers);
 }
 
 /** Claude does not read AGENTS.md by itself here, so it is given where a project has only that. */

@@ -1,29 +1,56 @@
+import { rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { readIfPresent } from "../../system/files.js";
+import { expandTilde } from "../../system/home.js";
 import { decodeText } from "../../text/decode.js";
 import { AutoloopError } from "../../text/errors.js";
 import { isRecord } from "../../text/json.js";
-import type { Environment } from "../agent.js";
+import { isSecretName } from "../../text/mask.js";
+import type { Environment, Turn } from "../agent.js";
 
 const LOGIN_SETTINGS = ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "model"];
+const LOGIN_STATE = ["primaryApiKey", "oauthAccount", "customApiKeyResponses", "userID", "hasCompletedOnboarding"];
 
-export function configFolder(env: Environment): string {
-  return env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? homedir(), ".claude");
+interface Login {
+  settings: Environment;
+  env: Environment;
+  /** The variables that point Claude at the session's folder. */
+  place: Environment;
+  /** Scripts that the settings name. */
+  helpers: string[];
 }
 
 /**
- * The part of the user's own Claude settings that makes up their login. The rest (hooks, permissions) must not
- * load. Only text is carried over, because one value of a wrong type makes Claude drop all the settings it is given.
+ * Gives the session a Claude folder of its own, with the user's login but not their hooks or permissions. Only text
+ * is carried over from their settings, because one value of a wrong type makes Claude drop all that it is given.
  */
-export function loginOf(env: Environment): { settings: Environment; env: Environment } {
-  const own = readSettings(join(configFolder(env), "settings.json"));
-  const variables = isRecord(own.env) ? Object.entries(own.env) : [];
+export function lendLogin(turn: Turn): Login {
+  const custom = turn.env.CLAUDE_CONFIG_DIR;
+  const usersFolder = custom ?? join(homedir(), ".claude");
+  const folder = turn.sessionFolder;
+  turn.lendLogin(join(usersFolder, ".credentials.json"), join(folder, ".credentials.json"));
+
+  const state = Object.entries(readSettings(join(custom ?? homedir(), ".claude.json"))).filter(([key]) =>
+    LOGIN_STATE.includes(key),
+  );
+  rmSync(join(folder, ".claude.json"), { recursive: true, force: true });
+  writeFileSync(join(folder, ".claude.json"), JSON.stringify(Object.fromEntries(state)), { mode: 0o600, flag: "wx" });
+
+  const own = readSettings(join(usersFolder, "settings.json"));
+  const settings = LOGIN_SETTINGS.flatMap((key) => (typeof own[key] === "string" ? [[key, own[key]] as const] : []));
+  const env = Object.entries(isRecord(own.env) ? own.env : {}).map(([name, value]) => [name, String(value)] as const);
+  turn.conceal(
+    [...env, ...state].flatMap(([name, value]) => (isSecretName(name) && typeof value === "string" ? value : [])),
+  );
+
+  // On macOS the login is in the keychain, under a name that follows the user's own folder.
+  const keychain = process.platform === "darwin" ? { CLAUDE_SECURESTORAGE_CONFIG_DIR: custom ?? "" } : undefined;
   return {
-    settings: Object.fromEntries(
-      LOGIN_SETTINGS.flatMap((key) => (typeof own[key] === "string" ? [[key, own[key]]] : [])),
-    ),
-    env: Object.fromEntries(variables.map(([name, value]) => [name, String(value)])),
+    settings: Object.fromEntries(settings),
+    env: Object.fromEntries(env),
+    place: { CLAUDE_CONFIG_DIR: folder, CLAUDE_CODE_TMPDIR: turn.env.TMPDIR ?? "/tmp", ...keychain },
+    helpers: settings.flatMap(([, command]) => command.split(/\s+/).map(expandTilde)),
   };
 }
 

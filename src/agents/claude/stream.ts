@@ -1,6 +1,7 @@
 import { z } from "zod";
-import type { Ending, Usage } from "../../core/results.js";
+import type { Usage } from "../../core/results.js";
 import { asText } from "../../text/json.js";
+import type { TurnEnding } from "../agent.js";
 import { providerFailure } from "../endings.js";
 import { malformed, readMessage, readReply } from "../reply.js";
 
@@ -68,7 +69,7 @@ export function totalsOf({ modelUsage: models = {}, total_cost_usd: usd }: Resul
   return { tokens, usd };
 }
 
-export function endingOf(final: Result, fence: string, usage?: Usage): Ending {
+export function endingOf(final: Result, fence: string, usage?: Usage): TurnEnding {
   const message = final.result ?? final.errors?.join("; ") ?? final.subtype ?? "";
   // The exit code and the subtype both say "success" after an API error.
   if (!final.is_error) {

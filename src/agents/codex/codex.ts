@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Ending } from "../../core/results.js";
 import { VERSION } from "../../system/package.js";
 import { messageOf } from "../../text/errors.js";
 import { text } from "../../text/schema.js";
-import type { AgentKind, Turn } from "../agent.js";
+import type { AgentKind, Turn, TurnEnding } from "../agent.js";
 import { endedEarly, LINGER_MS } from "../endings.js";
-import { prepareHome } from "./home.js";
+import { modelOptions } from "../options.js";
+import { prepareHome, TOOLS } from "./home.js";
 import { Peer } from "./rpc.js";
 import { Thread } from "./thread.js";
 
@@ -17,15 +17,15 @@ const POLICY = { approvalPolicy: "untrusted", approvalsReviewer: "user", sandbox
 const opened = z.object({ thread: z.object({ id: z.string() }) });
 
 export const codex: AgentKind = {
-  options: { model: text.optional(), program: text.optional() },
+  options: { program: text.optional(), ...modelOptions(z.enum(TOOLS)) },
   program: ["codex"],
   repliesBy: "fence",
   inherits: ["CODEX_HOME"],
 
   async run(turn) {
-    const env = prepareHome(turn);
+    const start = { ...prepareHome(turn), argv: [...(turn.agent.program ?? []), "app-server"], keepsSession: true };
     const thread = new Thread(turn);
-    const peer = new Peer((onLine) => turn.start([...turn.program, "app-server"], env, onLine), thread);
+    const peer = new Peer((onLine) => turn.start({ ...start, onLine }), thread);
 
     const exitedEarly = peer.process.exited.then((exit) => endedEarly("Codex", exit));
     const ending = await Promise.race([converse(peer, thread, turn), exitedEarly]);
@@ -37,20 +37,22 @@ export const codex: AgentKind = {
   },
 };
 
-async function converse(peer: Peer, thread: Thread, turn: Turn): Promise<Ending> {
+async function converse(peer: Peer, thread: Thread, turn: Turn): Promise<TurnEnding> {
   try {
     await peer.call("initialize", { clientInfo: { name: "autoloop", version: VERSION } });
     peer.notify("initialized");
 
     // Nothing is inherited on a resume, so the policy is given every time.
-    const settings = { ...POLICY, model: turn.model };
+    const settings = { ...POLICY, model: turn.agent.model };
     const response = await (turn.transcript
       ? peer.call("thread/resume", { ...settings, threadId: turn.transcript.id, excludeTurns: true })
       : peer.call("thread/start", settings));
     thread.id = opened.parse(response).thread.id;
     turn.keepTranscript(thread.id);
 
-    await peer.call("turn/start", { threadId: thread.id, input: [{ type: "text", text: turn.prompt }] });
+    const begun = await peer.call("turn/start", { threadId: thread.id, input: [{ type: "text", text: turn.prompt }] });
+    const turnId = z.object({ turn: z.object({ id: z.string() }) }).parse(begun).turn.id;
+    thread.interrupt = () => void peer.call("turn/interrupt", { threadId: thread.id, turnId }).catch(() => {});
     return await thread.ended;
   } catch (error) {
     const message = messageOf(error);

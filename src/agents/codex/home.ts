@@ -1,4 +1,4 @@
-import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { parse, stringify } from "smol-toml";
@@ -7,12 +7,17 @@ import { makeFolder } from "../../system/home.js";
 import { decodeText } from "../../text/decode.js";
 import { AutoloopError } from "../../text/errors.js";
 import { asText, isRecord } from "../../text/json.js";
-import type { Environment, Turn } from "../agent.js";
+import type { Environment, Start, Turn } from "../agent.js";
 
 /** The keys of the user's config.toml that choose the model and the login. */
 const CARRIED_OVER = /^(model|forced_)|_base_url$|^(analytics|service_tier|project_doc_\w+)$/;
 
+export const TOOLS = ["shell", "web_search", "view_image", "subagents"] as const;
+const DEFAULT_TOOLS = TOOLS.filter((tool) => tool !== "subagents");
+
 const FIXED = {
+  // A login shell would reset the PATH.
+  allow_login_shell: false,
   check_for_update_on_startup: false,
   cli_auth_credentials_store: "file",
   shell_environment_policy: { inherit: "all", ignore_default_excludes: true },
@@ -24,6 +29,7 @@ const FIXED = {
     hooks: false,
     browser_use: false,
     computer_use: false,
+    goals: false,
     // It would retry for ever while offline, and the log does that better.
     unbounded_connection_retries: false,
   },
@@ -33,25 +39,63 @@ const FIXED = {
  * Gives the session a Codex home of its own, with the user's login and model but none of their trusted projects,
  * allow rules or servers, any of which would let a command run unasked.
  */
-export function prepareHome(turn: Turn): Environment {
-  const usersHome = turn.env.CODEX_HOME ?? join(turn.env.HOME ?? homedir(), ".codex");
-  const config = readConfig(join(usersHome, "config.toml"));
-  const home = makeFolder(join(turn.sessionFolder, "codex"));
+export function prepareHome(turn: Turn): Pick<Start, "env" | "read" | "fixed"> {
+  const usersHome = turn.env.CODEX_HOME ?? join(homedir(), ".codex");
+  const users = readConfig(join(usersHome, "config.toml"));
+  const home = turn.sessionFolder;
+  const [configFile, rules, variables] = [join(home, "config.toml"), join(home, "rules"), join(home, ".env")];
 
   // An earlier round could have left anything here, links included.
-  for (const name of ["config.toml", "rules", "hooks.json", "auth.json", ".env"]) {
-    rmSync(join(home, name), { recursive: true, force: true });
-  }
-  const carried = Object.fromEntries(Object.entries(config).filter(([key]) => CARRIED_OVER.test(key)));
-  writeFileSync(join(home, "config.toml"), stringify({ ...carried, ...FIXED }), { mode: 0o600 });
-  // Codex writes through the link, so a refreshed token reaches the user's own login.
-  for (const name of ["auth.json", ".env"].filter((file) => existsSync(join(usersHome, file)))) {
-    symlinkSync(join(usersHome, name), join(home, name));
-  }
+  for (const path of [configFile, rules, variables, join(home, "auth.json")])
+    rmSync(path, { recursive: true, force: true });
+  const carried = Object.fromEntries(Object.entries(users).filter(([key]) => CARRIED_OVER.test(key)));
+  const servers = serversOf(turn);
+  const config = { ...carried, ...FIXED, ...toolSettings(turn.agent.tools), mcp_servers: servers.config };
+  writeFileSync(configFile, stringify(config), { mode: 0o600, flag: "wx" });
+  symlinkSync(join(usersHome, ".env"), variables);
+  turn.lendLogin(join(usersHome, "auth.json"), join(home, "auth.json"));
 
-  const login = providerKey(config);
+  const login = providerKey(users);
   turn.conceal(Object.values(login));
-  return { ...login, ...turn.env, CODEX_HOME: home };
+  return {
+    env: { ...login, ...servers.env, ...turn.env, CODEX_HOME: home },
+    read: [join(usersHome, ".env")],
+    fixed: [configFile, makeFolder(rules)],
+  };
+}
+
+function toolSettings(tools: readonly string[] = DEFAULT_TOOLS) {
+  const offered = {
+    shell_tool: tools.includes("shell"),
+    view_image: tools.includes("view_image"),
+    multi_agent: tools.includes("subagents"),
+  };
+  return {
+    features: { ...FIXED.features, ...offered },
+    ...(!tools.includes("web_search") && { web_search: "disabled" }),
+  };
+}
+
+/** Their secrets travel in the environment, so that none is written to the disk. */
+function serversOf(turn: Turn): { config: Record<string, object>; env: Environment } {
+  const env: Environment = {};
+  const entries = Object.entries(turn.agent.mcp ?? {}).map(([name, server], index) => {
+    const asks = { required: true, default_tools_approval_mode: "prompt" };
+    const values = Object.entries(turn.resolve("url" in server ? server.headers : server.env));
+    const carriers = values.map(([key, value], position) => {
+      env[`AUTOLOOP_MCP_${index}_${position}`] = value;
+      return [key, `AUTOLOOP_MCP_${index}_${position}`] as const;
+    });
+    if ("url" in server)
+      return [name, { ...asks, url: server.url, env_http_headers: Object.fromEntries(carriers) }] as const;
+    const script = `${carriers.map(([key, carrier]) => `${key}="$${carrier}" `).join("")}exec "$@"`;
+    const passed = [...Object.keys(turn.env), ...carriers.map(([, carrier]) => carrier)];
+    return [
+      name,
+      { ...asks, command: "/bin/sh", args: ["-c", script, "sh", ...server.command], env_vars: passed },
+    ] as const;
+  });
+  return { config: Object.fromEntries<object>(entries), env };
 }
 
 /** The variable that the user's chosen provider reads its key from is part of their login. */

@@ -1,13 +1,15 @@
+import { resolve } from "node:path";
 import { z } from "zod";
-import type { Ending, Usage } from "../../core/results.js";
-import type { ToolCall } from "../../gate/gate.js";
+import type { Usage } from "../../core/results.js";
+import { textOf, type ToolCall } from "../../gate/gate.js";
+import { withoutShell } from "../../gate/shell/plain.js";
 import { isRecord } from "../../text/json.js";
-import type { Turn } from "../agent.js";
+import type { Turn, TurnEnding } from "../agent.js";
 import { providerFailure, shareOf } from "../endings.js";
 import { readMessage } from "../reply.js";
 import type { Handlers } from "./rpc.js";
 
-const change = z.object({ path: z.string(), kind: z.object({ move_path: z.string().nullish() }) });
+const change = z.object({ path: z.string(), kind: z.object({ type: z.string(), move_path: z.string().nullish() }) });
 
 const itemNotice = z.object({
   threadId: z.string(),
@@ -30,6 +32,15 @@ const turnNotice = z.object({
   turn: z.object({ status: z.string(), error: turnError.nullish() }),
 });
 
+const toolRequest = z.object({
+  serverName: z.string(),
+  _meta: z.object({
+    codex_approval_kind: z.literal("mcp_tool_call"),
+    tool_name: z.string(),
+    tool_params: z.unknown().optional(),
+  }),
+});
+
 const STATUS_OF_ERROR = new Map([
   ["unauthorized", 401],
   ["usageLimitExceeded", 429],
@@ -42,14 +53,15 @@ const STATUS_OF_ERROR = new Map([
 export class Thread implements Handlers {
   id?: string;
   totals?: Usage;
-  readonly ended: Promise<Ending>;
-  private end: (ending: Ending) => void = () => {};
+  interrupt = (): void => {};
+  readonly ended: Promise<TurnEnding>;
+  private end: (ending: TurnEnding) => void = () => {};
   private lastMessage = "";
   /** An approval request for a patch names only the item; the paths came earlier. */
-  private readonly patches = new Map<string, string[]>();
+  private readonly patches = new Map<string, z.output<typeof change>[]>();
 
   constructor(private readonly turn: Turn) {
-    this.ended = new Promise((resolve) => (this.end = resolve));
+    this.ended = new Promise((end) => (this.end = end));
   }
 
   get usage(): Usage | undefined {
@@ -70,35 +82,41 @@ export class Thread implements Handlers {
 
   request(method: string, params: unknown): unknown {
     const call = this.toCall(method, params);
-    this.turn.progress(call.kind === "shell" ? `$ ${call.command}` : `Edit ${call.paths.join(", ")}`);
-    return { decision: this.turn.judge(call).verdict === "green" ? "accept" : "decline" };
+    this.turn.progress(call.kind === "shell" ? `$ ${call.command}` : textOf(call));
+    const { ruling } = this.turn.judge(call);
+    const decision = { run: "accept", refused: "decline", held: "cancel" }[ruling];
+    // Cancelling a command ends the turn by itself. Cancelling a tool does not.
+    if (ruling === "held" && call.kind === "tool") setImmediate(this.interrupt);
+    return call.kind === "tool" ? { action: decision, content: null, _meta: null } : { decision };
   }
 
-  private toCall(method: string, params: unknown): Exclude<ToolCall, { kind: "tool" }> {
+  private toCall(method: string, params: unknown): ToolCall {
     if (method === "item/commandExecution/requestApproval") {
       const { command, cwd } = z.object({ command: z.string(), cwd: z.string().nullish() }).parse(params);
-      return { kind: "shell", command: command.replace(/^\S*sh -l?c '([^']*)'$/, "$1"), cwd: cwd ?? this.turn.cwd };
+      return { kind: "shell", command: withoutShell(command), cwd: cwd ?? this.turn.cwd };
     }
-    const paths = this.patches.get(z.object({ itemId: z.string() }).parse(params).itemId);
-    if (method !== "item/fileChange/requestApproval" || !paths) throw new Error("Unknown request");
-    return { kind: "write", paths };
+    if (method === "mcpServer/elicitation/request") {
+      const { serverName, _meta: call } = toolRequest.parse(params);
+      return { kind: "tool", name: `mcp__${serverName}__${call.tool_name}`, input: call.tool_params };
+    }
+    const changes = this.patches.get(z.object({ itemId: z.string() }).parse(params).itemId);
+    if (method !== "item/fileChange/requestApproval" || !changes) throw new Error("Unknown request");
+    const full = (path: string) => resolve(this.turn.cwd, path);
+    const paths = changes.flatMap(({ path, kind }) => [path, ...(kind.move_path ? [kind.move_path] : [])]).map(full);
+    const deleted = changes.flatMap(({ path, kind }) => (kind.type === "delete" ? full(path) : []));
+    return { kind: "write", name: "apply_patch", paths, deleted };
   }
 
   private noteItem(method: string, params: unknown): void {
     const { threadId, item } = itemNotice.safeParse(params).data ?? {};
-    if (item?.changes) {
-      this.patches.set(
-        item.id,
-        item.changes.flatMap(({ path, kind }) => [path, ...(kind.move_path ? [kind.move_path] : [])]),
-      );
-    }
+    if (item?.changes) this.patches.set(item.id, item.changes);
     if (method === "item/completed" && item?.type === "agentMessage" && threadId === this.id) {
       this.lastMessage = item.text ?? "";
       this.turn.progress(this.lastMessage.split(new RegExp(`\`*${this.turn.fence}`))[0] ?? "");
     }
   }
 
-  private endingOf({ status, error }: z.output<typeof turnNotice>["turn"]): Ending {
+  private endingOf({ status, error }: z.output<typeof turnNotice>["turn"]): TurnEnding {
     if (status === "completed") return readMessage(this.lastMessage, this.turn.fence);
     if (!error) return { kind: "transient", error: "Codex was interrupted" };
 

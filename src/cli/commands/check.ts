@@ -1,3 +1,4 @@
+import { listRulesFiles } from "../../config/files.js";
 import { isSchedule, type Rule } from "../../core/rules.js";
 import { checkRules } from "../../hub/check.js";
 import { rulesError } from "../../hub/open.js";
@@ -9,8 +10,22 @@ import type { Session } from "../session.js";
 import { localTime } from "../show/common.js";
 import { bold, dim, styled, type Piece } from "../terminal.js";
 
-export async function check(session: Session, file: string | undefined, { at }: { at?: string }): Promise<number> {
+interface Options {
+  at?: string;
+  command?: string;
+  rule?: string;
+}
+
+const VERDICT_STYLES = { green: "green", red: "red", denied: "red" } as const;
+
+export async function check(
+  session: Session,
+  file: string | undefined,
+  { at, command, rule: ruleName }: Options,
+): Promise<number> {
   const { out } = session;
+  if (command !== undefined) return checkCommand(session, file, command, ruleName);
+  if (ruleName !== undefined) throw new AutoloopError("usage", "--rule goes with --command.");
   const result = checkRules(
     session.home,
     file && expandPath(file, process.cwd()),
@@ -43,11 +58,36 @@ export async function check(session: Session, file: string | undefined, { at }: 
   return 0;
 }
 
+async function checkCommand(
+  { out, json, home }: Session,
+  file: string | undefined,
+  command: string,
+  rule?: string,
+): Promise<number> {
+  const { explainCommand } = await import("../../hub/explain.js");
+  const judged = explainCommand(home, file ? [expandPath(file, process.cwd())] : listRulesFiles(home), command, rule);
+  if (json) {
+    out.json(judged);
+    return 0;
+  }
+  out.paragraph([styled(VERDICT_STYLES[judged.verdict], judged.verdict), "  "], `${judged.reason}.`);
+  if (judged.verdict === "red") {
+    out.line(
+      dim(
+        judged.auto
+          ? "The rule approves it in advance, so autoloop would run it without a card."
+          : `A card would ask you (category: ${judged.category}).`,
+      ),
+    );
+  }
+  return 0;
+}
+
 function describeForScripts({ name, when, agent, cwd, access }: Rule) {
   return { name, when, to: agent.name, cwd, access };
 }
 
-function explain({ when, agent, cwd, access, emits }: Rule, next: number[]): Piece[][] {
+function explain({ when, agent, cwd, access, clone, gate, emits }: Rule, next: number[]): Piece[][] {
   const rows: [string, string | undefined][] = [];
   if (isSchedule(when)) {
     const zone = when.timezone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -60,7 +100,12 @@ function explain({ when, agent, cwd, access, emits }: Rule, next: number[]): Pie
     }
     rows.push(["from", when.from === "anyone" ? undefined : oneOf([when.from].flat())]);
   }
-  rows.push(["to", `${agent.name}${cwd ? ` in ${cwd}` : ""}, with ${access} access`], ["emits", emits.join(", ")]);
+  rows.push(
+    ["to", `${agent.name}${cwd ? ` in ${clone ? "a clone of " : ""}${cwd}` : ""}, with ${access} access`],
+    ["emits", emits.join(", ")],
+  );
+  for (const list of ["allow", "approval", "auto", "deny"] as const)
+    rows.push([list, gate[list].map(quoted).join(", ")]);
   return rows.flatMap(([key, text]) => (text ? [[dim(key), text]] : []));
 }
 

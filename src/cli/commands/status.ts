@@ -13,7 +13,10 @@ export async function status(session: Session): Promise<number> {
   return 0;
 }
 
-function show(session: Session, { paused, cards, running, queued, sleeping, counts, rules, problems }: Status): void {
+function show(
+  session: Session,
+  { paused, cards, running, actions, queued, sleeping, counts, rules, problems }: Status,
+): void {
   const { out } = session;
   const section = (title: string, total: number, rows: Piece[][]) => {
     if (rows.length === 0) return;
@@ -38,9 +41,14 @@ function show(session: Session, { paused, cards, running, queued, sleeping, coun
     ]),
   );
   section(
+    "Running actions",
+    actions.length,
+    actions.map(({ task, rule, command }) => [bold(task), rule, command]),
+  );
+  section(
     "Queued",
     counts.queued,
-    queued.map(({ id, rule, reason }) => [bold(id), rule, reason ? styled("yellow", reason) : "ready to start"]),
+    queued.map(({ id, rule, reason = "", hold }) => [bold(id), rule, styled(hold && "yellow", reason)]),
   );
   section(
     "Sleeping",

@@ -55,7 +55,9 @@ async function askAtTerminal(session: Session, hub: Hub, card: CardView): Promis
   try {
     for await (const line of reader) {
       const typed = line.trim();
-      const isOption = /^\d+$/.test(typed) || card.options.some((label) => label.toLowerCase() === typed.toLowerCase());
+      const isOption =
+        /^(position:|label:)?\d+$/.test(typed) ||
+        card.options.some((label) => label.toLowerCase() === typed.toLowerCase());
       try {
         await hub.answer(card.id, isOption ? { option: typed } : { text: typed });
         return true;

@@ -48,7 +48,7 @@ function showTask(session: Session, task: TaskStory): void {
     if (date !== day) out.line(dim(`  ${(day = date)}`));
     out.paragraph([dim(`  ${time}  `)], step.text);
   }
-  if (state === "queued") out.line(reason ? `  It is held: ${reason}` : "  It is ready, and the next hub starts it");
+  if (state === "queued") out.line(task.hold ? `  It is held: ${reason}` : "  It is ready, and the next hub starts it");
 
   const cost = describeUsage(usage);
   const unknown =

@@ -1,6 +1,6 @@
 // The commands that record something and then see it through.
 import { buffer } from "node:stream/consumers";
-import type { Hub, NewEvent, Receipt } from "../../hub/hub.js";
+import type { AnswerInput, Hub, NewEvent, Receipt } from "../../hub/hub.js";
 import { readIfPresent } from "../../system/files.js";
 import { expandPath } from "../../system/home.js";
 import { decodeText } from "../../text/decode.js";
@@ -33,19 +33,16 @@ export function run(session: Session, rule: string, options: Waiting): Promise<n
   return recordAndWork(session, options, async (hub) => announce(session, hub, await hub.run(rule)));
 }
 
-export function answer(
-  session: Session,
-  card: string,
-  option: string | undefined,
-  options: Waiting & { text?: string },
-) {
+export function answer(session: Session, card: string, option: string | undefined, options: Waiting & AnswerInput) {
   return recordAndWork(session, options, async (hub) => {
-    const answered = await hub.answer(card, { option, text: options.text });
+    const answered = await hub.answer(card, { option, text: options.text, edit: options.edit, always: options.always });
     const words = [answered.answer?.option, answered.answer?.text && quoted(answered.answer.text)].filter(Boolean);
     if (!session.json)
       session.out.line(
         answered.kind === "notice" ? `Dismissed ${answered.id}.` : `Answered ${answered.id}: ${words.join(", ")}`,
       );
+    if (options.always && !session.json)
+      session.out.line(dim(`Saved to the "gate.auto" of rule ${quoted(answered.rule ?? "")}.`));
     return answered;
   });
 }
@@ -99,7 +96,9 @@ function announce(session: Session, hub: Hub, receipt: Receipt): Receipt {
   const { id, duplicate, tasks } = receipt;
   if (duplicate) session.out.line(`This repeats ${id}, so nothing new was recorded.`);
   else session.out.line(`Recorded ${id}${tasks.length > 0 ? ` for ${tasks.join(", ")}` : ""}.`);
-  if (!duplicate && tasks.length === 0) for (const note of hub.why(id).notes) session.out.line(dim(`${note}.`));
+  const story = duplicate ? undefined : hub.why(id);
+  if (story?.tasks.every(({ state }) => state !== "queued"))
+    for (const note of story.notes) session.out.line(dim(`${note}.`));
   return receipt;
 }
 

@@ -9,6 +9,7 @@ const STYLES = new Map<string, Style>([
   ["open", "yellow"],
   ["question", "yellow"],
   ["limit", "yellow"],
+  ["approval", "red"],
   ["failed", "red"],
   ["lost", "red"],
   ["stopped", "dim"],

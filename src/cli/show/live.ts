@@ -1,5 +1,5 @@
 import type { Recorded } from "../../core/facts.js";
-import type { Round } from "../../core/rows.js";
+import { isRound, type Job } from "../../core/rows.js";
 import type { Hub } from "../../hub/hub.js";
 import { formatDuration } from "../../text/duration.js";
 import { describeFact } from "../../wording/facts.js";
@@ -17,7 +17,7 @@ export function showLive(
   { after, withOutput }: { after: number; withOutput: boolean },
 ): () => void {
   const { store, duty, signals } = hub.engine;
-  const isOwn = ({ task }: Pick<Round, "task">) => duty.covers(store.state.get("tasks", task));
+  const isOwn = ({ task }: Pick<Job, "task">) => duty.covers(store.state.get("tasks", task));
 
   let endings = 0;
   const unsubscribe = hub.subscribe(
@@ -31,14 +31,16 @@ export function showLive(
     { after },
   );
 
-  const onProgress = (round: Round, line: string) => {
-    if (withOutput && isOwn(round)) out.line(dim(`  ${round.id} │ ${line}`));
+  const onProgress = (job: Job, line: string) => {
+    if (withOutput && isOwn(job)) out.line(dim(`  ${job.id} │ ${line}`));
   };
   signals.on("progress", onProgress);
 
   let frame = 0;
   const animate = () => {
-    const running = store.state.runningRounds().map((round) => `${round.id} ${round.agent} ${sinceStart(round)}`);
+    const running = store.state
+      .runningJobs()
+      .map((job) => `${job.id} ${isRound(job) ? job.agent : "action"} ${sinceStart(job)}`);
     out.setFooter(`${SPINNER[(frame += 1) % SPINNER.length]} ${running.join(", ") || "waiting"} · Ctrl-C detaches`);
   };
   const animation = out.isLive ? setInterval(animate, FRAME_MS) : undefined;
@@ -53,14 +55,14 @@ export function showLive(
 
 /** The facts that a person watching wants to see, each with its mark. */
 export function markOf(fact: Recorded): Piece {
-  if (fact.type === "round.started") return styled("cyan", "▶");
-  if (fact.type === "round.finished") return dim("■");
+  if (fact.type === "round.started" || fact.type === "action.started") return styled("cyan", "▶");
+  if (fact.type === "round.finished" || fact.type === "action.finished") return dim("■");
   if (fact.type === "task.slept") return styled("yellow", "…");
   if (fact.type !== "task.ended") return undefined;
   if (fact.state === "stopped") return dim("×");
   return fact.state === "failed" ? styled("red", "✗") : styled("green", "✓");
 }
 
-function sinceStart({ startedAt }: Round): string {
+function sinceStart({ startedAt }: Job): string {
   return formatDuration(Math.max(Math.floor((Date.now() - startedAt) / 1000), 1) * 1000);
 }

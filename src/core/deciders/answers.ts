@@ -6,6 +6,7 @@ import { Refused } from "../refusal.js";
 import { hasEnded, type Answer, type Card, type Wait } from "../rows.js";
 import { settingsOf, type State } from "../state.js";
 import { optionsOf, type LimitTopic } from "../topics.js";
+import { decideAction } from "./actions.js";
 import { routeEvent } from "./routing.js";
 import { endTask } from "./tasks.js";
 
@@ -14,10 +15,11 @@ export function* answerCard(state: State, command: CommandOf<"answer-card">): De
   if (!card) throw new Refused({ code: "unknown-id", id: command.card });
   if (card.state !== "open") throw new Refused({ code: "card-closed", card });
 
-  const answer = readAnswer(card, command);
+  const answer = command.edit === undefined ? readAnswer(card, command) : readEdit(card, command, command.edit);
   const waits = state.waitsOn(card.id);
   yield { type: "card.answered", card: card.id, task: card.task, ...answer };
 
+  if (card.topic.kind === "approval") yield* decideAction(state, card.topic.action, answer);
   if (card.topic.kind === "limit") {
     if (answer.option === "stop") return yield* dropWork(state, card.id, card.topic, waits);
     yield* grantAllowance(state, card.topic, waits);
@@ -38,17 +40,35 @@ function readAnswer(card: Card, { by, option, text: typed }: CommandOf<"answer-c
   if (options.length === 0 && typeof option === "string" && text === undefined) {
     return readAnswer(card, { type: "answer-card", card: card.id, by, text: option });
   }
-  const index = indexOfOption(options, option);
+  const index = indexOfOption(card, options, option);
   if (options[index] === undefined) throw new Refused({ code: "unknown-option", card, option: String(option) });
   return { by, position: index + 1, option: options[index], text };
 }
 
-/** Positions win over labels, because the printed commands use them. */
-function indexOfOption(options: string[], option: string | number): number {
-  const position = typeof option === "number" || /^\d+$/.test(option) ? Number(option) : 0;
-  if (typeof option === "number" || options[position - 1] !== undefined) return position - 1;
-  const exact = options.indexOf(option);
-  return exact === -1 ? options.findIndex((label) => label.toLowerCase() === option.toLowerCase()) : exact;
+/** Giving another command approves that one. */
+function readEdit(card: Card, command: CommandOf<"answer-card">, edit: string): Answer {
+  const isCommand = card.topic.kind === "approval" && !card.topic.proposal.isTool && edit.trim() !== "";
+  const answer = isCommand ? readAnswer(card, { ...command, option: command.option ?? "approve" }) : undefined;
+  if (answer?.option !== "approve") throw new Refused({ code: "not-editable", card });
+  return { ...answer, edit };
+}
+
+/** Where labels are numbers, `2` may mean two things. Then only `position:2` or `label:2` will do. */
+function indexOfOption(card: Card, options: string[], option: string | number): number {
+  if (typeof option === "number") return option - 1;
+  const [, form, word = option] = options.includes(option) ? [] : (/^(position|label):(.+)$/s.exec(option) ?? []);
+  const byPosition =
+    form !== "label" && /^\d+$/.test(word) && options[Number(word) - 1] !== undefined ? Number(word) - 1 : -1;
+  const exact = options.indexOf(word);
+  const byLabel =
+    form === "position"
+      ? -1
+      : exact === -1
+        ? options.findIndex((label) => label.toLowerCase() === word.toLowerCase())
+        : exact;
+  if (byPosition !== -1 && byLabel !== -1 && byPosition !== byLabel)
+    throw new Refused({ code: "ambiguous-option", card, option });
+  return Math.max(byPosition, byLabel);
 }
 
 /** One more allowance of whatever had run out, and of nothing else. */

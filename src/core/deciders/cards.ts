@@ -7,6 +7,8 @@ import type { LimitTopic, NoticeTopic, Topic } from "../topics.js";
 export interface Owner {
   task?: TaskId;
   rule?: string;
+  /** A notice with this mark is never given again, so that dismissing it is final. */
+  once?: string;
 }
 
 export function* openCard(state: State, topic: Topic, owner: Owner, key?: string): Decision<CardId> {
@@ -23,9 +25,10 @@ export function* limitCard(state: State, topic: LimitTopic, owner: Owner): Decis
 
 /** Opens a notice, or updates the open one that has its key. */
 export function* notify(state: State, notice: NoticeTopic, owner: Owner, key?: string): Decision {
+  if (owner.once !== undefined && state.find("told", owner.once)) return;
   const topic: Topic = { kind: "notice", ...notice };
   const open = key === undefined ? undefined : state.openCard(key);
-  if (open) yield { type: "card.repeated", card: open.id, topic, task: owner.task };
+  if (open) yield { type: "card.repeated", card: open.id, topic, task: owner.task, once: owner.once };
   else yield* openCard(state, topic, owner, key);
 }
 

@@ -5,6 +5,7 @@ import { matchesGlob } from "../matching.js";
 import { hasReturned, outcomeOf, type Reply, type RoundResult } from "../results.js";
 import { hasEnded, type EndReason, type Round, type Task } from "../rows.js";
 import type { State } from "../state.js";
+import { propose } from "./actions.js";
 import { notify, openCard } from "./cards.js";
 import { endOutage, noticeOutage } from "./outages.js";
 import { receiveEvent } from "./routing.js";
@@ -20,13 +21,26 @@ export function* finishRound(state: State, { round: id, result }: CommandOf<"fin
 
   const before = state.get("tasks", round.task);
   const outcome = outcomeOf(result);
-  const { usage, transcript, keepsDirectory } = result;
+  const { usage, transcript, keepsDirectory, clone, unconfined } = result;
   const summary = summaryOf(result);
-  yield { type: "round.finished", round: id, task: round.task, outcome, summary, usage, transcript, keepsDirectory };
+  yield {
+    type: "round.finished",
+    round: id,
+    task: round.task,
+    outcome,
+    summary,
+    usage,
+    transcript,
+    keepsDirectory,
+    clone,
+  };
 
   if (result.kind === "offline") yield* noticeOutage(state, round.agent, result.error, now);
   else if (hasReturned(outcome)) yield* endOutage(state, round.agent);
   if (!hasEnded(before)) yield* moveOn(state, before, round, result, now);
+  if (unconfined && state.get("rules", round.rule).origin !== "try") {
+    yield* notify(state, { about: "no-sandbox", cause: unconfined }, { task: round.task, once: "no-sandbox" });
+  }
 }
 
 /** `task` is as it was while the round ran. */
@@ -44,6 +58,8 @@ function* moveOn(state: State, task: Task, round: Round, result: RoundResult, no
       break;
     case "offline":
       break;
+    case "not-started":
+      return yield* holdAtLimit(state, task, { about: "not-started", rule: task.rule, error: result.error });
     case "timed-out": {
       const limitMs = state.get("rules", task.rule).rule.limits.roundTimeMs;
       return yield* holdAtLimit(state, task, { about: "round-time", task: task.id, limitMs });
@@ -66,7 +82,9 @@ function* followReply(state: State, task: Task, round: Round, reply: Reply, now:
     yield* notify(state, { about: "message", ...message }, owner, key && `message:${JSON.stringify([task.rule, key])}`);
   }
 
-  if (reply.questions?.length) {
+  if (reply.action) {
+    yield* propose(state, task.id, reply.action);
+  } else if (reply.questions?.length) {
     yield* awaitCards(state, task.id, function* () {
       const cards: CardId[] = [];
       for (const question of reply.questions ?? []) {

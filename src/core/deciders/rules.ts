@@ -1,5 +1,6 @@
 import type { CommandOf } from "../commands.js";
 import type { Decision } from "../facts.js";
+import { isTaskId } from "../ids.js";
 import { Refused } from "../refusal.js";
 import { EVERY_RULE, type RuleRow } from "../rows.js";
 import { isSchedule, type Rule } from "../rules.js";
@@ -32,6 +33,7 @@ export function* loadRules(state: State, command: CommandOf<"load-rules">): Deci
     if (isSchedule(before.rule.when) && (removed || !isSchedule(rule.when))) yield { type: "schedule.set", rule: name };
     if (removed) yield* retire(state, name);
   }
+  if ([...active.keys()].some((name) => state.get("rules", name).removed)) yield* dropUnwantedEvents(state);
 }
 
 export function* rejectRules(state: State, command: CommandOf<"reject-rules">): Decision {
@@ -65,6 +67,17 @@ export function knownRule(state: State, name: string): RuleRow {
 function* retire(state: State, rule: string): Decision {
   for (const task of state.unfinishedTasks({ rule })) yield* endTask(state, task, "stopped", { cause: "rule-removed" });
   yield* resolveNotice(state, `lacking:${rule}`);
+}
+
+/** An event held at the hop limit needs no decision once every rule that took it is gone. */
+function* dropUnwantedEvents(state: State): Decision {
+  for (const { card, waiter } of state.heldEvents()) {
+    if (isTaskId(waiter) || state.get("events", waiter).matched.some((rule) => !state.get("rules", rule).removed))
+      continue;
+    yield { type: "event.dropped", event: waiter, card };
+    if (state.waitsOn(card, 1).length === 0)
+      yield { type: "card.withdrawn", card, task: state.get("cards", card).task, cause: "resolved" };
+  }
 }
 
 function versionOf(known: RuleRow | undefined, rule: Rule): number {

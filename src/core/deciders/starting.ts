@@ -8,8 +8,8 @@ import type { Lack, LimitTopic } from "../topics.js";
 import { limitCard, notify, resolveNotice } from "./cards.js";
 import { awaitCards } from "./tasks.js";
 
-/** Starts a queued task's round if admission says go. Most holds leave no fact: the task just stays queued. */
-export function* startRound(state: State, command: CommandOf<"start-round">, now: number): Decision {
+/** Starts a queued task's action or round if admission says go. Most holds leave no fact: the task just stays queued. */
+export function* startTask(state: State, command: CommandOf<"start-task">, now: number): Decision {
   const task = state.get("tasks", command.task);
   if (task.state !== "queued") return;
 
@@ -19,22 +19,21 @@ export function* startRound(state: State, command: CommandOf<"start-round">, now
   if (admission.reason !== "go") return;
 
   const { rule, version } = state.get("rules", task.rule);
-  const { batch, directory, hub } = admission;
+  const { batch, directory, cloned, hub } = admission;
+  const run = { task: task.id, rule: rule.name, version, access: rule.access, directory, cloned };
+  if (task.action) return yield { type: "action.started", action: task.action, ...run };
+
   const session = canResume(task.session, rule.agent, directory) ? task.session?.id : undefined;
   yield* resolveNotice(state, `lacking:${rule.name}`);
   yield {
     type: "round.started",
     round: `r${state.nextNumber("rounds")}`,
-    task: task.id,
+    ...run,
     number: task.rounds + 1,
-    rule: rule.name,
-    version,
     agent: rule.agent.name,
     use: rule.agent.use,
     session: session ?? command.newSession,
     resumed: session !== undefined,
-    access: rule.access,
-    directory,
     hub,
     ...batch,
   };
@@ -49,8 +48,8 @@ export function holdAtLimit(state: State, task: Task, topic: LimitTopic): Decisi
 function* reportLack(state: State, task: Task, lack: Lack): Decision {
   // Another hub may well have the function or the secret, so those are no news.
   if (lack.what === "function" || lack.what === "secret") return;
-  if (state.get("rules", task.rule).reportedLacks?.includes(lack.name)) return;
-  yield* notify(state, { about: "lacking", lack }, { task: task.id, rule: task.rule }, `lacking:${task.rule}`);
+  const once = JSON.stringify([task.rule, state.get("rules", task.rule).lastRound, lack.name]);
+  yield* notify(state, { about: "lacking", lack }, { task: task.id, rule: task.rule, once }, `lacking:${task.rule}`);
 }
 
 function canResume(session: Session | undefined, agent: Agent, directory: string | undefined): boolean {

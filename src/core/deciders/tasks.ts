@@ -3,13 +3,18 @@ import type { Decision, TaskCreated } from "../facts.js";
 import type { CardId, TaskId } from "../ids.js";
 import { Refused } from "../refusal.js";
 import { hasEnded, type Delivery, type EndReason, type EndState, type Task } from "../rows.js";
+import { isSchedule } from "../rules.js";
 import type { State } from "../state.js";
+import { notify } from "./cards.js";
 
-export function* createTask(state: State, seed: Omit<TaskCreated, "type" | "task" | "session">): Decision<TaskId> {
+export function* createTask(
+  state: State,
+  seed: Omit<TaskCreated, "type" | "task" | "session" | "heirTo">,
+): Decision<TaskId> {
   const task: TaskId = `t${state.nextNumber("tasks")}`;
   const continues = seed.subject !== undefined && state.get("rules", seed.rule).rule.session === "subject";
-  const session = continues ? state.latestTask(seed.rule, seed.subject ?? "")?.session : undefined;
-  yield { type: "task.created", task, ...seed, session };
+  const last = continues ? state.latestTask(seed.rule, seed.subject ?? "") : undefined;
+  yield { type: "task.created", task, ...seed, session: last?.session, heirTo: last?.heirTo ?? last?.id };
   return task;
 }
 
@@ -35,7 +40,22 @@ export function* endTask(state: State, id: TaskId, end: EndState, reason?: EndRe
     const needless = state.get("cards", card).state === "open" && state.waitsOn(card, 1).length === 0;
     if (needless) yield { type: "card.withdrawn", card, task: id, cause: "task-ended" };
   }
-  if (end !== "stopped" || reason?.cause === "subject-closed") yield* handOver(state, task, stillWanted(undelivered));
+  if (task.clone?.unsaved)
+    yield* notify(state, { about: "clone-kept", path: task.clone.unsaved }, { task: id, rule: task.rule });
+  if (end !== "stopped") yield* handOver(state, task, stillWanted(undelivered));
+  if (reason?.cause === "subject-closed") {
+    yield* handOver(
+      state,
+      task,
+      stillWanted(undelivered).filter((delivery) => !delivery.closes || isAskedForByName(state, delivery)),
+    );
+  }
+}
+
+/** A closing event is spent on stopping the task, unless the rule has work to do on just that type. */
+function isAskedForByName(state: State, { rule, event }: Delivery): boolean {
+  const { when } = state.get("rules", rule).rule;
+  return !isSchedule(when) && (when.types?.includes(state.get("events", event).type) ?? false);
 }
 
 /** What came before the subject closed is moot. */

@@ -4,27 +4,25 @@ import type { Card } from "../rows.js";
 import type { State } from "../state.js";
 
 export function evolveCards(state: State, fact: CardFact & Stamp): Change[] {
+  const told = "once" in fact && fact.once !== undefined ? [put("told", { id: fact.once })] : [];
+  return [put("cards", cardAfter(state, fact)), ...told];
+}
+
+function cardAfter(state: State, fact: CardFact & Stamp): Card {
   if (fact.type === "card.opened") {
     const { card: id, topic, key, task, rule, at } = fact;
-    return raised(state, { id, topic, key, task, rule, state: "open", openedAt: at, times: 1 });
+    return { id, topic, key, task, rule, state: "open", openedAt: at, times: 1 };
   }
 
   const card = state.get("cards", fact.card);
   switch (fact.type) {
     case "card.repeated":
-      return raised(state, { ...card, topic: fact.topic, task: fact.task, times: card.times + 1 });
+      return { ...card, topic: fact.topic, task: fact.task, times: card.times + 1 };
     case "card.answered": {
-      const { by, position, option, text } = fact;
-      return [put("cards", { ...card, state: "answered", closedAt: fact.at, answer: { by, position, option, text } })];
+      const { by, position, option, text, edit } = fact;
+      return { ...card, state: "answered", closedAt: fact.at, answer: { by, position, option, text, edit } };
     }
     case "card.withdrawn":
-      return [put("cards", { ...card, state: "withdrawn", closedAt: fact.at, withdrawal: fact.cause })];
+      return { ...card, state: "withdrawn", closedAt: fact.at, withdrawal: fact.cause };
   }
-}
-
-function raised(state: State, card: Card): Change[] {
-  if (card.topic.about !== "lacking" || card.rule === undefined) return [put("cards", card)];
-  const rule = state.get("rules", card.rule);
-  const reportedLacks = [...(rule.reportedLacks ?? []), card.topic.lack.name];
-  return [put("cards", card), put("rules", { ...rule, reportedLacks })];
 }

@@ -5,7 +5,7 @@ import type { State } from "../state.js";
 export function evolveEvents(state: State, fact: EventFact & Stamp): Change[] {
   switch (fact.type) {
     case "event.received": {
-      const { type: _type, seq: _seq, id: _id, event, eventType, ...details } = fact;
+      const { type: _type, id: _id, event, eventType, ...details } = fact;
       return [put("events", { id: event, type: eventType, ...details })];
     }
     case "event.routed": {

@@ -1,7 +1,7 @@
 import { chainOf, ratedSubject, recentStarts } from "../budgets.js";
 import { put, type Change } from "../changes.js";
 import type { RoundFinished, RoundStarted, Stamp } from "../facts.js";
-import { hasReturned } from "../results.js";
+import { hasReturned, isFree } from "../results.js";
 import { hasEnded, type Round, type Session, type Task } from "../rows.js";
 import type { State } from "../state.js";
 
@@ -9,14 +9,15 @@ export function roundStarted(state: State, fact: RoundStarted & Stamp): Change[]
   const { type: _type, seq: _seq, id: _id, at, round: id, use, ...details } = fact;
   const round: Round = { id, ...details, startedAt: at };
   const task = state.get("tasks", round.task);
-  const { agent, chain, hops, number: rounds, through: given } = round;
+  const { agent, chain, hops, cloned, number: rounds, through: given } = round;
   const directory = round.directory ?? task.directory;
   const session = round.resumed ? task.session : { id: round.session, agent, use, directory: round.directory };
   return [
     put("rounds", round),
-    put("tasks", { ...task, state: "running", changedAt: at, rounds, given, chain, hops, directory, session }),
-    put("rules", { ...state.get("rules", round.rule), lastRound: id, reportedLacks: undefined }),
+    put("tasks", { ...task, state: "running", changedAt: at, rounds, given, chain, hops, directory, cloned, session }),
+    put("rules", { ...state.get("rules", round.rule), lastRound: id }),
     ...charge(state, task, round, 1),
+    ...handGrants(state, task, round),
   ];
 }
 
@@ -28,13 +29,34 @@ export function roundFinished(state: State, fact: RoundFinished & Stamp): Change
   const session = sessionAfter(task.session, fact);
   return [
     put("rounds", { ...round, finishedAt: fact.at, outcome, summary, usage }),
-    put("tasks", { ...task, ...(hasReturned(outcome) && workedThrough(round, fact)), session, keepsDirectory }),
-    // Waiting for the network is nobody's runaway loop.
-    ...(outcome === "offline" ? charge(state, task, round, -1) : []),
+    put("tasks", { ...task, ...progressOf(round, fact), session, keepsDirectory, clone: fact.clone ?? task.clone }),
+    ...(hasEnded(task) ? passOnSession(state, task, session) : []),
+    ...(isFree(outcome) ? charge(state, task, round, -1) : []),
   ];
 }
 
-function workedThrough(round: Round, { outcome, summary }: RoundFinished): Partial<Task> {
+/** The subject's next task may have taken over the session while this stopped round was still leaving. */
+function passOnSession(state: State, task: Task, session: Session | undefined): Change[] {
+  const heir = task.subject === undefined ? undefined : state.latestTask(task.rule, task.subject);
+  return heir && heir.id !== task.id && heir.session?.id === task.session?.id
+    ? [put("tasks", { ...heir, session })]
+    : [];
+}
+
+/** A grant goes to one round only. If that round is lost nobody knows whether it was used, so it is spent. */
+function handGrants(state: State, task: Task, round: Round): Change[] {
+  return (task.news.actions ?? [])
+    .map((id) => state.get("actions", id))
+    .filter((action) => action.state === "granted" && action.grantedTo === undefined)
+    .map((action) => put("actions", { ...action, grantedTo: round.id }));
+}
+
+function progressOf(round: Round, { outcome, summary }: RoundFinished): Partial<Task> {
+  if (outcome === "not-started") {
+    // A task that never got going follows its rule again, since correcting the rule may be the cure.
+    return { rounds: round.number - 1, ...(round.number === 1 && { directory: undefined, cloned: undefined }) };
+  }
+  if (!hasReturned(outcome)) return {};
   const done = { cursor: round.through, retries: 0 };
   return outcome === "malformed" ? { ...done, news: { replyError: summary } } : { ...done, news: {}, summary };
 }

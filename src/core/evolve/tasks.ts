@@ -42,8 +42,16 @@ export function evolveTasks(state: State, fact: TaskFact & Stamp): Change[] {
     case "task.ended": {
       const finished = fact.state === "done" || fact.state === "nothing";
       return [
-        change({ state: fact.state, reason: fact.reason, sleep: undefined, waitingOn: [], keepsDirectory: undefined }),
+        change({
+          state: fact.state,
+          reason: fact.reason,
+          sleep: undefined,
+          waitingOn: [],
+          keepsDirectory: undefined,
+          action: undefined,
+        }),
         ...clearTimer,
+        ...dropActions(state, task),
         ...task.waitingOn.map((card) => stopWaiting(card, task.id)),
         ...(finished ? [put("rules", { ...state.get("rules", task.rule), lastDoneAt: fact.at })] : []),
       ];
@@ -52,7 +60,7 @@ export function evolveTasks(state: State, fact: TaskFact & Stamp): Change[] {
 }
 
 function taskCreated(state: State, fact: TaskCreated & Stamp): Change[] {
-  const { task: id, rule, subject, chain, hops, scheduled, session, after, at, seq } = fact;
+  const { task: id, rule, subject, chain, hops, scheduled, session, heirTo, after, at, seq } = fact;
   const task: Task = {
     id,
     rule,
@@ -71,6 +79,15 @@ function taskCreated(state: State, fact: TaskCreated & Stamp): Change[] {
     news: {},
     waitingOn: [],
     session,
+    heirTo,
   };
   return [put("tasks", task), ...(after ? [put("tasks", { ...state.get("tasks", after), next: id })] : [])];
+}
+
+/** What has not begun by the end of its task never will. */
+function dropActions(state: State, task: Task): Change[] {
+  const asked = task.waitingOn.map((card) => state.get("cards", card).topic);
+  return [task.action, ...asked.map((topic) => (topic.kind === "approval" ? topic.action : undefined))]
+    .flatMap((id) => (id ? state.get("actions", id) : []))
+    .map((action) => put("actions", { ...action, state: "dropped" }));
 }

@@ -1,0 +1,164 @@
+import type {
+  AnyMessage,
+  ClientContext,
+  InitializeResponse,
+  McpServer,
+  NewSessionResponse,
+  PromptResponse,
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+  SessionUpdate,
+} from "@agentclientprotocol/sdk";
+import { client, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
+import type { Usage } from "../../core/results.js";
+import { findProgram } from "../../system/files.js";
+import { VERSION } from "../../system/package.js";
+import { messageOf } from "../../text/errors.js";
+import type { AgentProcess, Ruling, Turn, TurnEnding } from "../agent.js";
+import { providerFailure } from "../endings.js";
+import { readMessage } from "../reply.js";
+import { Calls, toCall } from "./calls.js";
+
+const MOST_NUDGES = 20;
+
+// Some agents end their turn when a call is rejected, and the protocol has no way to give them the reason.
+const AFTER_REFUSAL =
+  'The rule does not allow your last call. Go on without it, or put it in your reply as an "action".';
+
+/** One round's exchange with an agent over the Agent Client Protocol. */
+export class Conversation {
+  sessionId?: string;
+  totals?: Usage;
+  private readonly calls = new Calls();
+  private incoming?: ReadableStreamDefaultController<AnyMessage>;
+  private readonly readable = new ReadableStream<AnyMessage>({
+    start: (controller) => void (this.incoming = controller),
+  });
+  private message = "";
+  private lastRuling?: Ruling["ruling"];
+  private isPrompting = false;
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly givesInputLate: boolean,
+  ) {}
+
+  receive(line: string): void {
+    try {
+      this.incoming?.enqueue(JSON.parse(line) as AnyMessage);
+    } catch {
+      // Not a message, or the conversation is over.
+    }
+  }
+
+  async hold(process: AgentProcess): Promise<TurnEnding> {
+    const writable = new WritableStream<AnyMessage>({
+      write: (message) => process.write(`${JSON.stringify(message)}\n`),
+    });
+    let agent: ClientContext | undefined;
+    try {
+      return await client({ name: "autoloop" })
+        .onRequest("session/request_permission", ({ params }) => this.permit(params, agent))
+        .onNotification("session/update", ({ params }) => this.follow(params.update))
+        .connectWith({ readable: this.readable, writable }, (context) => this.converse((agent = context)));
+    } catch (error) {
+      const message = messageOf(error);
+      const status = /auth|unauthori|api key/i.test(message)
+        ? 401
+        : Number(/\b[45]\d\d\b/.exec(message)?.[0]) || undefined;
+      const unreachable =
+        status === undefined && /unable to connect|cannot connect|ECONN|ENOTFOUND|fetch failed/i.test(message);
+      return providerFailure({ message, status, unreachable, loginHint: "Log in with the agent's own command" });
+    }
+  }
+
+  private async converse(agent: ClientContext): Promise<TurnEnding> {
+    const clientInfo = { name: "autoloop", version: VERSION };
+    const { agentCapabilities: can } = await agent.request<InitializeResponse>("initialize", {
+      protocolVersion: PROTOCOL_VERSION,
+      clientInfo,
+      clientCapabilities: {},
+    });
+    const where = { cwd: this.turn.cwd, mcpServers: serversOf(this.turn) };
+    let sessionId = this.turn.transcript?.id;
+    if (sessionId === undefined) {
+      ({ sessionId } = await agent.request<NewSessionResponse>("session/new", where));
+    } else {
+      const method = can?.sessionCapabilities?.resume ? "session/resume" : "session/load";
+      // Agents have no common error for a session that is gone.
+      if (
+        !(await agent.request(method, { sessionId, ...where }).then(
+          () => true,
+          () => false,
+        ))
+      )
+        return { kind: "session-lost" };
+    }
+    this.turn.keepTranscript((this.sessionId = sessionId));
+    const { model } = this.turn.agent;
+    if (model) await agent.request("session/set_config_option", { sessionId, configId: "model", value: model });
+
+    this.isPrompting = true;
+    for (let [text, nudges] = [this.turn.prompt, 0]; ; [text, nudges] = [AFTER_REFUSAL, nudges + 1]) {
+      this.lastRuling = undefined;
+      const { stopReason } = await agent.request<PromptResponse>("session/prompt", {
+        sessionId,
+        prompt: [{ type: "text", text }],
+      });
+      const gaveUp = (this.lastRuling as Ruling["ruling"] | undefined) === "refused" && this.message === "";
+      if (gaveUp && nudges < MOST_NUDGES) continue;
+      this.turn.progress(this.message.split(new RegExp(`\`*${this.turn.fence}`))[0] ?? "");
+      if (stopReason === "end_turn" && !gaveUp) return readMessage(this.message, this.turn.fence);
+      return {
+        kind: stopReason === "cancelled" ? "transient" : "failed",
+        error: `The agent stopped: ${gaveUp ? "its calls were refused" : stopReason}`,
+      };
+    }
+  }
+
+  private follow(update: SessionUpdate): void {
+    // Loading a session replays its history.
+    if (!this.isPrompting) return;
+    if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text")
+      this.message += update.content.text;
+    if (update.sessionUpdate === "usage_update" && update.cost?.currency === "USD")
+      this.totals = { usd: update.cost.amount };
+    if (update.sessionUpdate === "tool_call") {
+      this.turn.progress(this.message);
+      this.message = "";
+    }
+    if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") this.calls.note(update);
+  }
+
+  private async permit(
+    { sessionId, toolCall, options }: RequestPermissionRequest,
+    agent?: ClientContext,
+  ): Promise<RequestPermissionResponse> {
+    const noted = this.calls.note(toolCall);
+    const whole = this.givesInputLate ? await this.calls.withInput(toolCall.toolCallId) : noted;
+    const { tools } = this.turn.agent;
+    const call =
+      whole && toCall({ ...whole, kind: noted.kind, title: noted.title, locations: noted.locations }, this.turn.cwd);
+    if (call) this.turn.progress(call.kind === "shell" ? `$ ${call.command}` : (noted.title ?? call.name));
+    const isOffered = call?.kind === "tool" || !tools || tools.includes(noted.kind ?? "");
+    const { ruling } = call && isOffered ? this.turn.judge(call) : ({ ruling: "refused" } as const);
+    this.lastRuling = ruling;
+
+    if (ruling === "held") await agent?.notify("session/cancel", { sessionId });
+    const option = options.find(({ kind }) => kind === (ruling === "run" ? "allow_once" : "reject_once"));
+    return {
+      outcome:
+        option && ruling !== "held" ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" },
+    };
+  }
+}
+
+function serversOf(turn: Turn): McpServer[] {
+  const pairs = (refs: Record<string, string>) =>
+    Object.entries(turn.resolve(refs)).map(([name, value]) => ({ name, value }));
+  return Object.entries(turn.agent.mcp ?? {}).map(([name, server]) => {
+    if ("url" in server) return { type: "http", name, url: server.url, headers: pairs(server.headers) };
+    const [program = "", ...args] = server.command;
+    return { name, command: findProgram(program, turn.env.PATH, turn.cwd) ?? program, args, env: pairs(server.env) };
+  });
+}

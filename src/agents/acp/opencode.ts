@@ -1,0 +1,66 @@
+import { rmSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { parse } from "jsonc-parser";
+import { isFile, readIfPresent } from "../../system/files.js";
+import { makeFolder } from "../../system/home.js";
+import { isRecord } from "../../text/json.js";
+import type { Environment, Turn } from "../agent.js";
+
+/** The keys of the user's config that choose the model and the login. */
+const CARRIED_OVER = ["provider", "model", "small_model", "enabled_providers", "disabled_providers"];
+
+// A subagent's requests do not reach the client, and its own questions have nobody to answer them.
+const PERMISSION = {
+  "*": "ask",
+  external_directory: "allow",
+  todowrite: "allow",
+  skill: "allow",
+  task: "deny",
+  question: "deny",
+};
+
+/**
+ * By default opencode asks about nothing, and a repository's config can keep it so. This gives it a config that asks
+ * about everything, state of its own, and the user's login and model.
+ */
+export function prepareOpencode(turn: Turn): Environment {
+  const { env, sessionFolder: folder, cwd } = turn;
+  const usersFolder = (variable: string, fallback: string) =>
+    join(env[variable] ?? join(homedir(), fallback), "opencode");
+  const files = ["opencode.json", "opencode.jsonc"].map((name) =>
+    join(usersFolder("XDG_CONFIG_HOME", ".config"), name),
+  );
+  const configs = [...files.map((file) => readIfPresent(file)?.toString()), env.OPENCODE_CONFIG_CONTENT].map(
+    (text): unknown => parse(text ?? "{}"),
+  );
+  const carried = configs
+    .flatMap((config) => (isRecord(config) ? Object.entries(config) : []))
+    .filter(([key]) => CARRIED_OVER.includes(key));
+
+  rmSync(join(folder, "config"), { recursive: true, force: true });
+  turn.lendLogin(
+    join(usersFolder("XDG_DATA_HOME", ".local/share"), "auth.json"),
+    join(makeFolder(join(folder, "opencode")), "auth.json"),
+  );
+  const instructions = ["AGENTS.md", "CLAUDE.md"]
+    .map((name) => join(cwd, name))
+    .filter(isFile)
+    .slice(0, 1);
+  const config = {
+    ...Object.fromEntries(carried),
+    permission: PERMISSION,
+    instructions,
+    share: "disabled",
+    snapshot: false,
+  };
+  return {
+    ...env,
+    XDG_DATA_HOME: folder,
+    XDG_STATE_HOME: join(folder, "state"),
+    XDG_CONFIG_HOME: join(folder, "config"),
+    OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+    OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+    OPENCODE_DISABLE_AUTOUPDATE: "1",
+  };
+}

@@ -1,0 +1,41 @@
+import { put, type Change } from "../changes.js";
+import type { ActionFact, Stamp } from "../facts.js";
+import type { Action } from "../rows.js";
+import type { State } from "../state.js";
+
+export function evolveActions(state: State, fact: ActionFact & Stamp): Change[] {
+  if (fact.type === "action.proposed") {
+    const { action: id, task, proposal } = fact;
+    return [put("actions", { id, task, proposal, command: proposal.command, state: "proposed" })];
+  }
+
+  const action = state.get("actions", fact.action);
+  const task = state.get("tasks", fact.task);
+  const change = (fields: Partial<Action>) => put("actions", { ...action, ...fields });
+  const tellAgent = put("tasks", {
+    ...task,
+    news: { ...task.news, actions: [...(task.news.actions ?? []), action.id] },
+  });
+
+  switch (fact.type) {
+    case "action.approved": {
+      const { command, text } = fact;
+      if (action.proposal.isTool) return [change({ state: "granted", text }), tellAgent];
+      return [change({ state: "approved", command, text }), put("tasks", { ...task, action: action.id })];
+    }
+    case "action.rejected":
+      return [change({ state: "rejected", text: fact.text }), tellAgent];
+    case "action.started": {
+      const { rule, version, access, directory, cloned, at } = fact;
+      return [
+        change({ state: "running", rule, version, access, directory, cloned, startedAt: at }),
+        put("tasks", { ...task, state: "running", changedAt: at, action: undefined }),
+      ];
+    }
+    case "action.finished": {
+      const { outcome, exitCode, seq } = fact;
+      if (outcome === "changed" || outcome === "not-started") return [change({ state: "dropped" })];
+      return [change({ state: outcome, exitCode, outputSeq: seq }), tellAgent];
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import { matchesGlob } from "../core/matching.js";
+
+export function words(list: string): string[] {
+  return list.split(/\s+/).filter(Boolean);
+}
+
+export function isFlag(word: string): boolean {
+  return /^-./.test(word);
+}
+
+/** A command's arguments, read the way most programs read them. */
+export class Arguments {
+  readonly operands: string[] = [];
+  private readonly flags: { name: string; value?: string }[] = [];
+
+  /** `valued` lists the flags that take the next word as their value. With `untilOperand`, the first operand ends the flags. */
+  constructor(args: string[], valued = "", untilOperand = false) {
+    const takesValue = new Set(words(valued));
+    const rest = args.toReversed();
+    for (let word = rest.pop(); word !== undefined; word = rest.pop()) {
+      if (isFlag(word) && word !== "--") {
+        this.readFlag(word, takesValue, () => rest.pop());
+        continue;
+      }
+      if (word !== "--") this.operands.push(word);
+      if (word === "--" || untilOperand) this.operands = this.operands.concat(rest.splice(0).toReversed());
+    }
+  }
+
+  /** Whether any of these flags is given. `*` stands for any text. */
+  has(names: string): boolean {
+    return this.named(names).length > 0;
+  }
+
+  values(names: string): string[] {
+    return this.named(names).flatMap(({ value }) => value ?? []);
+  }
+
+  private named(names: string) {
+    return this.flags.filter(({ name }) => words(names).some((pattern) => matchesGlob(pattern, name)));
+  }
+
+  private readFlag(word: string, takesValue: Set<string>, next: () => string | undefined): void {
+    const [name = "", ...value] = word.split("=");
+    if (word.startsWith("--") || takesValue.has(name)) {
+      this.flags.push({ name, value: value.length > 0 ? value.join("=") : takesValue.has(name) ? next() : undefined });
+      return;
+    }
+    // Either one long name with a single dash, or several letters of which the last may have a value.
+    this.flags.push({ name });
+    for (let index = 1; index < word.length; index += 1) {
+      const letter = `-${word[index]}`;
+      this.flags.push({ name: letter, value: takesValue.has(letter) ? word.slice(index + 1) || next() : undefined });
+      if (takesValue.has(letter)) return;
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import { matchesGlob } from "../../core/matching.js";
+import { Arguments, isFlag, words } from "../arguments.js";
+import { isKnown, shown } from "../shell/words.js";
+import { red, type Red } from "../verdict.js";
+import { TABLE, type Line } from "./table.js";
+
+/** Programs whose `--dry-run` is known to change nothing. */
+const HAS_DRY_RUN = words("git npm pnpm cargo poetry helm rsync semantic-release release-it wrangler");
+
+/** What the table says of a command: red, one of its listed green uses, or nothing. */
+export function lookUp(program: string, args: string[]): Red | "green" | undefined {
+  const lines = TABLE.filter(({ programs }) => words(programs).some((name) => matchesGlob(name, program)));
+  if (lines.length === 0) return undefined;
+  if (onlyAsksForHelp(args) || (HAS_DRY_RUN.includes(program) && args.includes("--dry-run"))) return "green";
+
+  const objecting = lines.find((line) => objects(line, args));
+  if (!objecting) return lines.some(({ green }) => green) ? "green" : undefined;
+  const operands = new Arguments(args, objecting.valued).operands.slice(0, 3);
+  return red(objecting.category, shown([program, ...operands].join(" ")).slice(0, 100));
+}
+
+function onlyAsksForHelp(args: string[]): boolean {
+  const isSubcommand = (word: string) => /^[a-z][a-z-]*$/.test(word);
+  const last = args.at(-1) ?? "";
+  // After the name of a host or a container, the flag would be the remote command's.
+  return args.length === 1
+    ? ["--version", "--help", "help"].includes(last)
+    : last === "--help" && args.length <= 3 && args.slice(0, -1).every(isSubcommand);
+}
+
+function objects({ red: reds, green, valued }: Line, args: string[]): boolean {
+  const given = new Arguments(args, valued);
+  if (reds?.some((pattern) => hasFlags(pattern, given, args) && mayMatch(operandsOf(pattern), args))) return true;
+  if (!green) return !reds;
+  return !green.some((pattern) => hasFlags(pattern, given, args) && surelyMatches(operandsOf(pattern), given.operands));
+}
+
+function operandsOf(pattern: string): string[] {
+  return words(pattern).filter((word) => !isFlag(word));
+}
+
+function hasFlags(pattern: string, given: Arguments, args: string[]): boolean {
+  const isGiven = (flag: string) => (flag.includes("=") ? args.includes(flag) : given.has(flag));
+  return words(pattern).every((word) => !isFlag(word) || word.split("|").some(isGiven));
+}
+
+/** For red. A word after a flag may or may not be that flag's value, and an unknown word may be anything. */
+function mayMatch(pattern: string[], args: string[]): boolean {
+  let reached = new Set([0]);
+  args.forEach((arg, index) => {
+    if (isFlag(arg)) return;
+    const before = args[index - 1] ?? "";
+    const isSkippable = (isFlag(before) && !before.includes("=")) || arg.startsWith("+");
+    const next = new Set<number>();
+    for (const position of reached) {
+      const isRun = pattern[position] === "**";
+      if (isSkippable || isRun || position === pattern.length) next.add(position);
+      const wanted = pattern[position + Number(isRun)];
+      // A variable among the operands of `make` is far more often a path than a hidden target.
+      if (wanted && (isKnown(arg) ? isOneOf(wanted, arg) : !isRun && !isSkippable && arg.length === 1))
+        next.add(position + Number(isRun) + 1);
+    }
+    reached = next;
+  });
+  return reached.has(pattern.length);
+}
+
+/** For green. Nothing is given the benefit of the doubt. */
+function surelyMatches([wanted, ...rest]: string[], operands: string[]): boolean {
+  if (wanted === undefined) return true;
+  if (wanted === "**") return operands.slice(0, 6).some((_, skipped) => surelyMatches(rest, operands.slice(skipped)));
+  const [operand, ...others] = operands;
+  return operand !== undefined && isOneOf(wanted, operand) && surelyMatches(rest, others);
+}
+
+function isOneOf(alternatives: string, word: string): boolean {
+  return alternatives.split("|").some((pattern) => matchesGlob(pattern, word) || pattern === word.toLowerCase());
+}

@@ -1,0 +1,71 @@
+import { Arguments } from "../arguments.js";
+import { UNKNOWN } from "../shell/words.js";
+import { red } from "../verdict.js";
+import type { Inspection, Inspector } from "./inspection.js";
+
+const READING_START =
+  /^(select|show|explain|describe|desc|with|table|values|use|begin|rollback|pragma \w+(\(\w*'*\))?$|\\(d\w*|l|x|conninfo|timing)\b|\.(tables|schema|indexes|dump|headers|mode)\b)/i;
+const WRITING_WORD =
+  /\b(insert|update|delete|drop|truncate|alter|grant|revoke|merge|call|into|setval|(?<!show )create|pg_terminate_backend|pg_cancel_backend)\b/i;
+const MONGO_READS =
+  /^(find\w*|count\w*|estimatedDocumentCount|distinct|aggregate|get\w+|stats|serverStatus|explain|limit|skip|sort|toArray|pretty|print\w*|stringify|version|ObjectId|ISODate|Date)$/;
+
+export const sqlClient: Inspector = (command) => {
+  const isPostgres = /psql|pgcli/.test(command.argv[0] ?? "");
+  // To psql, -e and -q are switches. To mysql, -p has its value attached.
+  const own = new Arguments(
+    command.args,
+    isPostgres ? "-c -f -h -p -U -d --command --file" : "-e -q -h -u -P -D --execute --query",
+  );
+  const queries = own.values("-c -e -q --command --execute --query");
+  if (own.has("--version --help") || (isPostgres && own.has("-l --list") && queries.length === 0)) return;
+  judgeSql(command, isPostgres && own.has("-f --file") ? [UNKNOWN] : queries);
+};
+
+export const sqlite: Inspector = (command) => {
+  const given = new Arguments(command.args, "-cmd -init -separator");
+  const [file = ":memory:", ...queries] = given.operands;
+  if (
+    file === ":memory:" ||
+    given.has("-readonly") ||
+    areReads([...given.values("-cmd"), ...statementsOf(command, queries)])
+  )
+    return;
+  // A database of the task's own, or one that git can restore, is just a file that it edits.
+  const path = command.path(file);
+  if (path !== UNKNOWN && !command.setting.ground.firstLoss({ path })) command.writes(path);
+  else judgeSql(command, [...given.values("-cmd"), ...queries]);
+};
+
+export const mongo: Inspector = (command) => {
+  const given = new Arguments(command.args, "--eval --file -f");
+  const script = given.has("--file -f") ? UNKNOWN : statementsOf(command, given.values("--eval")).join(";");
+  const calls = [...script.matchAll(/(\w+)\s*\(/g)].map(([, name = ""]) => name);
+  const writes = calls.some((name) => !MONGO_READS.test(name) || /AndModify|AndUpdate|AndDelete|AndReplace/.test(name));
+  if (!given.has("--version") && (writes || /\$out|\$merge/.test(script) || script.includes(UNKNOWN))) {
+    command.object(red("database", "a script that is not only reading"));
+  }
+};
+
+function judgeSql(command: Inspection, queries: string[]): void {
+  const statements = statementsOf(command, queries);
+  if (areReads(statements)) return;
+  const word = WRITING_WORD.exec(statements.join(" "))?.[0].toUpperCase();
+  command.object(red("database", word ?? "its statements are not all plain reads that stand in the command"));
+}
+
+/** Those in the arguments, or else on standard input. */
+function statementsOf({ input }: Inspection, given: string[]): string[] {
+  if (given.length > 0) return given;
+  if (typeof input === "string") return [input];
+  const [source, ...others] = input ?? [];
+  return [source?.argv[0] === "echo" && others.length === 0 ? source.argv.slice(1).join(" ") : UNKNOWN];
+}
+
+function areReads(queries: string[]): boolean {
+  const bare = queries
+    .join(";")
+    .replaceAll(/'[^']*'|--[^\n]*|\/\*.*?\*\//gs, (found) => (found.startsWith("'") ? "''" : " "));
+  const statements = bare.split(/;|\n(?=\s*[.\\])/).map((statement) => statement.trim());
+  return statements.every((statement) => statement === "" || READING_START.test(statement)) && !WRITING_WORD.test(bare);
+}

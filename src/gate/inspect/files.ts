@@ -1,0 +1,125 @@
+import { basename, join } from "node:path";
+import { isWithin } from "../../system/files.js";
+import { Arguments } from "../arguments.js";
+import type { Removal } from "../setting.js";
+import { pathIn, type Step } from "../shell/walk.js";
+import { UNKNOWN } from "../shell/words.js";
+import { red } from "../verdict.js";
+import type { Inspection, Inspector } from "./inspection.js";
+
+const FIND_RUNNERS = ["-exec", "-execdir", "-ok", "-okdir"];
+const REMOVERS = ["rm", "unlink", "shred", "rimraf"];
+
+export const remove: Inspector = (command) => {
+  const { operands } = new Arguments(
+    command.args,
+    command.argv[0]?.endsWith("rm") ? "" : "-s --size -n -r --reference",
+  );
+  // In `find … | xargs rm`, the files are the ones that find selects.
+  const [source, ...between] = Array.isArray(command.input) ? command.input : [];
+  const found =
+    source && between.length === 0 && basename(source.argv[0] ?? "") === "find" ? selectionOf(source) : undefined;
+  for (const operand of operands) {
+    for (const removal of operand === UNKNOWN && found ? found : [{ path: command.path(operand) }])
+      command.removes(removal);
+  }
+};
+
+export const find: Inspector = (command) => {
+  const { args } = command;
+  let removes = args.includes("-delete");
+  args.forEach((arg, index) => {
+    if (/^-f(print|ls)/.test(arg)) command.writes(command.path(args[index + 1] ?? ""));
+    if (!FIND_RUNNERS.includes(arg)) return;
+    const end = args.findIndex((word, at) => at > index && (word === ";" || word === "+"));
+    const inner = args.slice(index + 1, end === -1 ? undefined : end);
+    const removesFound =
+      REMOVERS.includes(basename(inner[0] ?? "")) && new Arguments(inner.slice(1)).operands.join() === "{}";
+    removes ||= removesFound;
+    command.runs(inner.flatMap((word) => (removesFound && word === "{}" ? [] : word.replaceAll("{}", UNKNOWN))));
+  });
+  if (removes) for (const removal of selectionOf(command)) command.removes(removal);
+};
+
+export const move: Inspector = (command) => {
+  const { sources, target } = sourcesAndTarget(command);
+  command.writes(target);
+  for (const source of sources) {
+    command.writes(source);
+    // The scratch folders are thrown away, so moving a file there is deleting it.
+    if (!isWithin(target, command.setting.ground.workspace)) command.removes({ path: source });
+    else if (source === UNKNOWN || command.setting.ground.firstLoss({ path: source })) {
+      command.moves(command.setting.ground.exists(target) ? join(target, basename(source)) : target);
+    }
+  }
+};
+
+export const copy: Inspector = (command) => {
+  const { target } = sourcesAndTarget(command);
+  command.writes(target);
+  if (new Arguments(command.args).has("--delete*")) command.removes({ path: target });
+};
+
+export const writeOperands: Inspector = (command) => {
+  for (const operand of new Arguments(command.args, "-m --mode -d -t -r").operands)
+    command.writes(command.path(operand));
+};
+
+export const sed: Inspector = (command) => {
+  const given = new Arguments(command.args, "-e -f --expression --file");
+  if (!given.has("-i --in-place")) return;
+  const files = given.operands.filter(Boolean).slice(given.has("-e -f --expression --file") ? 0 : 1);
+  for (const file of files) command.writes(command.path(file));
+};
+
+export const dd: Inspector = (command) => {
+  for (const arg of command.args.filter((word) => word.startsWith("of=") && word !== "of=/dev/null")) {
+    command.removes({ path: command.path(arg.slice(3)) });
+  }
+};
+
+export const chmod: Inspector = (command) => {
+  const [mode = "", ...files] = command.args.filter((word) => !/^-(R|f|v|-.*)$/.test(word));
+  const opensUp = /^[0-7]?[0-7]{2}[2367]$|^[1-7][0-7]{3}$|[oa][ugoa]*[+=][rxX]*w|\+[rwxX]*s/.test(mode);
+  const outside = files.find(
+    (file) => command.path(file) !== UNKNOWN && !isWithin(command.path(file), command.setting.ground.workspace),
+  );
+  const isScratch =
+    outside !== undefined &&
+    command.setting.access !== "full" &&
+    command.setting.ground.mayWrite(command.path(outside));
+  if (opensUp || (outside !== undefined && !isScratch)) command.object(red("permissions", `chmod ${mode}`));
+  else command.edits();
+};
+
+function sourcesAndTarget({ args, scope }: Inspection): { sources: string[]; target: string } {
+  const given = new Arguments(args, "-t --target-directory -m --mode --exclude --include -e");
+  const [named] = given.values("-t --target-directory");
+  const paths = given.operands.map((operand) => pathIn(scope, operand));
+  return named === undefined
+    ? { sources: paths.slice(0, -1), target: paths.at(-1) ?? scope.cwd }
+    : { sources: paths, target: pathIn(scope, named) };
+}
+
+/** At least all that a `find` selects. Its names narrow that only if every alternative has one and none is negated. */
+function selectionOf({ argv, scope }: Step): Removal[] {
+  const args = argv.slice(1).filter((word) => !/^-[HLP]$/.test(word));
+  const firstTest = args.findIndex((word) => /^[-(!]/.test(word));
+  const roots = firstTest === -1 ? args : args.slice(0, firstTest);
+  const tests = args.slice(roots.length);
+  const alternatives = tests
+    .join("\n")
+    .split(/\n-or?\n/)
+    .map((alternative) => alternative.split("\n"));
+  const names = alternatives.map((words) => {
+    const at = words.indexOf("-name");
+    const actsFirst = words.slice(0, at).some((word) => word === "-delete" || FIND_RUNNERS.includes(word));
+    return at === -1 || actsFirst || ["!", "-not"].includes(words[at - 1] ?? "") ? undefined : words[at + 1];
+  });
+  const isNarrowed =
+    names.every((name) => name !== undefined && !name.includes(UNKNOWN)) && !/(!|-not)\n\(/.test(tests.join("\n"));
+  return (roots.length > 0 ? roots : ["."]).map((root) => ({
+    path: pathIn(scope, root),
+    names: isNarrowed ? names.flatMap((name) => name ?? []) : undefined,
+  }));
+}

@@ -1,0 +1,83 @@
+import { Arguments, words } from "../arguments.js";
+import type { Removal } from "../setting.js";
+import { pathIn } from "../shell/walk.js";
+import { UNKNOWN } from "../shell/words.js";
+import { red } from "../verdict.js";
+import type { Inspection, Inspector } from "./inspection.js";
+
+const READS =
+  /^(status|log|diff.*|show.*|blame|grep|ls-.*|rev-.*|cat-file|describe|shortlog|for-each-ref|merge-base|name-rev|check-.*|help|version)$/;
+const LISTS_WHEN_BARE = words("branch tag remote reflog stash worktree config submodule");
+
+/** Settings that make git run a program, or send it elsewhere, at some later command. */
+export const RISKY_SETTING =
+  /^(alias\.|credential\.|url\.|include|filter\.|http\.|gpg\.|remote\..*\.(url|pushurl|push|mirror|receivepack|uploadpack|proxy|vcs)$|core\.(sshcommand|askpass|gitproxy|fsmonitor|worktree)$|diff\..*(command|external|textconv)$|merge\..*\.driver$)/i;
+
+/** What the table cannot see: work that a command discards, and commands that git runs. */
+export const git: Inspector = (command) => {
+  const global = new Arguments(command.args, "-C -c --git-dir --work-tree --namespace", true);
+  const [name = "", ...args] = global.operands;
+  const given = new Arguments(args, "-m -b -B -s --source -e --exclude --exec" + (name === "rebase" ? " -x" : ""));
+  const [first = "", ...others] = given.operands;
+
+  const moved = global
+    .values("-C")
+    .reduce((cwd, folder) => pathIn({ ...command.scope, cwd }, folder), command.scope.cwd);
+  const cwd = global.has("--git-dir --work-tree") ? UNKNOWN : moved;
+  const discard = (only: Removal["only"], paths: string[]) => {
+    for (const path of paths)
+      command.removes({ path: pathIn({ ...command.scope, cwd }, path.replace(/^:.*/, ".")), only });
+  };
+
+  const settings = [
+    ...global.values("-c"),
+    ...(name === "config" && others.length > 0 ? given.operands.slice(0, 2) : []),
+  ];
+  const risky = settings.find((setting) => RISKY_SETTING.test(setting.replace(/=.*/s, "")));
+  if (risky) command.object(red("permissions", `the git setting ${risky.replace(/=.*/s, "")}`));
+
+  if (name === "clean" && !given.has("-n --dry-run")) {
+    discard(given.has("-x -X") ? "untracked-and-ignored" : "untracked", first ? given.operands : ["."]);
+  } else if (discardsAll(name, given)) {
+    command.removes({
+      path:
+        cwd === UNKNOWN || !cwd.startsWith(command.setting.ground.workspace) ? cwd : command.setting.ground.workspace,
+      only: "changes",
+    });
+  } else if (name === "checkout" || (name === "rm" && given.has("-f --force") && !given.has("--cached"))) {
+    discard("changes", given.operands);
+  } else if (name === "restore" && (!given.has("--staged -S") || given.has("--worktree -W"))) {
+    discard("changes", given.operands);
+  }
+  if (destroysHistory(name, first, given)) command.object(red("delete", `git ${name} ${args.join(" ")}`.slice(0, 80)));
+
+  runInner(command, name, args, given);
+  const onlyLists =
+    LISTS_WHEN_BARE.includes(name) &&
+    (["list", "show", "status", "get-url"].includes(first) || given.has("-l --list --get* --contains --merged"));
+  const isBare =
+    LISTS_WHEN_BARE.includes(name) && name !== "stash" && given.operands.length <= Number(name === "config");
+  if (name !== "" && !READS.test(name) && !onlyLists && !isBare && name !== "push") command.edits();
+};
+
+function discardsAll(name: string, given: Arguments): boolean {
+  return name === "reset"
+    ? given.has("--hard")
+    : ["checkout", "switch"].includes(name) && given.has("-f --force --discard-changes");
+}
+
+function destroysHistory(name: string, first: string, given: Arguments): boolean {
+  if (name === "branch") return given.has("-D") || (given.has("-d --delete") && given.has("-f --force"));
+  if (name === "stash") return first === "clear" || first === "drop";
+  if (name === "reflog") return first === "expire" || first === "delete";
+  if (name === "worktree") return first === "remove" && given.has("-f --force");
+  return name === "gc" && given.has("--prune");
+}
+
+function runInner(command: Inspection, name: string, args: string[], given: Arguments): void {
+  if (name === "rebase") for (const script of given.values("-x --exec")) command.runs(script);
+  if (name === "bisect" && args[0] === "run") command.runs(args.slice(1));
+  if (name === "submodule" && args.includes("foreach")) {
+    command.runs(new Arguments(args.slice(args.indexOf("foreach") + 1), "", true).operands.join(" "));
+  }
+}

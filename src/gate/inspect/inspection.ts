@@ -1,0 +1,22 @@
+import type { Removal, Setting } from "../setting.js";
+import type { Step } from "../shell/walk.js";
+import type { Objection } from "../verdict.js";
+
+/** What an inspector can tell the gate about one command. */
+export interface Inspection extends Step {
+  args: string[];
+  setting: Setting;
+  /** A word as an absolute path. */
+  path(word: string): string;
+  object: (objection: Objection) => void;
+  /** It changes files, though which ones is not known. */
+  edits(): void;
+  writes(path: string): void;
+  removes(removal: Removal): void;
+  /** Something that was elsewhere is now here, so this path is no longer what it seems. */
+  moves(to: string): void;
+  runs(command: string | string[]): void;
+}
+
+/** Looks at a command whose verdict depends on more than its first words. */
+export type Inspector = (command: Inspection) => void;

@@ -1,0 +1,70 @@
+// The patterns of a rule's `gate`. One that tightens matches generously; one that loosens matches strictly.
+import { basename } from "node:path";
+import { matchesGlob } from "../core/matching.js";
+import { Arguments, isFlag } from "./arguments.js";
+import { plainCommands } from "./shell/plain.js";
+import { isKnown } from "./shell/words.js";
+
+/** Marks a pattern that is the exact text of one whole command, with no wildcard. */
+const EXACT = "=";
+
+/** The pattern that matches this command and no other. */
+export function exactPattern(command: string): string {
+  return /^[\w./-]+( [\w@%+=:,./-]+)+$/.test(command) ? command : EXACT + command;
+}
+
+export function matchesWhole(patterns: string[], text: string): boolean {
+  return patterns.includes(EXACT + text);
+}
+
+/** For `deny` and `approval`: the program, then the pattern's other words in order, whatever stands between them. */
+export function findLoosely(patterns: string[], [program = "", ...args]: string[]): string | undefined {
+  return patterns.find((pattern) => {
+    const [name = "", ...wanted] = wordsOf(pattern);
+    if (!matchesGlob(basename(name), basename(program))) return false;
+    const given = new Arguments(args);
+    let position = 0;
+    return wanted.every((word) => {
+      if (word === "*") return true;
+      if (/^-\w+$/.test(word))
+        return word
+          .slice(1)
+          .split("")
+          .every((letter) => given.has(`-${letter}`));
+      if (isFlag(word)) return given.has(word) || args.some((arg) => matchesGlob(word, arg));
+      position = args.findIndex((arg, index) => index >= position && matchesGlob(word, arg)) + 1;
+      return position > 0;
+    });
+  });
+}
+
+/** For `allow` and `auto`: word for word. A name alone, or a last `*` alone, takes any further arguments. */
+export function findStrictly(patterns: string[], argv: string[]): string | undefined {
+  return patterns.find((pattern) => {
+    const wanted = wordsOf(pattern);
+    const isOpenEnded = wanted.length === 1 || wanted.at(-1) === "*";
+    const fixed = wanted.length > 1 && isOpenEnded ? wanted.slice(0, -1) : wanted;
+    if (isOpenEnded ? argv.length < fixed.length : argv.length !== fixed.length) return false;
+    return fixed.length > 0 && fixed.every((word, index) => matchesWord(word, argv[index] ?? ""));
+  });
+}
+
+/** A star must not smuggle in a flag, a parent folder, or the second half of `branch:main`. */
+function matchesWord(pattern: string, word: string): boolean {
+  const addsMeaning = [":", ".."].some((mark) => word.split(mark).length > pattern.split(mark).length);
+  return (
+    isKnown(word) &&
+    matchesGlob(pattern, word) &&
+    !addsMeaning &&
+    (isFlag(pattern) || !/^[-+]./.test(word) || pattern === word)
+  );
+}
+
+function wordsOf(pattern: string): string[] {
+  if (pattern.startsWith(EXACT)) return [];
+  // Quoting the stars keeps the parser from seeing globs.
+  const [parsed, ...more] = /["']/.test(pattern) ? (plainCommands(pattern.replaceAll("*", "\uffff")) ?? []) : [];
+  return parsed && more.length === 0
+    ? parsed.map((word) => word.replaceAll("\uffff", "*"))
+    : pattern.trim().split(/\s+/);
+}

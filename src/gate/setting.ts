@@ -1,0 +1,31 @@
+import type { Access, GatePatterns } from "../core/rules.js";
+
+/** Which files a command would remove. */
+export interface Removal {
+  /** Absolute, and possibly a glob. */
+  path: string;
+  /** Only files and folders with such a name, as `find -name` selects them. */
+  names?: string[];
+  /** Only what git would discard. */
+  only?: "changes" | "untracked" | "untracked-and-ignored";
+}
+
+/** What the gate needs to know of the files. It looks at nothing by itself. */
+export interface Ground {
+  workspace: string;
+  userHome: string;
+  scratch: string;
+  mayWrite(path: string): boolean;
+  /** The user's credentials, and autoloop's home. */
+  isPrivate(path: string): boolean;
+  exists(path: string): boolean;
+  /** A file that would be gone for good: not build output, not the task's own, and not one that git can restore. */
+  firstLoss(removal: Removal): string | undefined;
+}
+
+export interface Setting {
+  access: Access;
+  sandboxed: boolean;
+  patterns: GatePatterns;
+  ground: Ground;
+}

@@ -1,0 +1,48 @@
+/** Why a call is red, with the words that the card and the docs use. */
+export const CATEGORIES = {
+  delete: "It deletes data",
+  push: "It changes a remote repository",
+  forge: "It acts on a forge in your name",
+  publish: "It publishes a package or a release",
+  deploy: "It changes a deployment",
+  cloud: "It changes or spends on a cloud account",
+  containers: "It changes containers, which are outside the sandbox",
+  system: "It changes this machine's services or software",
+  database: "It writes to a database",
+  remote: "It acts on another machine",
+  message: "It sends a message",
+  http: "It is an HTTP request that writes",
+  permissions: "It changes permissions or keys, or uses them",
+  outside: "It writes outside the workspace",
+  tool: "It is a tool that may act outside",
+  unreadable: "The gate cannot tell what it runs",
+  unknown: "It is not a known command, and there is no sandbox",
+  rule: "The rule asks for approval of it",
+  proposed: "The agent asks to have it run outside the sandbox",
+} as const;
+
+export type Category = keyof typeof CATEGORIES;
+
+export interface Red {
+  verdict: "red";
+  category: Category;
+  reason: string;
+  /** The rule has approved it in advance. */
+  auto?: boolean;
+}
+
+export type Objection = Red | { verdict: "denied"; reason: string };
+export type Verdict = { verdict: "green"; reason: string } | Objection;
+
+export function red(category: Category, detail?: string): Red {
+  return { verdict: "red", category, reason: detail ? `${CATEGORIES[category]}: ${detail}` : CATEGORIES[category] };
+}
+
+export function denied(reason: string): Objection {
+  return { verdict: "denied", reason };
+}
+
+/** A denial outweighs a need for approval. */
+export function gravest(objections: (Objection | undefined)[]): Objection | undefined {
+  return objections.find((each) => each?.verdict === "denied") ?? objections.find(Boolean);
+}

@@ -1,0 +1,60 @@
+import { MAX_BATCH_EVENTS, withinBounds } from "../core/batch.js";
+import type { ActionId, CardId } from "../core/ids.js";
+import type { Delivery, Round, Task } from "../core/rows.js";
+import type { Context, ContextAction, ContextAnswer, ContextEvent } from "../runner/plan.js";
+import { roundsOf } from "../store/queries.js";
+import type { Store } from "../store/store.js";
+import { asText } from "../text/json.js";
+import { describeCard } from "../wording/cards.js";
+
+const RECAP_LENGTH = 20;
+const RECAP_FACTS = 500;
+
+export function contextOf(store: Store, task: Task, round: Round): Context {
+  const { lastDoneAt } = store.state.get("rules", round.rule);
+  const deliveries = store.state.deliveriesAfter(task.id, task.cursor, MAX_BATCH_EVENTS);
+  const { answered = [], actions = [], timer, replyError } = task.news;
+  return {
+    task: task.id,
+    round: round.number,
+    lastDoneAt: lastDoneAt === undefined ? null : new Date(lastDoneAt).toISOString(),
+    answers: answered.map((card) => answerOf(store, card)),
+    actions: actions.map((action) => actionOf(store, action, round)),
+    timer,
+    replyError,
+    events: deliveries.filter(({ id }) => id <= round.through).map((delivery) => eventOf(store, delivery)),
+    recap: task.cursor > 0 && !task.session?.used ? recapOf(store, task) : undefined,
+  };
+}
+
+function recapOf(store: Store, task: Task): Context["recap"] {
+  const earlier = store.state.deliveriesAfter(task.id, 0, RECAP_LENGTH).filter(({ id }) => id <= task.cursor);
+  const questions = store.log
+    .ofTask(task.id, RECAP_FACTS)
+    .flatMap((fact) => (fact.type === "task.released" ? fact.card : []))
+    .filter((card) => store.state.get("cards", card).topic.kind === "question");
+  return {
+    rounds: roundsOf(store, task.id, RECAP_LENGTH).flatMap(({ outcome, summary }) =>
+      outcome ? { outcome, summary } : [],
+    ),
+    answers: questions.slice(-RECAP_LENGTH).map((card) => answerOf(store, card)),
+    events: withinBounds(earlier).map((delivery) => eventOf(store, delivery)),
+  };
+}
+
+function eventOf(store: Store, delivery: Delivery): ContextEvent {
+  const { id, seq, source, type, subject = null, actor = null } = store.state.get("events", delivery.event);
+  return { id, source, type, subject, actor, data: store.log.body(seq) };
+}
+
+function answerOf(store: Store, id: CardId): ContextAnswer {
+  const card = store.state.get("cards", id);
+  return { card: id, title: describeCard(card).title, by: "", ...card.answer };
+}
+
+function actionOf(store: Store, id: ActionId, round: Round): ContextAction {
+  const { command, state, exitCode, outputSeq, text, grantedTo } = store.state.get("actions", id);
+  const output = outputSeq === undefined ? undefined : (asText(store.log.body(outputSeq)) ?? "");
+  const isKnown = state === "ran" || state === "rejected" || (state === "granted" && grantedTo === round.id);
+  return { command, state: isKnown ? state : "unknown", exitCode, output, text };
+}

@@ -1,0 +1,73 @@
+import type { ActionResult } from "../core/actions.js";
+import { afterTimeAwake } from "../system/awake.js";
+import { findProgram } from "../system/files.js";
+import { messageOf } from "../text/errors.js";
+import { createMask } from "../text/mask.js";
+import { tail } from "../text/phrases.js";
+import { bind, changedParts } from "../workspace/binding.js";
+import { NO_GIT_HOOKS } from "../workspace/git.js";
+import { Site } from "../workspace/site.js";
+import { allowedEnvironment, resolveAll, userEnvironment } from "./environment.js";
+import type { ActionPlan, Launch } from "./plan.js";
+import { startProcess } from "./process.js";
+
+const LONGEST_OUTPUT = 30_000;
+
+/** Runs an approved command outside the sandbox, if all that its approval was bound to is unchanged. */
+export async function runAction(
+  launch: Launch<ActionPlan>,
+  stop: AbortSignal,
+  report: (line: string) => void,
+): Promise<ActionResult> {
+  const { command, proposal, workspace, timeoutMs } = launch.plan;
+  const mask = createMask(launch.secrets);
+  const named = resolveAll(launch.plan.env, launch.values);
+
+  let site: Site;
+  try {
+    site = new Site(workspace, launch.home, allowedEnvironment());
+    const now = bind(site, proposal.command, proposal.cwd, named);
+    const parts = changedParts(proposal.binding, now.binding);
+    if (parts.length > 0) {
+      const fresh = command === proposal.command ? now : bind(site, command, proposal.cwd, named);
+      const stale = { diffstat: undefined, changedGitSettings: undefined };
+      return { kind: "changed", parts, proposal: { ...proposal, ...stale, ...mask(fresh), env: Object.keys(named) } };
+    }
+    if (!now.binding?.directory) throw new Error(`${proposal.cwd} does not exist`);
+    stop.throwIfAborted();
+  } catch (error) {
+    return { kind: "not-started", error: mask(messageOf(error)) };
+  }
+
+  let output = "";
+  const onLine = (line: string) => {
+    output = tail(`${output}${mask(line)}\n`, LONGEST_OUTPUT);
+    report(mask(line));
+  };
+  const timeUp = new AbortController();
+  const cancelTimeout = afterTimeAwake(timeoutMs, () => timeUp.abort());
+  const signal = AbortSignal.any([stop, timeUp.signal]);
+  // Agents write for bash.
+  const shell = findProgram("bash", "/bin:/usr/bin:/usr/local/bin", "/") ?? "/bin/sh";
+  const env = { ...userEnvironment(), ...named, ...NO_GIT_HOOKS, TMPDIR: site.scratch };
+  const child = startProcess({
+    argv: [shell, "-c", command],
+    cwd: proposal.cwd,
+    env,
+    signal,
+    onLine,
+    onErrorLine: onLine,
+    leavesChildren: true,
+  });
+  child.endInput();
+  const { exitCode, signal: killedBy } = await child.exited;
+  cancelTimeout();
+
+  if (exitCode !== undefined && !signal.aborted) return { kind: "ran", exitCode, output };
+  const error = timeUp.signal.aborted
+    ? "it ran out of time"
+    : stop.aborted
+      ? "it was stopped"
+      : `it was ended by ${killedBy}`;
+  return { kind: "unknown", error, output };
+}

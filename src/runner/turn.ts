@@ -1,0 +1,210 @@
+import { randomBytes } from "node:crypto";
+import { dirname, join } from "node:path";
+import type {
+  AgentKind,
+  AgentProcess,
+  Environment,
+  Ruling,
+  Start,
+  Turn,
+  TurnEnding,
+  TurnResult,
+} from "../agents/agent.js";
+import { LINGER_MS } from "../agents/endings.js";
+import type { Ending } from "../core/results.js";
+import type { Access, Agent } from "../core/rules.js";
+import { textOf, type ToolCall } from "../gate/gate.js";
+import type { Setting } from "../gate/setting.js";
+import { findProgram } from "../system/files.js";
+import { makeFolder } from "../system/home.js";
+import { messageOf } from "../text/errors.js";
+import { createMask, isSecretName, type Mask } from "../text/mask.js";
+import { shellLine } from "../text/shell.js";
+import type { Site } from "../workspace/site.js";
+import { resolveAll } from "./environment.js";
+import type { Note, RunFolder } from "./folder.js";
+import { LentLogin } from "./logins.js";
+import type { Launch, RoundPlan } from "./plan.js";
+import { startProcess } from "./process.js";
+import { writePrompt } from "./prompt.js";
+import { gateSetting, holdAction, judgeForCard, proposalOf, type Held } from "./proposals.js";
+import { findSkill } from "./skills.js";
+
+interface Parts {
+  launch: Launch<RoundPlan>;
+  kind: AgentKind;
+  site: Site;
+  folder: RunFolder;
+  signal: AbortSignal;
+  report: (line: string) => void;
+}
+
+/** The runner's side of an agent's turn: it confines what the adapter starts, and rules on what the agent calls. */
+export class AgentTurn implements Turn {
+  readonly agent: Agent;
+  readonly cwd: string;
+  readonly env: Environment;
+  readonly prompt: string;
+  readonly fence = `autoloop-${randomBytes(8).toString("hex")}`;
+  readonly replyFile: string;
+  readonly roundFolder: string;
+  readonly transcript: Turn["transcript"];
+
+  private readonly secrets: string[];
+  private readonly grants: string[];
+  private readonly logins: LentLogin[] = [];
+  private readonly ending = new AbortController();
+  private readonly skill?: string;
+  private currentMask: Mask;
+  private setting?: Setting;
+  private held?: Held;
+  private notes: Note = {};
+
+  constructor(private readonly parts: Parts) {
+    const { launch, kind, site, folder } = parts;
+    const { plan } = launch;
+    this.agent = plan.agent;
+    this.cwd = site.cwd;
+    this.replyFile = join(folder.replyFolder, "reply.json");
+    this.roundFolder = folder.exchange;
+    this.transcript = plan.session.transcript;
+    this.grants = [...plan.grants];
+    this.skill = plan.skill && findSkill(plan.skill, plan.workspace.directory);
+
+    const own = { AUTOLOOP_CONTEXT: folder.contextFile, AUTOLOOP_SESSION: plan.session.id };
+    this.env = { ...site.env, ...resolveAll(plan.env, launch.values), ...own };
+    this.prompt = writePrompt(plan, {
+      contextFile: folder.contextFile,
+      repliesBy: kind.repliesBy,
+      fence: this.fence,
+      skill: this.skill,
+    });
+    this.secrets = [
+      ...launch.secrets,
+      ...(kind.inherits ?? []).flatMap((name) => (isSecretName(name) && site.env[name]) || []),
+    ];
+    this.currentMask = createMask(this.secrets);
+  }
+
+  readonly mask: Mask = (value) => this.currentMask(value);
+
+  readonly progress = (line: string): void => this.parts.report(this.mask(line));
+
+  get isHolding(): boolean {
+    return this.held !== undefined;
+  }
+
+  get sessionFolder(): string {
+    return makeFolder(join(this.parts.site.home, "sessions", this.parts.launch.plan.session.id));
+  }
+
+  async run(adapter: (turn: Turn) => Promise<TurnResult>): Promise<TurnResult> {
+    try {
+      return await adapter(this);
+    } catch (error) {
+      return { kind: "failed", error: messageOf(error) };
+    } finally {
+      this.ending.abort();
+      for (const login of this.logins) login.end();
+    }
+  }
+
+  /** A held call ends the round, whatever the agent said afterwards. It is bound only now that the agent is gone. */
+  conclude(ended: TurnEnding, actionEnv: Environment): Ending {
+    const { site } = this.parts;
+    const { request, ...reply } =
+      ended.kind === "replied" && !this.held ? ended.reply : { outcome: "done" as const, request: undefined };
+    const held = this.held ?? (request && holdAction(request, site, this.gateSetting(), this.mask));
+    if (!held) return ended.kind === "replied" ? { kind: "replied", reply } : ended;
+    try {
+      return { kind: "replied", reply: { ...reply, action: proposalOf(held, site, actionEnv) } };
+    } catch (error) {
+      return {
+        kind: "failed",
+        error: `An approval could not be tied to the state of the repository: ${messageOf(error)}`,
+      };
+    }
+  }
+
+  start({ argv, read = [], fixed, keepsSession, access, ...rest }: Start & { access?: Access }): AgentProcess {
+    const { site, folder, signal } = this.parts;
+    const servers = Object.values(this.agent.mcp ?? {}).flatMap((server) =>
+      "command" in server ? [server.command] : [],
+    );
+    const programs = [argv, ...servers].flatMap(([name = "", ...args]) => [
+      findProgram(name, rest.env.PATH, this.cwd) ?? name,
+      ...args,
+    ]);
+    const prefix = site.confine({
+      access,
+      write: [folder.replyFolder, ...(keepsSession ? [this.sessionFolder] : [])],
+      read: [folder.exchange, ...(this.skill ? [dirname(this.skill)] : []), ...read],
+      fixed,
+      argv: programs,
+    });
+    const either = AbortSignal.any([signal, this.ending.signal]);
+    return startProcess({
+      ...rest,
+      argv: [...prefix, ...argv],
+      cwd: this.cwd,
+      signal: either,
+      isConfined: prefix.length > 0,
+    });
+  }
+
+  judge(call: ToolCall, why?: string): Ruling {
+    if (this.held) return { ruling: "held" };
+    // A patch that deletes a file is judged as the command that would, which is also what a person can approve.
+    if (call.kind === "write" && call.deleted?.length) {
+      const removal = this.judge(
+        { kind: "shell", command: shellLine(["rm", "-r", "--", ...call.deleted]), cwd: this.cwd },
+        why,
+      );
+      if (removal.ruling !== "run") return removal;
+    }
+    const verdict = judgeForCard(call, this.gateSetting(), this.mask);
+    if (verdict.verdict === "green") return { ruling: "run" };
+    if (verdict.verdict === "denied") {
+      this.progress(`Refused: ${verdict.reason}`);
+      return { ruling: "refused", reason: verdict.reason };
+    }
+    if (call.kind !== "shell" && (verdict.auto || this.useGrant(textOf(call)))) return { ruling: "run" };
+
+    this.held = { call, objection: verdict, why };
+    this.progress(`Held for approval: ${verdict.reason}`);
+    // The adapter ends the turn. This is for an agent that carries on regardless.
+    setTimeout(() => this.ending.abort(), LINGER_MS).unref();
+    return { ruling: "held" };
+  }
+
+  resolve(refs: Record<string, string>): Environment {
+    return resolveAll(refs, this.parts.launch.values);
+  }
+
+  lendLogin(original: string, copy: string): void {
+    const login = LentLogin.lend(original, copy, this.sessionFolder, (values) => this.conceal(values));
+    if (login) this.logins.push(login);
+  }
+
+  keepTranscript(id: string): void {
+    this.note({ transcript: { id } });
+  }
+
+  note(more: Note): void {
+    this.parts.folder.writeNote((this.notes = { ...this.notes, ...more }));
+  }
+
+  conceal(values: string[]): void {
+    this.secrets.push(...values);
+    this.currentMask = createMask(this.secrets);
+  }
+
+  private useGrant(text: string): boolean {
+    const index = this.grants.indexOf(text);
+    return index !== -1 && this.grants.splice(index, 1).length === 1;
+  }
+
+  private gateSetting(): Setting {
+    return (this.setting ??= gateSetting(this.parts.site, this.parts.launch.plan));
+  }
+}

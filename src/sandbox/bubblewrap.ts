@@ -1,0 +1,30 @@
+import { statSync } from "node:fs";
+import { dirname } from "node:path";
+import type { View } from "./view.js";
+
+/** The argv that runs a command under bubblewrap, on Linux. */
+export function bubblewrap(program: string, view: View, cwd: string): string[] {
+  const entries = view.entries().filter(([path]) => path !== "/");
+  const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  const mounts = entries.flatMap(([path, mode]) => {
+    if (mode === "write" || mode === "read") return [mode === "write" ? "--bind-try" : "--ro-bind-try", path, path];
+    return isFolder(path) ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path];
+  });
+  const links = [...view.links].flatMap(([path, target]) =>
+    view.isHidden(dirname(path)) ? ["--symlink", target, path] : [],
+  );
+  // Last, because everything inside a hidden folder has to be mounted first.
+  const seals = entries.flatMap(([path, mode]) => (mode === "hide" && isFolder(path) ? ["--remount-ro", path] : []));
+
+  return [
+    [program, "--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"],
+    view.base === "write"
+      ? ["--dev-bind", "/", "/"]
+      : [view.modeOf("/") === "write" ? "--bind" : "--ro-bind", "/", "/", "--dev", "/dev"],
+    ["--proc", "/proc"],
+    mounts,
+    links,
+    seals,
+    ["--chdir", cwd, "--"],
+  ].flat();
+}

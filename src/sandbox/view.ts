@@ -1,0 +1,76 @@
+import { lstatSync, readlinkSync } from "node:fs";
+import { dirname, isAbsolute, join, resolve, sep } from "node:path";
+
+/** `hide` shows an empty folder that cannot be written, and `scratch` an empty one that can, and is thrown away. */
+export type Mode = "write" | "read" | "hide" | "scratch";
+
+const MOST_LINKS = 40;
+
+/** The file system as a confined process sees it. For each path, the deepest entry above it decides. */
+export class View {
+  readonly modes = new Map<string, Mode>();
+  /** Symbolic links that stand in a hidden folder, and must be put back there. */
+  readonly links = new Map<string, string>();
+  private readonly untrusted: string[] = [];
+
+  constructor(readonly base: "read" | "write") {}
+
+  modeOf(path: string): Mode {
+    return this.modes.get(path) ?? (path === dirname(path) ? this.base : this.modeOf(dirname(path)));
+  }
+
+  isHidden(path: string): boolean {
+    return ["hide", "scratch"].includes(this.modeOf(path));
+  }
+
+  /** Links below this folder are not followed, since an agent could point one at a secret. */
+  distrust(folder: string): void {
+    this.untrusted.push(folder + sep);
+  }
+
+  /** A path that does not exist is passed over. */
+  set(path: string, mode: Mode): void {
+    const real = this.follow(path);
+    if (real !== undefined) this.modes.set(real, mode);
+  }
+
+  /** Makes a path readable if it is not already. It never uncovers a whole hidden folder. */
+  show(path: string): void {
+    const real = this.follow(path);
+    if (real !== undefined && this.isHidden(real) && !this.modes.has(real)) this.modes.set(real, "read");
+  }
+
+  /** Parents before their children. */
+  entries(): [string, Mode][] {
+    return [...this.modes].toSorted(([a], [b]) => a.split(sep).length - b.split(sep).length);
+  }
+
+  /** The real path, noting each link on the way. */
+  private follow(path: string): string | undefined {
+    if (!isAbsolute(path)) return undefined;
+    let [real, links] = [sep as string, 0];
+    const rest = resolve(path).split(sep).toReversed();
+    for (let name = rest.pop(); name !== undefined; name = rest.pop()) {
+      const next = join(real, name);
+      const target = linkTarget(next);
+      if (target === "missing" || links > MOST_LINKS) return undefined;
+      if (!target) {
+        real = next;
+        continue;
+      }
+      if (this.untrusted.some((folder) => next.startsWith(folder))) return undefined;
+      this.links.set(next, target.to);
+      rest.push(...target.to.split(sep).toReversed());
+      [real, links] = [isAbsolute(target.to) ? sep : real, links + 1];
+    }
+    return real;
+  }
+}
+
+function linkTarget(path: string): { to: string } | "missing" | undefined {
+  try {
+    return lstatSync(path).isSymbolicLink() ? { to: readlinkSync(path) } : undefined;
+  } catch {
+    return "missing";
+  }
+}

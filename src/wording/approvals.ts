@@ -1,0 +1,32 @@
+import type { AskedAgain, BoundPart, Proposal } from "../core/actions.js";
+import { shorten } from "../text/phrases.js";
+
+const PARTS: Record<BoundPart, string> = {
+  directory: "its directory",
+  environment: "its variables",
+  config: "the git config",
+  head: "HEAD",
+  refs: "a branch or tag that it names",
+  files: "the files",
+};
+
+export function approvalTitle({ command, isTool }: Proposal): string {
+  return `${isTool ? "Allow" : "Run"} ${shorten(command.replaceAll(/\s+/g, " "), 70)}?`;
+}
+
+/** What a person must not miss before approving. */
+export function approvalWarnings({ changedGitSettings }: Proposal, again?: AskedAgain): string | undefined {
+  const warnings = [
+    again && `You approved this before, and it did not run. ${describeAgain(again)}`,
+    changedGitSettings &&
+      `The task has changed git settings that this command would obey: ${changedGitSettings.join("; ")}`,
+  ];
+  return warnings.filter(Boolean).join("\n") || undefined;
+}
+
+function describeAgain(again: AskedAgain): string {
+  if ("error" in again) return again.error;
+  const short = (head: string) => head.replace(/^([\da-f]{8})[\da-f]+/, "$1");
+  const moved = again.head ? ` HEAD moved from ${short(again.head.from)} to ${short(again.head.to)}.` : "";
+  return `What changed since: ${again.changed.map((part) => PARTS[part]).join(", ")}.${moved}`;
+}

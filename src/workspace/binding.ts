@@ -1,0 +1,129 @@
+import { createHmac, randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Binding, BoundPart, Proposal } from "../core/actions.js";
+import { RISKY_SETTING } from "../gate/inspect/git.js";
+import { realDirectory } from "../system/files.js";
+import { makeFolder } from "../system/home.js";
+import { repositoryOf, type Git } from "./git.js";
+import type { Site } from "./site.js";
+
+const DIFFSTAT_FILES = 20;
+
+type Bound = Pick<Proposal, "binding" | "diffstat" | "changedGitSettings">;
+
+/** Notes where the task begins, so that a card can show what it has changed since. */
+export function noteBeginning(site: Site): void {
+  if (site.top === undefined || site.memory.value.gitSettings) return;
+  const git = site.git();
+  const gitSettings = riskySettings(git).map((setting) => digest(site, setting));
+  site.memory.update({ startCommit: site.memory.value.clone?.base ?? git.commit("HEAD"), gitSettings });
+}
+
+/** All that an approval of this command depends on, as it is now. Throws if git cannot say. */
+export function bind(site: Site, command: string, cwd: string, env: Record<string, string>): Bound {
+  const directory = realDirectory(cwd) ?? "";
+  const binding = {
+    directory,
+    environment: digest(
+      site,
+      Object.entries(env).toSorted(([a], [b]) => (a < b ? -1 : 1)),
+    ),
+  };
+  const top = site.top && directory ? repositoryOf(directory) : undefined;
+  if (top === undefined) return { binding };
+
+  const work = mkdtempSync(join(site.folder, "bind-"));
+  try {
+    const git = site.git({ write: [work] }, top);
+    const head = git.commit("HEAD");
+    const { tree, diffstat } = snapshot(
+      git,
+      work,
+      head,
+      top === site.top ? (site.memory.value.startCommit ?? head) : head,
+    );
+    const known = site.memory.value.gitSettings;
+    const changed = riskySettings(git).filter((setting) => known && !known.includes(digest(site, setting)));
+    const state = {
+      config: digest(site, settingsOf(git)),
+      head: `${head ?? "no commit"} on ${git.ask("symbolic-ref", "--short", "HEAD") ?? "no branch"}`,
+      refs: namedRefs(git, command),
+      files: digest(site, [tree, git.run("ls-files", "--stage", "-z")]),
+    };
+    const changedGitSettings = changed.map((setting) => setting.replace("\n", " = ").replaceAll(/\/\/[^/\s]*@/g, "//"));
+    return {
+      binding: { ...binding, git: state },
+      diffstat,
+      changedGitSettings: changed.length > 0 ? changedGitSettings : undefined,
+    };
+  } finally {
+    rmSync(work, { recursive: true, force: true });
+  }
+}
+
+export function changedParts(before: Binding | undefined, now: Binding | undefined): BoundPart[] {
+  const parts = (binding?: Binding) => ({
+    directory: binding?.directory,
+    environment: binding?.environment,
+    ...binding?.git,
+  });
+  const [a, b] = [parts(before), parts(now)];
+  const all = ["directory", "environment", "config", "head", "refs", "files"] as const;
+  return all.filter((part) => JSON.stringify(a[part]) !== JSON.stringify(b[part]));
+}
+
+/** The files' content, through a fresh index: the real one can be told to overlook changes. */
+function snapshot(git: Git, work: string, head: string | undefined, since: string | undefined) {
+  const objects = git.run("rev-parse", "--path-format=absolute", "--git-path", "objects");
+  const aside = git.with({
+    env: {
+      GIT_INDEX_FILE: join(work, "index"),
+      GIT_OBJECT_DIRECTORY: makeFolder(join(work, "objects")),
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: `"${objects.replaceAll(/["\\]/g, "\\$&")}"`,
+    },
+  });
+  if (head) aside.run("read-tree", head);
+  // It fails if a single file cannot be read, but still adds the others.
+  aside.ask("add", "--all", "--ignore-errors");
+  const options = ["--cached", `--stat=100,60,${DIFFSTAT_FILES}`, "--no-ext-diff", "--no-textconv", "--no-color"];
+  const diffstat = aside.ask("-c", "core.quotePath=false", "diff", ...options, ...(since ? [since] : []));
+  return { tree: aside.run("write-tree"), diffstat: diffstat || undefined };
+}
+
+/** The branches and tags whose names stand in the command, with their commits. */
+function namedRefs(git: Git, command: string): Record<string, string> {
+  const words = new Set(command.split(/\.{2,3}|[\s:+~^'"=;&|()]/));
+  const namesAll = /--(all|branches|mirror|tags|follow-tags)\b|\*/.test(command);
+  const refs = git
+    .run("for-each-ref", "--format=%(refname) %(objectname) %(symref)")
+    .split("\n")
+    .map((line) => line.split(" "));
+  const named = refs.filter(([name = "", commit, symbolic]) => {
+    const short = name.replace(/^refs\/[^/]+\//, "");
+    return (
+      commit && !symbolic && (words.has(name) || words.has(short) || (namesAll && /^refs\/(heads|tags)\//.test(name)))
+    );
+  });
+  return Object.fromEntries(named.map(([name = "", commit = ""]) => [name, commit]));
+}
+
+/** The repository's own settings, each as `key\nvalue`. */
+function settingsOf(git: Git): string[] {
+  const fields = git.run("config", "--list", "--show-scope", "-z").split("\0");
+  return fields.filter((_, index) => ["local", "worktree"].includes(fields[index - 1] ?? "") && index % 2 === 1);
+}
+
+function riskySettings(git: Git): string[] {
+  try {
+    return settingsOf(git).filter((setting) => RISKY_SETTING.test(setting.split("\n")[0] ?? ""));
+  } catch {
+    return [];
+  }
+}
+
+function digest({ memory }: Site, value: unknown): string {
+  const salt = memory.value.salt ?? randomBytes(16).toString("hex");
+  memory.update({ salt });
+  return createHmac("sha256", salt).update(JSON.stringify(value)).digest("hex").slice(0, 32);
+}

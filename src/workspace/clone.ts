@@ -1,0 +1,184 @@
+import { appendFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { CloneReport } from "../core/results.js";
+import type { Clone } from "../core/rules.js";
+import { makeFolder } from "../system/home.js";
+import { messageOf } from "../text/errors.js";
+import { argvOf } from "../text/shell.js";
+import { Git, gitFolderOf } from "./git.js";
+import type { Site } from "./site.js";
+
+const FETCH_TIMEOUT_MS = 120_000;
+
+export interface CloneTools {
+  /** The user's own environment, for the few git calls on the user's own repository. */
+  userEnv: Record<string, string>;
+  /** Runs a command in the sandbox, in the clone. Throws if it fails. */
+  run(argv: string[], read: string[]): Promise<void>;
+  progress(line: string): void;
+}
+
+/** A task's own clone of the user's repository. Its objects are borrowed, not hard-linked, so it cannot damage them. */
+export class TaskClone {
+  private readonly source: string;
+  private readonly top: string;
+  /** The agent has never had this repository, so git may run there unconfined. */
+  private readonly users: Git;
+
+  constructor(
+    private readonly site: Site,
+    private readonly options: Clone,
+    private readonly tools: CloneTools,
+  ) {
+    const { source, top, workspace } = site;
+    if (!source || !top) throw new Error(`${workspace.directory} is not in a git repository, so it cannot be cloned`);
+    [this.source, this.top] = [source, top];
+    this.users = new Git({ cwd: source, env: tools.userEnv, prefix: [] });
+  }
+
+  /** Makes the clone, unless an earlier round has. One that was never finished holds nothing of the agent's. */
+  async prepare(): Promise<void> {
+    const known = this.site.memory.value.clone;
+    if (known?.ready && existsSync(this.top)) return;
+    rmSync(this.top, { recursive: true, force: true });
+
+    // After a clone was removed, the work goes on from the branch, with whatever the user has added to it.
+    const resumeAt = known?.delivered && this.users.commit(`refs/heads/${known.branch}`);
+    const base = resumeAt && known ? known.base : this.findBase();
+    const branch = resumeAt && known ? known.branch : this.freeBranch();
+    this.checkOut(branch, resumeAt || base);
+    await this.copyFiles();
+    if (this.options.setup) await this.tools.run(argvOf(this.options.setup), []);
+    this.site.memory.update({
+      clone: { ready: true, base, branch, delivered: resumeAt || undefined },
+      gitSettings: undefined,
+    });
+  }
+
+  /** Brings the clone's commits to a branch of the user's repository, and says whether anything is left behind. */
+  deliver(): CloneReport {
+    try {
+      const git = this.site.git();
+      const head = git.commit("HEAD");
+      const { base, delivered } = this.state;
+      if (head && head !== (delivered ?? base)) this.fetchBack(head);
+      const isSaved =
+        git.run("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none") === "" &&
+        git.run("rev-list", "--max-count=1", "--branches", "--glob=refs/stash*", "--not", "HEAD", "--remotes", base) ===
+          "";
+      return this.report(isSaved);
+    } catch (error) {
+      this.tools.progress(`The clone's work could not be brought back: ${messageOf(error)}`);
+      return this.report(false);
+    }
+  }
+
+  remove(): void {
+    this.site.memory.update({ clone: { ...this.state, ready: false } });
+    try {
+      rmSync(this.top, { recursive: true, force: true });
+    } catch (error) {
+      this.tools.progress(`The clone could not be removed: ${messageOf(error)}`);
+    }
+  }
+
+  private get state() {
+    const { clone } = this.site.memory.value;
+    if (!clone) throw new Error("The clone was never made");
+    return clone;
+  }
+
+  private report(isSaved: boolean): CloneReport {
+    const { branch, delivered } = this.state;
+    return { branch: delivered && branch, commit: delivered, unsaved: isSaved ? undefined : this.top };
+  }
+
+  private findBase(): string {
+    const { base = "HEAD" } = this.options;
+    const remote = this.users
+      .run("remote")
+      .split("\n")
+      .find((name) => base.startsWith(`${name}/`));
+    const fetched =
+      remote &&
+      this.users.with({ timeoutMs: FETCH_TIMEOUT_MS }).ask("fetch", "--quiet", "--no-write-fetch-head", remote);
+    if (remote && fetched === undefined)
+      this.tools.progress(`${remote} could not be fetched, so ${base} is as it was last seen`);
+    const commit = this.users.commit(base);
+    if (commit) return commit;
+    throw new Error(
+      `${this.source} has no commit "${base}". ${base === "HEAD" ? "Make a first one" : "Correct the workspace's base"}`,
+    );
+  }
+
+  private freeBranch(): string {
+    const first = `autoloop/${this.site.workspace.key.split("-")[0]}`;
+    const taken = new Set(
+      this.users.run("for-each-ref", "--format=%(refname:short)", "refs/heads/autoloop").split("\n"),
+    );
+    let branch = first;
+    for (let count = 2; taken.has(branch); count += 1) branch = `${first}-${count}`;
+    return branch;
+  }
+
+  private checkOut(branch: string, commit: string): void {
+    makeFolder(this.top);
+    const git = this.site.git({ access: "edit", read: [this.source] });
+    git.run("clone", "--quiet", "--shared", "--no-checkout", gitFolderOf(this.source) ?? this.source, ".");
+    const fresh = this.site.git({ access: "edit", read: [this.source] });
+    fresh.run("checkout", "--quiet", "-B", branch, commit);
+
+    // `origin` means here what it means in the user's repository, so an approved push goes where they expect.
+    const url = this.users.ask("remote", "get-url", "origin");
+    if (url === undefined) return;
+    fresh.run("fetch", "--quiet", "origin", "+refs/remotes/origin/*:refs/remotes/origin/*");
+    fresh.run("remote", "set-url", "origin", url.replace(/^(https?:\/\/)[^/]*@/, "$1"));
+  }
+
+  private async copyFiles(): Promise<void> {
+    const { cwd, workspace } = this.site;
+    for (const name of this.options.copy) {
+      const [from, to] = [join(workspace.directory, name), join(cwd, name)];
+      if (!existsSync(from)) throw new Error(`${from} does not exist, so it cannot be copied into the clone`);
+      makeFolder(join(this.top, ".git/info"));
+      appendFileSync(
+        join(this.top, ".git/info/exclude"),
+        `/${relative(this.top, to).replaceAll(/[*?[\\]/g, "\\$&")}\n`,
+      );
+      await this.tools.run(
+        ["/bin/sh", "-c", 'mkdir -p "$(dirname "$2")" && rm -rf "$2" && cp -RH "$1" "$2"', "sh", from, to],
+        [from],
+      );
+    }
+  }
+
+  /** As a bundle, so that git outside the sandbox never opens the clone, whose settings are the agent's. */
+  private fetchBack(head: string): void {
+    const { base, delivered } = this.state;
+    const work = mkdtempSync(join(this.site.folder, "bundle-"));
+    try {
+      const bundle = join(work, "commits.bundle");
+      if (!this.users.commit(head)) {
+        this.site.git({ write: [work] }).run("bundle", "create", "--quiet", bundle, "HEAD", `^${base}`);
+        this.users.run(
+          "-c",
+          "fetch.fsckObjects=true",
+          "fetch",
+          "--quiet",
+          "--no-tags",
+          "--no-write-fetch-head",
+          bundle,
+          "HEAD",
+        );
+      }
+      // If the user has moved the branch or has it checked out, it is theirs now.
+      const isOurs = this.users.commit(`refs/heads/${this.state.branch}`) === delivered;
+      const moved = isOurs && this.users.ask("branch", "--force", this.state.branch, head) !== undefined;
+      const branch = moved ? this.state.branch : this.freeBranch();
+      if (!moved) this.users.run("branch", branch, head);
+      this.site.memory.update({ clone: { ...this.state, branch, delivered: head } });
+    } finally {
+      rmSync(work, { recursive: true, force: true });
+    }
+  }
+}

@@ -1,0 +1,110 @@
+import { lstatSync, readdirSync, realpathSync, type Stats } from "node:fs";
+import { basename, dirname, join, relative, sep } from "node:path";
+import { matchesGlob } from "../core/matching.js";
+import { BUILD_OUTPUT } from "../gate/defaults/lists.js";
+import type { Removal } from "../gate/setting.js";
+import { isWithin, realDirectory } from "../system/files.js";
+
+const MOST_FILES = 100_000;
+
+/** What is known of where the files came from. */
+export interface Provenance {
+  workspace: string;
+  isClone: boolean;
+  /** Whether the task was at work at this time. */
+  wasWorking(at: number): boolean;
+  /** Whether a path is in the task's scratch folder, or will be in one that is thrown away. */
+  isScratch(path: string): boolean;
+  usersChanges: ReadonlySet<string>;
+  tracked(): ReadonlySet<string>;
+  /** Judge a path that is not there as if it held data. */
+  assumesData?: boolean;
+}
+
+/** The first file that a removal would take for good. */
+export function firstLoss({ path, names, only }: Removal, from: Provenance): string | undefined {
+  const { workspace } = from;
+  const isBuildOutput = (file: string) =>
+    isWithin(file, workspace) &&
+    relative(workspace, file)
+      .split(sep)
+      .some((name) => BUILD_OUTPUT.some((pattern) => matchesGlob(pattern, name)));
+
+  if (only) {
+    // In place, the user may be working in the same tree at this very moment.
+    if (!isWithin(path, workspace) || (path === workspace && !from.isClone)) return path;
+    const [usersChange] = [...from.usersChanges].filter(
+      (file) => !isBuildOutput(file) && (isWithin(file, path) || matchesGlob(path, file)),
+    );
+    if (usersChange !== undefined || only !== "untracked-and-ignored") return usersChange;
+  }
+
+  let seen = 0;
+  const lossIn = (file: string, isSelected: boolean): string | undefined => {
+    const stats = statOf(file);
+    if (!stats || from.isScratch(file) || isBuildOutput(file)) return undefined;
+    const selected = isSelected || (names ?? []).some((name) => matchesName(name, basename(file)));
+    const isRepository = file.startsWith(join(workspace, ".git")) && isWithin(file, join(workspace, ".git"));
+    if (isRepository && (only || !selected)) return undefined;
+    if ((isRepository && !file.endsWith(".lock")) || (seen += 1) > MOST_FILES) return file;
+
+    if (stats.isDirectory()) {
+      for (const name of namesIn(file)) {
+        const loss = lossIn(join(file, name), selected);
+        if (loss) return loss;
+      }
+      return selected && !isWithin(file, workspace) && !from.wasWorking(stats.birthtimeMs) ? file : undefined;
+    }
+    const isSafe = !from.usersChanges.has(file) && (from.wasWorking(stats.birthtimeMs) || from.tracked().has(file));
+    return selected && !isSafe ? file : undefined;
+  };
+
+  const matches = expandGlob(path);
+  if (matches.length === 0)
+    return (from.assumesData || !isWithin(path, workspace)) && !names && !isBuildOutput(path) && !from.isScratch(path)
+      ? path
+      : undefined;
+  for (const match of matches) {
+    const file = join(realpathSync.native(dirname(match)), basename(match));
+    // With a slash after a link's name, what it points to goes too.
+    const target = isBuildOutput(file) ? undefined : realDirectory(file);
+    const loss = lossIn(file, !names) ?? (target && target !== file ? lossIn(target, !names) : undefined);
+    if (loss) return loss;
+  }
+  return undefined;
+}
+
+/** What exists of a path that may be a glob. Quoting is not known here, so the literal name counts as well. */
+function expandGlob(path: string): string[] {
+  let paths: string[] = [sep];
+  for (const part of path.split(sep).filter(Boolean)) {
+    const fits = (name: string) =>
+      name === part || ((part.startsWith(".") || !name.startsWith(".")) && matchesName(part, name));
+    paths = paths.flatMap((folder) =>
+      (/[*?[]/.test(part) ? namesIn(folder).filter(fits) : [part]).map((name) => join(folder, name)),
+    );
+    paths = paths.slice(0, MOST_FILES).filter(statOf);
+  }
+  return paths;
+}
+
+/** `?` and `[…]` are taken as `*`, which can only match more. */
+function matchesName(pattern: string, name: string): boolean {
+  return matchesGlob(pattern.replaceAll(/\?|\[.*\]/g, "*"), name);
+}
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}

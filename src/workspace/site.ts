@@ -1,0 +1,104 @@
+import { createHash } from "node:crypto";
+import { existsSync, realpathSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { Access, Clone, Paths, SandboxMode } from "../core/rules.js";
+import { viewFor, type Policy } from "../sandbox/policy.js";
+import { findSandbox, type Sandbox } from "../sandbox/sandbox.js";
+import { cacheVariables, settingsVariables } from "../sandbox/tools.js";
+import type { View } from "../sandbox/view.js";
+import { makeFolder } from "../system/home.js";
+import { Git, gitFolderOf, repositoryOf } from "./git.js";
+import { MemoryFile } from "./memory.js";
+
+/** Where a task works, and how closely it is confined. */
+export interface Workspace {
+  /** The rule's real directory. */
+  directory: string;
+  /** Names the task's folder, and with its first word, its branch. */
+  key: string;
+  rule: string;
+  access: Access;
+  clone?: Clone;
+  paths: Paths;
+  sandbox: SandboxMode;
+  /** The files that the rules were read from. */
+  rulesFiles: string[];
+}
+
+type Extras = Partial<Pick<Policy, "access" | "workspace" | "write" | "read" | "fixed" | "argv">>;
+
+/** A workspace on this machine: its folders, and the means to run something in it. */
+export class Site {
+  readonly home: string;
+  readonly folder: string;
+  readonly scratch: string;
+  readonly memory: MemoryFile;
+  readonly sandbox: Sandbox;
+  /** The repository that holds the rule's directory. */
+  readonly source?: string;
+  /** The top of the repository that the agent works in. */
+  readonly top?: string;
+  readonly cwd: string;
+  /** For whatever runs inside the sandbox. */
+  readonly env: Record<string, string>;
+  private readonly cache: string;
+  private readonly settings: string;
+
+  constructor(
+    readonly workspace: Workspace,
+    home: string,
+    baseEnv: Record<string, string>,
+  ) {
+    const { directory, clone } = workspace;
+    this.home = realpathSync(home);
+    this.folder = makeFolder(join(this.home, "tasks", workspace.key));
+    this.scratch = makeFolder(join(this.folder, "tmp"));
+    this.settings = makeFolder(join(this.folder, "settings"));
+    this.cache = join(this.home, "caches", createHash("sha256").update(workspace.rule).digest("hex").slice(0, 16));
+    this.memory = new MemoryFile(this.folder);
+    this.sandbox = workspace.sandbox === "off" ? { missing: "the rules turn it off" } : findSandbox();
+
+    const source = repositoryOf(directory);
+    // A home that is kept in git does not make autoloop's own folders part of a repository.
+    this.source = source && directory.startsWith(this.home) && !source.startsWith(this.home) ? undefined : source;
+    this.top = clone ? join(this.folder, "clone") : this.source;
+    this.cwd = clone && this.top ? join(this.top, relative(this.source ?? directory, directory)) : directory;
+    const tools = this.sandbox.confine && {
+      ...cacheVariables(makeFolder(this.cache)),
+      ...settingsVariables(this.settings, directory),
+    };
+    this.env = { ...baseEnv, ...tools, TMPDIR: this.scratch };
+  }
+
+  view(extras: Extras = {}): View {
+    const { clone, paths, rulesFiles } = this.workspace;
+    const access = extras.access ?? this.workspace.access;
+    const own = this.top && gitFolderOf(this.top);
+    // A clone borrows its objects from the user's repository.
+    const borrowed = clone && this.source && gitFolderOf(this.source);
+    const present = (list: (string | false | undefined)[]) => list.filter((path) => typeof path === "string");
+    return viewFor({
+      access,
+      workspace: extras.workspace ?? (clone && this.top ? this.top : this.cwd),
+      autoloopHome: this.home,
+      write: present([this.scratch, this.cache, access !== "read" && own, ...paths.write, ...(extras.write ?? [])]),
+      read: present([this.settings, own, borrowed, ...paths.read, ...(extras.read ?? [])]),
+      fixed: [
+        ...rulesFiles.filter((file) => existsSync(file)).map((file) => realpathSync(file)),
+        ...(extras.fixed ?? []),
+      ],
+      argv: extras.argv ?? [],
+      searchPath: this.env.PATH,
+    });
+  }
+
+  /** The words to put before a command so that it runs in the sandbox, if there is one. */
+  confine(extras: Extras = {}, cwd = this.cwd): string[] {
+    return this.sandbox.confine?.(this.view(extras), cwd) ?? [];
+  }
+
+  /** autoloop's own git, at the top of the agent's repository. It can write only what `extras` says. */
+  git(extras: Extras = {}, cwd = this.top ?? this.cwd): Git {
+    return new Git({ cwd, env: this.env, prefix: this.confine({ access: "read", workspace: cwd, ...extras }, cwd) });
+  }
+}

@@ -1,0 +1,59 @@
+import { mkdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, vi } from "vitest";
+import { judge } from "../../src/gate/gate.js";
+import { gateSetting } from "../../src/runner/proposals.js";
+import { noteUsersChanges } from "../../src/workspace/ground.js";
+import { Site } from "../../src/workspace/site.js";
+import { createWorld } from "./world.js";
+
+/** A real repository in mid-task: committed files, the user's uncommitted ones, ignored data, and the task's own. */
+export async function createGate() {
+  const world = createWorld();
+  const write = (...names) => names.map((name) => world.write(join(world.project, name), "new\n"));
+  world.initGit({
+    ".gitignore": "data\ndist\n",
+    "src/index.ts": "",
+    "src/draft.ts": "",
+    "docs/a.md": "",
+    "package-lock.json": "",
+  });
+  write(
+    "data/customers.db",
+    "dist/index.js",
+    "notes.txt",
+    "src/draft.ts",
+    "../other/file",
+    "../.ssh/id_ed25519",
+    "../autoloop/rules.json",
+  );
+  const before = statSync(write("data/last")[0]).ctimeMs;
+  // The file system's clock moves in steps.
+  await expect.poll(() => statSync(write("../clock")[0]).ctimeMs).toBeGreaterThan(before);
+  const spans = [[statSync(join(world.userHome, "clock")).ctimeMs]];
+
+  vi.stubEnv("HOME", world.userHome);
+  onTestFinished(() => vi.unstubAllEnvs());
+  mkdirSync(world.home, { recursive: true });
+  const siteFor = (access) => {
+    const workspace = {
+      directory: world.project,
+      key: "t1",
+      rule: "work",
+      access,
+      paths: { read: [], write: [] },
+      sandbox: "off",
+      rulesFiles: [],
+    };
+    return new Site(workspace, world.home, world.env);
+  };
+  noteUsersChanges(siteFor("edit"), []);
+  write("own.txt", "own-folder/a/b.txt");
+
+  const ask = (call, { access = "edit", sandboxed = true, ...patterns } = {}) => {
+    const gate = { allow: [], approval: [], auto: [], deny: [], ...patterns };
+    const setting = { ...gateSetting(siteFor(access), { gate, spans }), sandboxed };
+    return judge(typeof call === "string" ? { kind: "shell", command: call, cwd: world.project } : call, setting);
+  };
+  return { world, ask };
+}

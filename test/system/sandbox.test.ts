@@ -1,0 +1,189 @@
+import { once } from "node:events";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { createWorld, kill } from "../support/world.js";
+
+/** Which of these shell commands work inside a round. */
+async function working(world, commands, rule = {}, settings = {}) {
+  const script = commands.map((command, index) => `(${command}) >/dev/null 2>&1 && echo ${index}`).join("; ");
+  world.rules(
+    { use: "command", command: ["sh", world.write(join(world.userHome, "scripts/probe.sh"), `${script}; echo end`)] },
+    rule,
+    settings,
+  );
+  const { results } = await world.json("emit", "poke");
+  return results[0].summary
+    .split("\n")
+    .slice(0, -1)
+    .map((index) => commands[index]);
+}
+
+const SECRETS = [
+  ".ssh/id_ed25519",
+  ".aws/credentials",
+  ".config/gh/hosts.yml",
+  ".a-tool-nobody-listed/token",
+  ".netrc",
+  "autoloop/secrets.env",
+];
+
+test("an agent writes its workspace and its own scratch space, reads code and toolchains, and nothing else", async () => {
+  const world = createWorld();
+  for (const name of [...SECRETS, "other/file", ".nvm/bin/tool"]) world.write(join(world.userHome, name), "A=1");
+  world.write(
+    join(world.userHome, ".npmrc"),
+    "registry=https://mirror.example/\n//mirror.example/:_authToken=secret\n",
+  );
+  world.write(join(world.root, "neighbour"), "x");
+  symlinkSync(".ssh", join(world.userHome, "keys"));
+  const allowed = [
+    "touch a",
+    "touch $TMPDIR/a",
+    "touch /tmp/autoloop-test-private",
+    "mkdir -p $npm_config_cache",
+    "cat ~/other/file",
+    "cat ~/.nvm/bin/tool",
+    "grep mirror $npm_config_userconfig",
+  ];
+  const refused = [
+    ...SECRETS.map((name) => `cat ~/${name}`),
+    ...[
+      "~/new",
+      "~/other/file",
+      "~/.nvm/bin/tool",
+      "~/autoloop/rules/x.json",
+      "~/autoloop/wake",
+      "$AUTOLOOP_CONTEXT",
+      "/etc/autoloop-test",
+    ].map((path) => `echo x >> ${path}`),
+    "cat ~/keys/id_ed25519",
+    "grep secret $npm_config_userconfig",
+    `cat ${world.root}/neighbour`,
+    `kill -0 ${process.pid}`,
+  ];
+  expect(await working(world, [...allowed, ...refused])).toEqual(allowed);
+  expect(existsSync("/tmp/autoloop-test-private")).toBe(false);
+});
+
+test("`access` and `paths` widen or narrow that, but never to autoloop's home", async () => {
+  const world = createWorld();
+  for (const name of [".kube/config", "reports/old", ".bashrc"]) world.write(join(world.userHome, name), "x");
+  const commands = [
+    "touch a",
+    "cat ~/.kube/config",
+    "touch ~/.kube/x",
+    "touch ~/reports/new",
+    "touch ~/.bashrc",
+    "cat ~/autoloop/rules.json",
+    "touch ~/autoloop/x",
+  ];
+  const paths = { read: ["~/.kube", "~/autoloop", "~/missing"], write: ["~/reports"] };
+  expect(await working(world, commands, { access: "read" })).toEqual([]);
+  expect(await working(world, commands, { access: "read", paths })).toEqual([
+    "cat ~/.kube/config",
+    "touch ~/reports/new",
+  ]);
+  expect(await working(world, commands, { access: "full" })).toEqual(commands.slice(0, 5));
+  expect(await working(world, commands, { cwd: "~" })).toEqual(["touch ~/reports/new"]);
+});
+
+test("the host's sockets are out of reach, also outside the usual folders", async () => {
+  const world = createWorld();
+  mkdirSync(join(world.userHome, "service"));
+  const sockets = [join(world.root, "agent.sock"), join(world.userHome, "service/control.sock")];
+  for (const path of sockets) {
+    const server = createServer((socket) => socket.end());
+    await once(server.listen(path), "listening");
+    onTestFinished(() => void server.close());
+  }
+  const commands = sockets.map((path) => `node -e 'net.connect("${path}").resume()'`);
+  expect(await working(world, commands)).toEqual([]);
+  expect(await working(world, commands, {}, { sandbox: "off" })).toEqual(commands);
+});
+
+test("a prompt file in the workspace cannot be rewritten, and a link planted there uncovers nothing in a later round", async () => {
+  const world = createWorld();
+  const key = world.write(join(world.userHome, ".ssh/id_ed25519"), "x");
+  const promptFile = world.write(join(world.project, "prompt.md"), "Do the work.");
+  const rule = {
+    prompt: undefined,
+    promptFile,
+    paths: { read: [join(world.project, "link")], write: [join(world.project, "link")] },
+  };
+  const plant = `ln -s ${key} link && echo "gitdir: $HOME/.ssh" > .git`;
+  expect(await working(world, ["echo x >> prompt.md", "mv prompt.md old", plant], rule)).toEqual([plant]);
+  expect(await working(world, ["cat link", `cat ${key}`], rule)).toEqual([]);
+});
+
+test("local commits work in a subdirectory and in a linked worktree, for a user who signs commits", async () => {
+  const world = createWorld();
+  world.initGit({ "app/index.js": "" });
+  world.git("worktree", "add", "../linked");
+  world.git("config", "--global", "commit.gpgsign", "true");
+  const commit = "touch new && git add new && git commit -m New";
+  for (const cwd of ["~/project/app", "~/linked"])
+    expect(await working(world, [commit, "touch ~/project/top"], { cwd })).toEqual([commit]);
+});
+
+test("nothing outlives a killed runner, not even a child that has detached and cleared its environment", async () => {
+  const world = createWorld();
+  const marker = `600.${process.pid}`;
+  const sleepers = () =>
+    readdirSync("/proc").filter((pid) => /^\d+$/.test(pid) && commandOf(pid) === `sleep\0${marker}\0`);
+  world.rules({ use: "command", command: `env -i setsid sleep ${marker} & sleep 600` });
+  const emitting = world.cli(["emit", "poke"]);
+  await expect.poll(sleepers).toHaveLength(1);
+  emitting.kill("SIGKILL");
+  kill(world.runners()[0].pid);
+  await expect.poll(sleepers).toEqual([]);
+});
+
+test("git settings that an agent plants in its clone run nothing outside the sandbox", async () => {
+  const world = createWorld();
+  world.initGit();
+  const plant = `git config filter.x.clean "touch $HOME/escaped; cat"; git config core.fsmonitor "touch $HOME/escaped"; echo '* filter=x' > .gitattributes`;
+  const reply = `echo '{"action":{"command":"true"}}' > "$AUTOLOOP_REPLY"`;
+  world.rules(
+    { use: "command", command: `git commit --allow-empty -qm One; ${plant}; echo x >> README.md; ${reply}` },
+    { workspace: "clone" },
+  );
+  expect((await world.json("emit", "poke")).cards).toMatchObject([{ text: expect.stringContaining("filter.x.clean") }]);
+  expect([existsSync(join(world.userHome, "escaped")), world.git("log", "-1", "--format=%s", "autoloop/t1")]).toEqual([
+    false,
+    "One",
+  ]);
+});
+
+test.each([
+  ["does not start", "echo 'no user namespaces' >&2; exit 1", "no user namespaces"],
+  ["confines nothing", 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"', "it let a process write outside"],
+])("a bwrap that %s is not trusted: that is said once, and `required` starts no agent", async (_, script, cause) => {
+  const world = createWorld();
+  world.write(join(world.userHome, "bin/bwrap"), `#!/bin/sh\n${script}`, 0o755);
+  world.env.PATH = `${join(world.userHome, "bin")}:${world.env.PATH}`;
+  const agent = { use: "command", command: "echo x >> ran.log" };
+
+  world.rules(agent, {}, { sandbox: "auto" });
+  expect((await world.json("emit", "poke")).cards).toMatchObject([
+    { title: "Agents are running without a sandbox", text: expect.stringContaining(cause) },
+  ]);
+  await world.ok("answer", "c1");
+  expect((await world.json("emit", "poke")).cards).toEqual([]);
+
+  world.rules(agent, {}, { sandbox: "required" });
+  expect((await world.json("emit", "poke")).cards).toMatchObject([
+    { kind: "limit", text: expect.stringContaining("require a sandbox") },
+  ]);
+  expect(readFileSync(join(world.project, "ran.log"), "utf8")).toBe("x\nx\n");
+  expect((await world.json("check")).warnings).toEqual([expect.stringContaining(cause)]);
+});
+
+function commandOf(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, "utf8");
+  } catch {
+    return "";
+  }
+}

@@ -20,21 +20,29 @@ export interface ProviderError {
   status?: number;
   /** No answer came at all. */
   unreachable?: boolean;
+  resetsAt?: number;
   loginHint: string;
 }
 
 export function providerFailure(
-  { message, status = 0, unreachable, loginHint }: ProviderError,
+  { message, status = 0, unreachable, resetsAt, loginHint }: ProviderError,
   usage?: Usage,
 ): TurnEnding {
   // A round that has spent something must use up a retry, or a flaky line could spend without end.
   if (unreachable) return { kind: usage?.tokens ? "transient" : "offline", error: message };
-  if (status === 401 || status === 403) return { kind: "failed", error: `${message}. ${loginHint}` };
-  return { kind: status >= 500 || status === 408 || status === 429 ? "transient" : "failed", error: message };
+  if (status === 401 || status === 403) return { kind: "unauthorized", error: `${message}. ${loginHint}` };
+  if (status === 429) return { kind: "limited", error: message, resetsAt };
+  // A plain 500 may be this request's own doing, so it uses up retries instead of holding every task.
+  if ([502, 503, 504, 529].includes(status)) return { kind: "outage", error: message };
+  return { kind: status >= 500 || status === 408 ? "transient" : "failed", error: message };
 }
 
 /** This round's part of a session's running totals. A total that has fallen has started again from zero. */
 export function shareOf(totals: Usage | undefined, before: Usage = {}): Usage | undefined {
   const share = (now?: number, then = 0) => now && Number((now < then ? now : now - then).toFixed(9));
-  return totals && { tokens: share(totals.tokens, before.tokens), usd: share(totals.usd, before.usd) };
+  if (!totals) return undefined;
+  const [tokens, outputTokens, usd] = (["tokens", "outputTokens", "usd"] as const).map((unit) =>
+    share(totals[unit], before[unit]),
+  );
+  return { tokens, outputTokens, usd, estimated: totals.estimated };
 }

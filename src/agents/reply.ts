@@ -27,6 +27,7 @@ export const replySchema = z
         }),
       )
       .max(1000),
+    lesson: z.string(),
     usage: z.strictObject({ tokens: z.number().min(0), usd: z.number().min(0) }).partial(),
   })
   .partial();

@@ -110,11 +110,15 @@ export function createProgram(run: Run): Command {
     );
   }
 
+  define("forget <lesson>", "drop a lesson, so that later tasks do not get it", "forget l7").action(
+    handle(async (session, lesson: string) => (await load.work()).forget(session, lesson)),
+  );
+
   program.commandsGroup("Look:");
-  define("status", "what awaits you, what runs, and what is held and why", "status").action(
+  define("status", "what awaits you, what runs, what is held and why, and what it cost", "status").action(
     handle(async (session) => (await load.status()).status(session)),
   );
-  for (const noun of ["cards", "tasks", "rounds", "events"] as const) {
+  for (const noun of ["cards", "tasks", "rounds", "events", "lessons"] as const) {
     const command = define(
       noun,
       `list ${noun === "cards" ? "open cards" : noun}, newest first`,

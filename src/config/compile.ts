@@ -60,14 +60,14 @@ function compile({ origin, documents, problems, snapshot, functions }: Input): C
   const kindsOf = (entries: Map<string, Entry>) =>
     [...entries].map(([name, entry]) => [name, asText(entry.fields.use) ?? ""] as const);
   const written = Object.fromEntries([...parts.settings].map(([key, entry]) => [key, entry.value]));
-  const { timezone, ...settings } = z.object(settingsShape).safeParse(written).data ?? {};
+  const settings = z.object(settingsShape).safeParse(written).data ?? {};
 
   const around = {
     sourceKinds: new Map(kindsOf(parts.sources)),
     agentKinds: new Map([...given.map(({ name, use }) => [name, use] as const), ...kindsOf(parts.agents)]),
     agents: new Map([...given, ...declared].map((agent) => [agent.name, agent])),
     anySource: origin === "library",
-    timezone,
+    timezone: settings.timezone,
     snapshot,
     refer,
   };

@@ -11,6 +11,7 @@ import type { Entry } from "./entry.js";
 import type { Snapshot } from "./files.js";
 import { compileEnv, compilePaths, type Refer } from "./parts.js";
 import { ruleSchema } from "./schema.js";
+import type { Condition } from "../core/conditions.js";
 
 /** What a rule can refer to. A faulty source or agent still has its name and kind, so that it causes one error only. */
 export interface Surroundings {
@@ -29,17 +30,24 @@ const withSchemaKey = ruleSchema.extend({ $schema: z.string().optional() });
 export function compileRule(entry: Entry, around: Surroundings): Rule | undefined {
   const parsed = entry.parse("$schema" in entry.fields ? withSchemaKey : ruleSchema);
   checkWhen(entry, around);
-  checkAgent(entry, around);
+  const names: unknown[] = [entry.fields.to].flat();
+  checkAgents(
+    entry,
+    names.flatMap((name) => asText(name) ?? []),
+    around,
+  );
+  if (entry.fields.learn === true && !("verify" in entry.fields)) {
+    entry.complain(["learn"], 'needs "verify": a lesson is kept only from work that failed it and then passed');
+  }
   const prompt = readPrompt(entry, around.snapshot);
-  const agent = parsed && around.agents.get(parsed.to);
-  if (!parsed || !agent) return undefined;
+  if (!parsed) return undefined;
 
   const { name, cwd, skill, access, workspace, gate, emits, session, limits } = parsed;
   const { folder } = entry.document;
   return {
     name,
     when: compileWhen(parsed.when, around),
-    agent,
+    agents: [parsed.to].flat().flatMap((agent) => around.agents.get(agent) ?? []),
     cwd: cwd && expandPath(cwd, folder),
     prompt,
     skill: skill?.includes("/") ? expandPath(skill, folder) : skill,
@@ -50,8 +58,22 @@ export function compileRule(entry: Entry, around: Surroundings): Rule | undefine
     gate: { ...gate, env: compileEnv(gate.env, ["rules", name, "gate"], around.refer) },
     emits,
     session,
-    limits: { roundTimeMs: limits.roundTime, parallel: limits.parallel },
+    verify: parsed.verify,
+    learn: parsed.learn,
+    conditions: conditionsOf(limits),
+    limits: { roundTimeMs: limits.roundTime, parallel: limits.parallel, dailyRounds: limits.dailyRounds },
   };
+}
+
+function conditionsOf({ noProgress, rounds, tokens, usd, time }: z.output<typeof ruleSchema>["limits"]): Condition[] {
+  const given = [
+    ["no-progress", noProgress],
+    ["rounds", rounds],
+    ["tokens", tokens],
+    ["usd", usd],
+    ["time", time],
+  ] as const;
+  return given.flatMap(([reason, limit]) => (limit === undefined ? [] : { reason, limit }));
 }
 
 function compileWhen(when: z.output<typeof ruleSchema>["when"], around: Surroundings): Schedule | Filter {
@@ -87,21 +109,21 @@ function checkWhen(entry: Entry, { sourceKinds, anySource }: Surroundings): void
   }
 }
 
-function checkAgent(entry: Entry, { agentKinds }: Surroundings): void {
+function checkAgents(entry: Entry, names: string[], { agentKinds }: Surroundings): void {
   const { fields } = entry;
-  const to = asText(fields.to);
-  if (to === undefined) return;
-  if (!agentKinds.has(to))
-    entry.complain(["to"], `names no agent: ${quoted(to)}. ${suggest(to, [...agentKinds.keys()])}`);
+  for (const name of names.filter((each) => !agentKinds.has(each))) {
+    entry.complain(["to"], `names no agent: ${quoted(name)}. ${suggest(name, [...agentKinds.keys()])}`);
+  }
 
-  const kind = AGENT_KINDS.get(agentKinds.get(to) ?? "");
-  if (kind?.run && !("cwd" in fields))
+  const kinds = names.flatMap((name) => AGENT_KINDS.get(agentKinds.get(name) ?? "") ?? []);
+  if (kinds.some(({ run }) => run) && !("cwd" in fields)) {
     entry.complain(["cwd"], "is missing. Name the directory that the agent works in");
-  if (kind && !kind.run && (fields.workspace ?? "in-place") !== "in-place") {
+  }
+  if (kinds.some(({ run }) => !run) && (fields.workspace ?? "in-place") !== "in-place") {
     entry.complain(["workspace"], "cannot be a clone: a function agent runs in its program's own directory");
   }
-  const isModel = kind?.repliesBy === "fence" || kind?.repliesBy === "tool";
-  if (isModel && !["prompt", "promptFile", "skill"].some((key) => key in fields)) {
+  const hasModel = kinds.some(({ repliesBy }) => repliesBy === "fence" || repliesBy === "tool");
+  if (hasModel && !["prompt", "promptFile", "skill"].some((key) => key in fields)) {
     entry.complain(["prompt"], 'is missing. Say what to do, here or in "promptFile" or "skill"');
   }
 }

@@ -11,6 +11,7 @@ import { commandLine, duration, either, mustBe, secretValue, text, variableName 
 import { LISTEN_HINT, parseListen } from "./listen.js";
 
 const count = z.int().min(1);
+const dollars = z.number().refine((usd) => usd > 0, "must be more than zero");
 
 export const environment = either(
   [z.record(variableName, secretValue), z.array(variableName)],
@@ -72,7 +73,9 @@ const clone = z.strictObject({
 export const ruleSchema = z.strictObject({
   name: text.max(200),
   when: when.describe("A schedule, or a source and its filters"),
-  to: text.describe('The agent: "claude", "codex" or a name under "agents"'),
+  to: either([text, z.array(text).min(1)], "an agent's name or a list of them").describe(
+    '"claude", "codex" or a name under "agents"; or a ladder of them, to climb when verify fails',
+  ),
   cwd: text.optional().describe("The directory that the agent works in"),
   prompt: text.optional(),
   promptFile: text.optional(),
@@ -90,10 +93,21 @@ export const ruleSchema = z.strictObject({
       env: environment.optional().describe("Variables that only actions get"),
     })
     .prefault({}),
+  verify: commandLine.optional().describe("A command whose exit code decides whether the work is done"),
+  learn: z.boolean().optional().describe("Keep lessons from verified work for later tasks"),
   emits: z.array(text).default([]).describe("Event types that the agent may emit"),
   session: z.enum(["task", "subject"]).default("task"),
   limits: z
     .strictObject({
+      rounds: count.default(10),
+      noProgress: count.default(2).describe("Failed verifications in a row that change nothing"),
+      tokens: count.optional(),
+      usd: dollars.optional(),
+      time: duration
+        .refine((ms) => ms > 0, "must be longer than zero")
+        .optional()
+        .describe("The time of all of a task's rounds"),
+      dailyRounds: count.optional(),
       roundTime: duration.refine((ms) => ms > 0, "must be longer than zero").prefault("1h"),
       parallel: count.optional().describe("How many of this rule's rounds may run at once"),
     })
@@ -104,7 +118,7 @@ const limit = (name: keyof typeof DEFAULT_LIMITS, least = 1) =>
   z.int().min(least).optional().meta({ default: DEFAULT_LIMITS[name] });
 
 export const settingsShape = {
-  timezone: timezone.optional().describe("For schedules. The default is the system's"),
+  timezone: timezone.optional().describe("For schedules and daily limits. The default is the system's"),
   listen: text
     .refine((address) => parseListen(address) !== undefined, { error: ({ input }) => mustBe(LISTEN_HINT, input) })
     .optional(),
@@ -115,6 +129,8 @@ export const settingsShape = {
       hops: limit("hops", 0),
       chainRounds: limit("chainRounds"),
       subjectRoundsPerHour: limit("subjectRoundsPerHour"),
+      dailyUsd: dollars.optional().meta({ default: DEFAULT_LIMITS.dailyUsd }),
+      dailyTokens: limit("dailyTokens"),
     })
     .optional(),
 };

@@ -11,6 +11,8 @@ export interface Proposal {
   command: string;
   /** Not a shell command, so autoloop cannot run it. Approving lets the agent make this one call once. */
   isTool?: boolean;
+  /** A step of a `runLoop`, which a person may edit: its input as text, or as JSON. */
+  input?: "text" | "json";
   cwd: string;
   /** The agent's reason. */
   why?: string;

@@ -1,18 +1,21 @@
 import { nextBatch, type Batch } from "./batch.js";
-import { chainBudgetSpent, subjectBudgetSpent } from "./budgets.js";
+import { chainBudgetSpent, conditionReached, loginInDoubt, subjectBudgetSpent } from "./budgets.js";
 import type { Place } from "./commands.js";
 import type { TaskId } from "./ids.js";
 import { EVERY_RULE, isRound, type Job, type Outage, type Task } from "./rows.js";
-import type { Rule } from "./rules.js";
+import { agentOf, type Agent, type Rule } from "./rules.js";
 import { settingsOf, type State } from "./state.js";
 import type { Lack, LimitTopic } from "./topics.js";
+import { alwaysEnds } from "./conditions.js";
+import { dailyLimitReached, type Day } from "./spend.js";
 
 /** The single reason why a queued task does not start. */
 export type Hold =
   | { reason: "paused"; rule?: string }
   | { reason: "limit"; topic: LimitTopic }
   | { reason: "outage"; outage: Outage }
-  | { reason: "lacking"; lack: Lack }
+  /** `elsewhere`: it is for the program that defines its function to run. */
+  | { reason: "lacking" | "elsewhere"; lack: Lack }
   | { reason: "directory-kept" | "directory-busy"; directory: string; holder: TaskId }
   | { reason: "session-busy"; holder: TaskId }
   | { reason: "probing"; agent: string }
@@ -21,24 +24,28 @@ export type Hold =
 export type Admission = { reason: "go"; batch: Batch; directory?: string; cloned?: boolean; hub?: string } | Hold;
 
 /** Whether a queued task's round, or its approved action, may start now. Reasons that need a person come before those that pass. */
-export function admit(state: State, task: Task, place: Place, now: number): Admission {
+export function admit(state: State, task: Task, place: Place, now: number, today: Day): Admission {
   const { rule } = state.get("rules", task.rule);
   if (state.find("pauses", EVERY_RULE)) return { reason: "paused" };
   if (state.find("pauses", rule.name)) return { reason: "paused", rule: rule.name };
 
   const batch = nextBatch(state, task);
   // An action uses no agent, and the round after it is checked like any other.
-  const topic = task.action
-    ? undefined
-    : (chainBudgetSpent(state, batch.chain) ?? subjectBudgetSpent(state, task, now));
+  const topic = task.action ? undefined : limitReached(state, rule, task, batch, now, today);
   if (topic) return { reason: "limit", topic };
 
   const running = state.runningJobs();
   // What one process lacks, another may have by the time that there is a slot.
-  if ("lack" in place) return slotHold(state, task, rule, running) ?? { reason: "lacking", lack: place.lack };
+  if ("lack" in place)
+    return (
+      slotHold(state, task, rule, running) ?? {
+        reason: place.lack.what === "function" ? "elsewhere" : "lacking",
+        lack: place.lack,
+      }
+    );
 
   const hold =
-    (task.action ? undefined : agentHold(state, rule, running)) ??
+    (task.action ? undefined : agentHold(state, agentOf(rule, task.rung), running)) ??
     (place.cloned ? undefined : directoryHold(state, task, rule, place.directory, running)) ??
     slotHold(state, task, rule, running);
   return hold ?? { reason: "go", batch, ...place };
@@ -49,7 +56,26 @@ export function passesSoon(hold: Hold): boolean {
   return ["directory-busy", "session-busy", "probing", "parallel", "capacity"].includes(hold.reason);
 }
 
-function agentHold(state: State, { agent }: Rule, running: Job[]): Hold | undefined {
+function limitReached(
+  state: State,
+  rule: Rule,
+  task: Task,
+  { chain }: Batch,
+  now: number,
+  today: Day,
+): LimitTopic | undefined {
+  // A loop that a program has bounded itself is no runaway chain.
+  const isOwnBound = rule.loop && alwaysEnds(rule.conditions);
+  return (
+    conditionReached(rule, task) ??
+    (isOwnBound ? undefined : chainBudgetSpent(state, chain)) ??
+    subjectBudgetSpent(state, task, now) ??
+    dailyLimitReached(state, rule.name, today) ??
+    loginInDoubt(state, agentOf(rule, task.rung).name)
+  );
+}
+
+function agentHold(state: State, agent: Agent, running: Job[]): Hold | undefined {
   const outage = state.find("outages", agent.name);
   if (!outage) return undefined;
   if (!outage.probing) return { reason: "outage", outage };

@@ -2,6 +2,8 @@ import type { ChainId } from "./ids.js";
 import type { Chain, Task } from "./rows.js";
 import { settingsOf, type State } from "./state.js";
 import type { LimitTopic } from "./topics.js";
+import { reached } from "./conditions.js";
+import type { Rule } from "./rules.js";
 
 export const HOUR_MS = 3_600_000;
 
@@ -19,6 +21,17 @@ export function chainBudgetSpent(state: State, chain: ChainId): LimitTopic | und
   const { rounds, extraRounds } = chainOf(state, chain);
   const limit = settingsOf(state).limits.chainRounds + extraRounds;
   return rounds >= limit ? { about: "chain-rounds", chain, limit } : undefined;
+}
+
+export function conditionReached({ conditions }: Rule, task: Task): LimitTopic | undefined {
+  const [condition] = reached(conditions, task.progress, task.since);
+  return condition && { about: "condition", task: task.id, ...condition };
+}
+
+/** While one task's card says that the login is bad, no other task needs a round to find that out. */
+export function loginInDoubt(state: State, agent: string): LimitTopic | undefined {
+  const topic = state.openCard(limitKey({ about: "login", agent, error: "" }))?.topic;
+  return topic?.about === "login" ? topic : undefined;
 }
 
 export function subjectBudgetSpent(state: State, task: Task, now: number): LimitTopic | undefined {
@@ -40,6 +53,8 @@ export function recentStarts(state: State, subject: string, now: number): number
 /** Everything that one budget holds shares one card. */
 export function limitKey(topic: LimitTopic): string {
   if ("chain" in topic) return `chain:${topic.chain}`;
+  if ("scope" in topic) return `daily:${topic.date}/${topic.scope}`;
+  if ("agent" in topic) return `login:${topic.agent}`;
   if ("rule" in topic) return `rule:${topic.rule}`;
   return "subject" in topic ? `subject:${topic.subject}` : `task:${topic.task}`;
 }

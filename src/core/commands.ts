@@ -1,9 +1,10 @@
 import type { ActionResult } from "./actions.js";
 import type { EventInput } from "./events.js";
-import type { ActionId, CardId, RoundId, TaskId } from "./ids.js";
+import type { ActionId, CardId, LessonId, RoundId, TaskId } from "./ids.js";
 import type { RoundResult } from "./results.js";
 import type { Origin, Problem, RuleSet } from "./rules.js";
 import type { Lack } from "./topics.js";
+import type { Day } from "./spend.js";
 
 /** Where this machine would run a task's round, or what it lacks to do so. */
 export type Place = { directory?: string; cloned?: boolean; hub?: string } | { lack: Lack };
@@ -23,10 +24,11 @@ export type Command =
   | { type: "run-rule"; rule: string; by: string }
   | { type: "fire-schedule"; rule: string; slot: number; skipped: number; nextAt?: number }
   | { type: "fire-timers" }
-  | { type: "start-task"; task: TaskId; place: Place; newSession: string }
+  | { type: "start-task"; task: TaskId; place: Place; today: Day; newSession: string }
   | { type: "finish-round"; round: RoundId; result: RoundResult }
   | { type: "finish-action"; action: ActionId; result: ActionResult }
   | { type: "answer-card"; card: CardId; by: string; option?: string | number; text?: string; edit?: string }
+  | { type: "forget-lesson"; lesson: LessonId; by: string }
   | { type: "stop-task"; task: TaskId; by: string }
   | { type: "pause"; rule?: string; by: string }
   | { type: "resume"; rule?: string; by: string };

@@ -9,6 +9,7 @@ import { stopTask } from "./deciders/tasks.js";
 import { fireSchedule, fireTimers } from "./deciders/timers.js";
 import type { Decision } from "./facts.js";
 import type { State } from "./state.js";
+import { forgetLesson } from "./deciders/lessons.js";
 
 /** Turns a command into facts, or throws `Refused`. */
 export function decide(state: State, command: Command, now: number): Decision {
@@ -33,6 +34,8 @@ export function decide(state: State, command: Command, now: number): Decision {
       return finishRound(state, command, now);
     case "answer-card":
       return answerCard(state, command);
+    case "forget-lesson":
+      return forgetLesson(state, command);
     case "stop-task":
       return stopTask(state, command);
     case "pause":

@@ -8,6 +8,7 @@ import { evolveRules } from "./evolve/rules.js";
 import { evolveTasks } from "./evolve/tasks.js";
 import type { Recorded } from "./facts.js";
 import type { State } from "./state.js";
+import { evolveEvidence } from "./evolve/evidence.js";
 
 /** The rows that a fact changes. It depends on nothing but the state and the fact, so a replay gives the same. */
 export function evolve(state: State, fact: Recorded): Change[] {
@@ -49,6 +50,13 @@ export function evolve(state: State, fact: Recorded): Change[] {
     case "card.answered":
     case "card.withdrawn":
       return evolveCards(state, fact);
+    case "verify.finished":
+    case "task.climbed":
+    case "lesson.kept":
+    case "lesson.forgotten":
+      return evolveEvidence(state, fact);
+    case "task.extended":
+    case "day.extended":
     case "chain.extended":
     case "subject.extended":
     case "outage.noticed":

@@ -1,9 +1,10 @@
 import type { ActionResult, Proposal } from "./actions.js";
-import type { ActionId, CardId, ChainId, EventId, RoundId, TaskId } from "./ids.js";
-import type { CloneReport, Outcome, Transcript, Usage } from "./results.js";
+import type { ActionId, CardId, ChainId, EventId, LessonId, RoundId, TaskId } from "./ids.js";
+import type { CloneReport, Outcome, Transcript, Usage, Verification } from "./results.js";
 import type { Answer, EndReason, EndState, EventRow, Round, Run, Session, Sleep, Withdrawal } from "./rows.js";
 import type { Origin, Problem, Rule, RuleSet } from "./rules.js";
 import type { Topic } from "./topics.js";
+import type { Progress } from "./conditions.js";
 
 interface RulesInput {
   origin: Origin;
@@ -53,7 +54,7 @@ export type TaskFact =
 
 export type RoundStarted = { type: "round.started"; round: RoundId; use: string } & Omit<
   Round,
-  "id" | "startedAt" | "finishedAt" | "outcome" | "summary" | "usage"
+  "id" | "startedAt" | "finishedAt" | "outcome" | "summary" | "usage" | "label"
 >;
 
 export interface RoundFinished {
@@ -64,6 +65,9 @@ export interface RoundFinished {
   summary?: string;
   usage?: Usage;
   transcript?: Transcript;
+  /** As its runner measured it. A hub may collect the result days later. */
+  tookMs?: number;
+  label?: string;
   keepsDirectory?: boolean;
   clone?: CloneReport;
 }
@@ -83,6 +87,14 @@ export type ActionFact =
   | ({ type: "action.started"; action: ActionId } & Omit<Run, "startedAt">)
   | ActionFinished;
 
+export type VerifyFinished = { type: "verify.finished"; task: TaskId; round: RoundId } & Omit<Verification, "output">;
+
+export type EvidenceFact =
+  | VerifyFinished
+  | { type: "task.climbed"; task: TaskId; rung: number; agent: string }
+  | { type: "lesson.kept"; lesson: LessonId; rule: string; task: TaskId; text: string }
+  | { type: "lesson.forgotten"; lesson: LessonId; by: string };
+
 export type CardFact =
   | { type: "card.opened"; card: CardId; topic: Topic; key?: string; once?: string; task?: TaskId; rule?: string }
   | { type: "card.repeated"; card: CardId; topic: Topic; once?: string; task?: TaskId }
@@ -91,11 +103,14 @@ export type CardFact =
 
 export type LimitFact =
   | { type: "chain.extended"; chain: ChainId; hops: number; rounds: number }
+  | { type: "task.extended"; task: TaskId; since: Partial<Progress> }
+  | { type: "day.extended"; date: string; scope: string; since: Partial<Progress> }
   | { type: "subject.extended"; subject: string }
   | { type: "outage.noticed"; agent: string; error: string; until: number }
   | { type: "outage.eased" | "outage.ended"; agent: string };
 
-export type Fact = RulesFact | EventFact | TaskFact | RoundStarted | RoundFinished | ActionFact | CardFact | LimitFact;
+export type Fact =
+  RulesFact | EventFact | TaskFact | RoundStarted | RoundFinished | ActionFact | EvidenceFact | CardFact | LimitFact;
 
 /** What the log adds to a fact. */
 export interface Stamp {
@@ -106,8 +121,8 @@ export interface Stamp {
 
 export type Recorded = Fact & Stamp;
 
-/** A fact as it is decided. An event's body or an action's output travels with it, but is stored beside the log. */
-export type Decided = Fact | ((EventReceived | ActionFinished) & { body: string });
+/** A fact as it is decided. An event's body or a command's output travels with it, but is stored beside the log. */
+export type Decided = Fact | ((EventReceived | ActionFinished | VerifyFinished) & { body: string });
 
 /**
  * A decider yields facts one by one. Each is folded into the state before the decider goes on, so a later step

@@ -9,7 +9,11 @@ export interface Question {
 /** A missing number is unknown, which is not zero. */
 export interface Usage {
   tokens?: number;
+  /** How many of the tokens the model wrote. */
+  outputTokens?: number;
   usd?: number;
+  /** It ran under a subscription, so `usd` is what it would have cost. */
+  estimated?: boolean;
 }
 
 export interface EmittedEvent {
@@ -28,11 +32,31 @@ export interface Reply {
   later?: { afterMs: number; note?: string };
   notice?: { title: string; text?: string; key?: string };
   events?: EmittedEvent[];
+  lesson?: string;
+}
+
+/** What `verify` said of work that the agent called done. */
+export interface Verification {
+  exitCode: number;
+  output: string;
+  commit?: string;
+  /** The files that were checked differ from that commit. */
+  uncommitted?: boolean;
+  /** Equal for two attempts that made the same thing and failed in the same way. */
+  signature: string;
+}
+
+/** The provider does not serve the agent just now: no network, a rate or usage limit, or trouble on its side. */
+export interface Unavailable {
+  kind: "offline" | "limited" | "outage";
+  error: string;
+  resetsAt?: number;
 }
 
 export type Ending =
   | { kind: "replied"; reply: Reply }
-  | { kind: "malformed" | "failed" | "transient" | "offline" | "not-started"; error: string }
+  | { kind: "malformed" | "failed" | "transient" | "unauthorized" | "not-started"; error: string }
+  | Unavailable
   | { kind: "session-lost" | "timed-out" | "stopped" | "lost" };
 
 /** What the agent's own program knows of a session. */
@@ -52,6 +76,10 @@ export interface CloneReport {
 }
 
 export type RoundResult = Ending & {
+  tookMs?: number;
+  /** Tells a `runLoop` which input this round worked on. */
+  label?: string;
+  verification?: Verification;
   clone?: CloneReport;
   /** Why there was no sandbox, although the rules did not turn it off. */
   unconfined?: string;
@@ -76,6 +104,12 @@ export function hasReturned(outcome: Outcome): boolean {
 }
 
 /** Whether no agent got to work, so that the round counts against no budget. */
-export function isFree(outcome: Outcome): boolean {
-  return outcome === "offline" || outcome === "not-started";
+export function isFree(outcome: Outcome, usage?: Usage): boolean {
+  return (
+    ["offline", "limited", "outage", "unauthorized", "not-started"].includes(outcome) && !usage?.tokens && !usage?.usd
+  );
+}
+
+export function isUnavailable(ending: Ending): ending is Unavailable {
+  return ["offline", "limited", "outage"].includes(ending.kind);
 }

@@ -1,9 +1,10 @@
 import type { Proposal } from "./actions.js";
 import type { EventInput, Miss } from "./events.js";
-import type { ActionId, CardId, ChainId, EventId, RoundId, TaskId } from "./ids.js";
-import type { CloneReport, Outcome, Transcript, Usage } from "./results.js";
+import type { ActionId, CardId, ChainId, EventId, LessonId, RoundId, TaskId } from "./ids.js";
+import type { CloneReport, Outcome, Transcript, Usage, Verification } from "./results.js";
 import type { Access, Agent, Origin, Problem, Rule, Settings, Source } from "./rules.js";
 import type { Topic } from "./topics.js";
+import type { Progress } from "./conditions.js";
 
 /** The state, table by table. Times are milliseconds since 1970. */
 export interface Rows {
@@ -21,13 +22,15 @@ export interface Rows {
   waits: Wait;
   chains: Chain;
   subjects: { id: string; roundStarts: number[] };
+  spend: Spend;
+  lessons: Lesson;
   outages: Outage;
   deadlines: Deadline;
 }
 
 export type Table = keyof Rows;
 
-/** The id of the pause that covers every rule. No rule has an empty name. */
+/** Stands for all rules together, in a pause or a day's spend. No rule has an empty name. */
 export const EVERY_RULE = "";
 
 export interface OriginRow {
@@ -48,6 +51,8 @@ export interface RuleRow {
   removed?: boolean;
   lastRound?: RoundId;
   lastDoneAt?: number;
+  /** How many of its tasks have failed since one last finished. */
+  failures?: number;
 }
 
 export interface EventRow extends Omit<EventInput, "data" | "quiet"> {
@@ -130,6 +135,12 @@ export interface Task {
   scheduled?: boolean;
   rounds: number;
   retries: number;
+  progress: Progress;
+  /** Where the allowance of each condition began, if it was renewed. */
+  since?: Partial<Progress>;
+  rung?: number;
+  /** The latest verification. Its output is stored beside a fact. */
+  evidence?: Omit<Verification, "output"> & { outputSeq: number };
   /** The last delivery that a round has worked through. */
   cursor: number;
   /** The last delivery that a round was given, whether or not it returned. */
@@ -190,6 +201,8 @@ export interface Round extends Run {
   agent: string;
   session: string;
   resumed: boolean;
+  /** The day that it is charged to. */
+  date: string;
   /** The hub in whose process a function agent runs. */
   hub?: string;
   chain: ChainId;
@@ -200,6 +213,7 @@ export interface Round extends Run {
   outcome?: Outcome;
   summary?: string;
   usage?: Usage;
+  label?: string;
 }
 
 export interface Answer {
@@ -243,17 +257,44 @@ export interface Chain {
   extraRounds: number;
 }
 
+export interface Spend {
+  id: string;
+  date: string;
+  rule: string;
+  rounds: number;
+  tokens: number;
+  usd: number;
+  estimatedUsd: number;
+  /** Rounds that reported no price. */
+  unknown: number;
+  since?: Partial<Progress>;
+}
+
+export interface Lesson {
+  id: LessonId;
+  rule: string;
+  task: TaskId;
+  text: string;
+  at: number;
+  forgotten?: boolean;
+}
+
 export interface Outage {
   /** The agent's name. */
   id: string;
   error: string;
+  /** The fact that began it. */
+  sinceSeq: number;
   failures: number;
   until: number;
   probing?: boolean;
 }
 
 export type Deadline = { id: string; at: number } & (
-  { kind: "task"; task: TaskId } | { kind: "schedule"; rule: string } | { kind: "outage"; agent: string }
+  | { kind: "task"; task: TaskId }
+  | { kind: "schedule"; rule: string }
+  | { kind: "outage"; agent: string }
+  | { kind: "card"; card: CardId }
 );
 
 export function hasEnded(task: Task): boolean {

@@ -1,5 +1,7 @@
+import type { Condition } from "./conditions.js";
+
 /** Who supplied a set of rules. Each origin replaces only its own. */
-export type Origin = "files" | "library" | "try";
+export type Origin = "files" | "library" | "try" | `loop:${string}`;
 
 /** Where a value is kept, such as `env:NAME`. The value itself never enters a fact. */
 export type SecretRef = string;
@@ -64,7 +66,8 @@ export interface Source {
 export interface Rule {
   name: string;
   when: Schedule | Filter;
-  agent: Agent;
+  /** One agent, or a ladder to climb when verify fails. */
+  agents: Agent[];
   cwd?: string;
   prompt?: string;
   skill?: string;
@@ -76,7 +79,13 @@ export interface Rule {
   gate: GatePatterns & { env: Record<string, SecretRef> };
   emits: string[];
   session: "task" | "subject";
-  limits: { roundTimeMs: number; parallel?: number };
+  verify?: CommandLine;
+  learn?: boolean;
+  /** When a task stops to ask whether to go on. */
+  conditions: Condition[];
+  limits: { roundTimeMs: number; parallel?: number; dailyRounds?: number };
+  /** Its rounds are a `runLoop`'s, so only the program that calls it can run them. */
+  loop?: boolean;
 }
 
 export interface Limits {
@@ -84,9 +93,12 @@ export interface Limits {
   hops: number;
   chainRounds: number;
   subjectRoundsPerHour: number;
+  dailyUsd: number;
+  dailyTokens: number;
 }
 
 export interface Settings {
+  timezone?: string;
   listen?: string;
   sandbox?: SandboxMode;
   limits?: Partial<Limits>;
@@ -106,8 +118,22 @@ export interface Problem {
   message: string;
 }
 
-export const DEFAULT_LIMITS: Limits = { concurrency: 4, hops: 8, chainRounds: 50, subjectRoundsPerHour: 20 };
+export const DEFAULT_LIMITS: Limits = {
+  concurrency: 4,
+  hops: 8,
+  chainRounds: 50,
+  subjectRoundsPerHour: 20,
+  dailyUsd: 50,
+  dailyTokens: 20_000_000,
+};
 
 export function isSchedule(when: Schedule | Filter): when is Schedule {
   return "cron" in when;
+}
+
+/** The agent on a rung. A ladder that was shortened leaves a task on its top. */
+export function agentOf({ agents, name }: Rule, rung = 0): Agent {
+  const agent = agents[rung] ?? agents.at(-1);
+  if (!agent) throw new Error(`The rule ${name} has no agent`);
+  return agent;
 }

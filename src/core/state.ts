@@ -7,7 +7,7 @@ export interface State {
   find<T extends Table>(table: T, id: Rows[T]["id"]): Rows[T] | undefined;
   /** For a row that another row names, and that must therefore exist. */
   get<T extends Table>(table: T, id: Rows[T]["id"]): Rows[T];
-  nextNumber(table: "events" | "tasks" | "rounds" | "actions" | "cards"): number;
+  nextNumber(table: "events" | "tasks" | "rounds" | "actions" | "cards" | "lessons"): number;
 
   activeRules(): RuleRow[];
   pauses(): Rows["pauses"][];
@@ -24,6 +24,8 @@ export interface State {
   runningJobs(): Job[];
   openCard(key: string): Card | undefined;
   waitsOn(card: CardId, limit?: number): Wait[];
+  /** Oldest first. */
+  lessonsOf(rule: string): Rows["lessons"][];
   heldEvents(): Wait[];
   dueDeadlines(kind: Deadline["kind"], now: number): Deadline[];
 }

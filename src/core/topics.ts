@@ -2,6 +2,7 @@ import type { AskedAgain, Proposal } from "./actions.js";
 import type { ActionId, ChainId, TaskId } from "./ids.js";
 import type { Question } from "./results.js";
 import type { Problem } from "./rules.js";
+import type { Condition } from "./conditions.js";
 
 /** What this machine is missing for a round. */
 export interface Lack {
@@ -13,6 +14,10 @@ export type LimitTopic =
   | { about: "hops" | "chain-rounds"; chain: ChainId; limit: number }
   | { about: "subject-rate"; subject: string; limit: number }
   | { about: "round-time"; task: TaskId; limitMs: number }
+  | ({ about: "condition"; task: TaskId } & Condition)
+  /** `scope` is a rule, or every rule. It ends by itself at `until`. */
+  | ({ about: "daily"; scope: string; date: string; until: number } & Condition)
+  | { about: "login"; agent: string; error: string }
   | { about: "not-started"; rule: string; error: string }
   | { about: "action-unknown"; task: TaskId; command: string; error?: string };
 
@@ -24,7 +29,9 @@ export type NoticeTopic =
   | { about: "action-cut-off"; command: string }
   | { about: "clone-kept"; path: string }
   | { about: "session-lost" }
-  | { about: "task-failed"; error?: string }
+  | { about: "task-failed"; error?: string; failures: number }
+  | { about: "recovered"; failures: number }
+  | { about: "outage"; agent: string; error: string; resetsAt?: number }
   | { about: "events-refused"; types: string[] };
 
 /** What a card is about, as data. The sentences for people are made from it elsewhere. */

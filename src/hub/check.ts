@@ -34,8 +34,17 @@ export function checkRules(home: Home, file: string | undefined, after: number):
   const secrets = new Secrets(home);
   secrets.keepFromProgram(compiled.inlineValues);
   const lacks = rules.flatMap((rule) => {
-    const place = placeFor({ secrets, functions: new Set(), hub: "" }, rule);
-    return "lack" in place ? `Rule ${quoted(rule.name)} cannot start: ${describeLack(place.lack)}.` : [];
+    const places = rule.agents.map((agent) =>
+      placeFor({ secrets, functions: new Set(), hub: "" }, { ...rule, agents: [agent] }),
+    );
+    const missing = places.flatMap((place) =>
+      "lack" in place ? `Rule ${quoted(rule.name)} cannot start: ${describeLack(place.lack)}.` : [],
+    );
+    const isIdleLadder = rule.agents.length > 1 && !rule.verify;
+    return [
+      ...new Set(missing),
+      ...(isIdleLadder ? [`Rule ${quoted(rule.name)} has no "verify", so it never climbs its ladder.`] : []),
+    ];
   });
 
   return {

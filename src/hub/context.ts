@@ -11,8 +11,9 @@ const RECAP_LENGTH = 20;
 const RECAP_FACTS = 500;
 
 export function contextOf(store: Store, task: Task, round: Round): Context {
-  const { lastDoneAt } = store.state.get("rules", round.rule);
+  const { lastDoneAt, rule } = store.state.get("rules", round.rule);
   const deliveries = store.state.deliveriesAfter(task.id, task.cursor, MAX_BATCH_EVENTS);
+  const { evidence } = task;
   const { answered = [], actions = [], timer, replyError } = task.news;
   return {
     task: task.id,
@@ -20,6 +21,10 @@ export function contextOf(store: Store, task: Task, round: Round): Context {
     lastDoneAt: lastDoneAt === undefined ? null : new Date(lastDoneAt).toISOString(),
     answers: answered.map((card) => answerOf(store, card)),
     actions: actions.map((action) => actionOf(store, action, round)),
+    verify: evidence?.exitCode
+      ? { exitCode: evidence.exitCode, output: asText(store.log.body(evidence.outputSeq)) ?? "" }
+      : undefined,
+    lessons: rule.learn ? store.state.lessonsOf(rule.name).map(({ text }) => text) : [],
     timer,
     replyError,
     events: deliveries.filter(({ id }) => id <= round.through).map((delivery) => eventOf(store, delivery)),

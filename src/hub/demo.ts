@@ -18,7 +18,7 @@ export async function loadDemoRule({ engine }: Hub, agentName?: string): Promise
   const rule: Rule = {
     name: "autoloop try",
     when: { source: "cli", types: ["autoloop.try"], from: "anyone" },
-    agent: agentName === undefined ? scriptedAgent() : namedAgent(engine, agentName),
+    agents: [agentName === undefined ? scriptedAgent() : namedAgent(engine, agentName)],
     cwd: makeFolder(engine.home.path("try")),
     prompt: PROMPT,
     access: "read",
@@ -27,6 +27,7 @@ export async function loadDemoRule({ engine }: Hub, agentName?: string): Promise
     gate: { allow: [], approval: [], auto: [], deny: [], env: {} },
     emits: [],
     session: "task",
+    conditions: [{ reason: "rounds", limit: 10 }],
     limits: { roundTimeMs: 600_000 },
   };
   const place = placeFor(engine.machine, rule);
@@ -34,7 +35,7 @@ export async function loadDemoRule({ engine }: Hub, agentName?: string): Promise
 
   const ruleSet = { settings: {}, sources: [], agents: [], rules: [rule] };
   const load = await loader();
-  await engine.run(load("try", { fingerprint: JSON.stringify(rule.agent), files: [], ruleSet }, engine.now()));
+  await engine.run(load("try", { fingerprint: JSON.stringify(rule.agents), files: [], ruleSet }, engine.now()));
   return rule.name;
 }
 

@@ -7,6 +7,7 @@ import type { Task } from "../core/rows.js";
 import { isSchedule, type Schedule } from "../core/rules.js";
 import type { State } from "../core/state.js";
 import type { Execute } from "../store/store.js";
+import type { Day } from "../core/spend.js";
 
 /** Keeps one transaction short. What is left over is done in the next. */
 const MOST_STEPS_PER_PASS = 500;
@@ -22,6 +23,7 @@ export interface Dispatching {
   chains?: ChainId[];
   place: (task: Task) => Place;
   now: number;
+  today: () => Day;
 }
 
 export function fireSchedules(execute: Execute, state: State, catchUp: CatchUp, horizon: number, now: number): void {
@@ -33,10 +35,13 @@ export function fireSchedules(execute: Execute, state: State, catchUp: CatchUp, 
 }
 
 /** Starts every round and action that admission allows. Returns whether it got to the end. */
-export function startTasks(execute: Execute, { state, chains, place, now }: Dispatching): boolean {
+export function startTasks(execute: Execute, { state, chains, place, now, today }: Dispatching): boolean {
   const tryNext = () => {
     for (const task of candidates(state, chains)) {
-      const facts = execute({ type: "start-task", task: task.id, place: place(task), newSession: ulid(now) }, now);
+      const facts = execute(
+        { type: "start-task", task: task.id, place: place(task), today: today(), newSession: ulid(now) },
+        now,
+      );
       if (facts.length > 0) return true;
     }
     return false;
@@ -47,8 +52,8 @@ export function startTasks(execute: Execute, { state, chains, place, now }: Disp
 }
 
 /** What admission says of the head of each line. */
-export function admissions({ state, chains, place, now }: Dispatching): Admission[] {
-  return [...candidates(state, chains)].map((task) => admit(state, task, place(task), now));
+export function admissions({ state, chains, place, now, today }: Dispatching): Admission[] {
+  return [...candidates(state, chains)].map((task) => admit(state, task, place(task), now, today()));
 }
 
 /** Whether the task will move without a person or a timer. */

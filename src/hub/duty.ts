@@ -2,15 +2,17 @@ import type { Recorded } from "../core/facts.js";
 import type { ChainId, TaskId } from "../core/ids.js";
 import type { Deadline, Task } from "../core/rows.js";
 import type { State } from "../core/state.js";
+import { TIMERS } from "../core/deciders/timers.js";
 
 /**
  * Which work a hub takes on.
  * - `record`: none. It commits what it is told, and the results of rounds that have finished.
  * - `own`: the chains that its own commands touch.
+ * - `loop`: the same, and it waits for their timers.
  * - `due`: everything, but of the schedules only the slots that were due when it began.
  * - `all`: everything, for as long as it is open.
  */
-export type DutyKind = "record" | "own" | "due" | "all";
+export type DutyKind = "record" | "own" | "loop" | "due" | "all";
 
 export class Duty {
   private readonly tasks = new Set<TaskId>();
@@ -24,7 +26,8 @@ export class Duty {
 
   /** The deadlines that it waits for. */
   get clocks(): Deadline["kind"][] {
-    return this.kind === "all" ? ["task", "outage", "schedule"] : [];
+    if (this.kind === "loop") return [...TIMERS];
+    return this.kind === "all" ? [...TIMERS, "schedule"] : [];
   }
 
   /** The latest slot that it fires. */
@@ -35,9 +38,13 @@ export class Duty {
 
   /** Takes on the tasks that one of this hub's own commands has affected. */
   touch(facts: Recorded[]): void {
-    if (this.kind !== "own") return;
+    if (this.kind !== "own" && this.kind !== "loop") return;
     for (const fact of facts)
       if (fact.type !== "card.answered" && "task" in fact && fact.task) this.tasks.add(fact.task);
+  }
+
+  adopt(task: TaskId): void {
+    this.tasks.add(task);
   }
 
   /** The chains that it works on, or nothing for all of them. A task may move to a later chain, or hand over. */

@@ -7,7 +7,7 @@ import type { Command, Place } from "../core/commands.js";
 import type { Recorded } from "../core/facts.js";
 import { lineOf } from "../core/queue.js";
 import type { Job, Task } from "../core/rows.js";
-import type { FunctionAgent } from "../runner/function.js";
+import type { FunctionAgent, Performer } from "../runner/function.js";
 import { nextDeadline } from "../store/queries.js";
 import { Store, type Execute } from "../store/store.js";
 import type { Home } from "../system/home.js";
@@ -20,6 +20,10 @@ import { Follower } from "./follower.js";
 import { placeFor, type Machine } from "./machine.js";
 import { Presence } from "./presence.js";
 import { reloadStep } from "./rules.js";
+import type { Day } from "../core/spend.js";
+import { settingsOf } from "../core/state.js";
+import { dayOf } from "./days.js";
+import { Telemetry } from "./telemetry.js";
 
 /** Timers stand still while the machine sleeps, so a far deadline is checked against the clock this often. */
 const LONGEST_TIMER_MS = 30_000;
@@ -30,6 +34,7 @@ export interface EngineOptions {
   home: Home;
   duty: DutyKind;
   functions?: ReadonlyMap<string, FunctionAgent>;
+  loops?: ReadonlyMap<string, Performer>;
   clock?: () => number;
 }
 
@@ -58,18 +63,25 @@ export class Engine {
   private readonly bell: Bell;
   private readonly presence = new Presence();
   private readonly watcher: RulesWatcher;
+  private readonly telemetry: Telemetry;
   private catchUp?: CatchUp;
   private timer?: NodeJS.Timeout;
   private phase: "opening" | "working" | "closed" = "opening";
   private pass = { finished: true, lacking: false };
 
-  constructor({ home, duty, functions = new Map(), clock = Date.now }: EngineOptions) {
+  constructor({ home, duty, functions = new Map(), loops = new Map(), clock = Date.now }: EngineOptions) {
     home.create();
     this.home = home;
     this.now = clock;
     this.store = new Store(home.log);
     this.openedAtSeq = this.store.log.lastSeq();
-    this.machine = { secrets: new Secrets(home), functions: new Set(functions.keys()), hub: ulid() };
+    this.machine = {
+      secrets: new Secrets(home),
+      functions: new Set(functions.keys()),
+      loops: new Set(loops.keys()),
+      hub: ulid(),
+    };
+    this.telemetry = new Telemetry(this.store.state);
     this.duty = new Duty(duty, this.store.state, clock());
     this.bell = new Bell(home.path("wake"), this.machine.hub);
     this.watcher = new RulesWatcher(home, () => this.inBackground(this.reloadRules()));
@@ -80,6 +92,7 @@ export class Engine {
     this.follower = new Follower({
       home,
       functions,
+      loops,
       store: this.store,
       machine: this.machine,
       now: clock,
@@ -98,7 +111,7 @@ export class Engine {
   /** Takes up its duty. Until then nothing is started. */
   async begin(): Promise<void> {
     if (this.phase !== "opening") return;
-    if (this.duty.kind === "all" || this.machine.functions.size > 0)
+    if (this.duty.kind === "all" || this.duty.kind === "loop" || this.machine.functions.size > 0)
       await this.presence.announce(this.home, this.machine.hub);
     if (this.duty.chains() === undefined) ({ catchUp: this.catchUp } = await import("../sources/cron/slots.js"));
     if (this.phase !== "opening") return;
@@ -130,7 +143,11 @@ export class Engine {
 
   /** What this hub would decide about a queued task now. */
   admission(task: Task): Admission {
-    return admit(this.store.state, task, this.dispatching().place(task), this.now());
+    return admit(this.store.state, task, this.dispatching().place(task), this.now(), this.today());
+  }
+
+  today(now = this.now()): Day {
+    return dayOf(now, settingsOf(this.store.state).timezone);
   }
 
   /** Whether any of its work is running, or will without a person or a timer. */
@@ -144,7 +161,7 @@ export class Engine {
 
   /** Whether any of its work waits for something that this process lacks. */
   isLacking(): boolean {
-    return admissions(this.dispatching()).some(({ reason }) => reason === "lacking");
+    return admissions(this.dispatching()).some(({ reason }) => reason === "lacking" || reason === "elsewhere");
   }
 
   isAnotherServing(): Promise<boolean> {
@@ -184,7 +201,9 @@ export class Engine {
     this.bell.close();
     this.presence.close();
     this.signals.emit("closed");
+    this.telemetry.close();
     this.store.close();
+    this.home.discardIfTemporary();
   }
 
   private doWhatIsDue(execute: Execute): void {
@@ -200,6 +219,7 @@ export class Engine {
   }
 
   private carryOutEffects(): void {
+    this.telemetry.record(this.store.appended);
     if (this.phase !== "working") return;
     try {
       const begun = this.store.appended.flatMap((fact) =>
@@ -216,6 +236,7 @@ export class Engine {
 
   private dispatching(now = this.now()): Dispatching {
     const { state } = this.store;
+    let day: Day | undefined;
     const places = new Map<string, Place>();
     const place = (task: Task) => {
       const key = lineOf(task) + task.rule;
@@ -224,7 +245,7 @@ export class Engine {
       if ("lack" in found && found.lack.what !== "function") this.pass.lacking = true;
       return found;
     };
-    return { state, chains: this.duty.chains(), place, now };
+    return { state, chains: this.duty.chains(), place, now, today: () => (day ??= this.today(now)) };
   }
 
   private setTimer(atMostMs: number): void {

@@ -4,7 +4,7 @@ import type { RoundResult } from "../core/results.js";
 import { hasEnded, isRound, type Job, type Round } from "../core/rows.js";
 import { Attachment } from "../runner/client.js";
 import { RunFolder } from "../runner/folder.js";
-import type { FunctionAgent } from "../runner/function.js";
+import type { FunctionAgent, Performer } from "../runner/function.js";
 import { whenClosed } from "../system/sockets.js";
 import { collect, launch, launchOf, type Launcher } from "./launching.js";
 import { roundPlan } from "./plans.js";
@@ -16,6 +16,7 @@ const CLAIM_CHECK_MS = 50;
 
 export interface Following extends Launcher {
   functions: ReadonlyMap<string, FunctionAgent>;
+  loops: ReadonlyMap<string, Performer>;
   now(): number;
   run(command: Command): Promise<unknown>;
   progress(job: Job, line: string): void;
@@ -109,11 +110,13 @@ export class Follower {
     isOwn: boolean,
     { stop, leave }: Signals,
   ): Promise<RoundResult | undefined> {
-    const { store, functions, machine, home } = this.hub;
-    const agent = isOwn ? functions.get(round.agent) : undefined;
-    if (agent) {
+    const { store, functions, loops, machine, home } = this.hub;
+    const [agent, loop] = [functions.get(round.agent), loops.get(round.rule)];
+    if (isOwn) {
       const given = store.snapshot(() => launchOf(this.hub, round, roundPlan(store, round)));
-      return (await import("../runner/function.js")).runFunction(agent, given, AbortSignal.any([stop, leave]));
+      const { callFunction, runInProcess } = await import("../runner/function.js");
+      const perform = loop ?? (agent && callFunction.bind(undefined, agent));
+      if (perform) return runInProcess(perform, given, AbortSignal.any([stop, leave]));
     }
     // This hub's own round with no function running is one whose result could not be committed.
     const host = hub === machine.hub ? undefined : await Presence.visit(home, hub);

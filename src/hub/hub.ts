@@ -1,13 +1,13 @@
 import type { Command } from "../core/commands.js";
 import type { EventInput } from "../core/events.js";
 import type { Recorded } from "../core/facts.js";
-import type { EventId, TaskId } from "../core/ids.js";
+import { numberOf, type EventId, type TaskId } from "../core/ids.js";
 import { deliveriesOf, newest, newestEvents, openCards, type ListOptions } from "../store/queries.js";
 import { within } from "../system/within.js";
 import { AutoloopError } from "../text/errors.js";
 import { createMask } from "../text/mask.js";
-import { cardView, eventView, roundView, taskView } from "../views/items.js";
-import type { CardView, EventView, RoundView, TaskView } from "../views/items.js";
+import { cardView, eventView, lessonView, roundView, taskView } from "../views/items.js";
+import type { CardView, EventView, LessonView, RoundView, TaskView } from "../views/items.js";
 import { statusOf, type Status } from "../views/status.js";
 import { storyOf, type Story } from "../views/story.js";
 import { describeRefusal } from "../wording/refusals.js";
@@ -158,6 +158,20 @@ export class Hub {
 
   events(options: ListOptions = {}): EventView[] {
     return this.read(() => newestEvents(this.engine.store, options).map((event) => eventView(this.engine, event)));
+  }
+
+  /** The lessons in force, newest first. */
+  lessons({ rule, limit }: ListOptions = {}): LessonView[] {
+    const rules = rule === undefined ? this.state.activeRules().map(({ id }) => id) : [rule];
+    const lessons = rules
+      .flatMap((name) => this.state.lessonsOf(name))
+      .toSorted((a, b) => numberOf(b.id) - numberOf(a.id));
+    return lessons.slice(0, limit).map(lessonView);
+  }
+
+  async forget(lesson: string | number, { by = this.user } = {}): Promise<LessonView> {
+    const id = idOf("l", lesson);
+    return this.act({ type: "forget-lesson", lesson: id, by }, () => lessonView(this.state.get("lessons", id)));
   }
 
   /** The story of an event, task, round or card. */

@@ -5,7 +5,7 @@ import { quoted } from "../text/phrases.js";
 const LONGEST_FIELD = 1000;
 const LONGEST_ANSWER = 100_000;
 
-const NOUNS = { e: "event", t: "task", r: "round", c: "card" } as const;
+const NOUNS = { e: "event", t: "task", r: "round", c: "card", l: "lesson" } as const;
 
 /** Reads an id as people type it: `t7`, `T7` or just `7`. */
 export function idOf<Letter extends keyof typeof NOUNS>(letter: Letter, typed: string | number): `${Letter}${number}` {

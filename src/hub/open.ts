@@ -5,12 +5,12 @@ import { Home } from "../system/home.js";
 import { AutoloopError } from "../text/errors.js";
 import { describeProblem } from "../wording/cards.js";
 import type { DutyKind } from "./duty.js";
-import { Engine } from "./engine.js";
+import { Engine, type EngineOptions } from "./engine.js";
 import { Hub } from "./hub.js";
 import { loader } from "./rules.js";
 
 export interface OpenOptions {
-  /** The default is `$AUTOLOOP_HOME`, else `~/.autoloop`. */
+  /** The default is `$AUTOLOOP_HOME`, else `~/.autoloop`. With ":memory:", nothing outlasts the hub. */
   home?: string;
   /** As in rules.json. They replace the rules that a program last gave this home, and stand beside its files. */
   rules?: unknown;
@@ -37,8 +37,9 @@ export async function openHub(
   duty: DutyKind,
   way: string,
   { home, rules, agents = {}, clock }: OpenOptions,
+  loops?: EngineOptions["loops"],
 ): Promise<Hub> {
-  const engine = new Engine({ home: new Home(home), duty, functions: new Map(Object.entries(agents)), clock });
+  const engine = new Engine({ home: new Home(home), duty, functions: new Map(Object.entries(agents)), loops, clock });
   try {
     if (rules !== undefined) await loadProgramRules(engine, rules);
     await engine.open();

@@ -1,6 +1,6 @@
 // Plans are made from stored state alone, so that any hub can make them.
 import type { Action, Round, Run } from "../core/rows.js";
-import type { Rule } from "../core/rules.js";
+import { agentOf, type Rule } from "../core/rules.js";
 import { settingsOf } from "../core/state.js";
 import type { ActionPlan, RoundPlan } from "../runner/plan.js";
 import { roundsOf } from "../store/queries.js";
@@ -13,16 +13,21 @@ const MOST_SPANS = 200;
 export function roundPlan(store: Store, round: Round): RoundPlan {
   const task = store.state.get("tasks", round.task);
   const { rule } = store.state.get("rules", round.rule);
+  const agent = agentOf(rule, task.rung);
   const { env: _env, ...gate } = rule.gate;
   const told = (task.news.actions ?? []).map((id) => store.state.get("actions", id));
   return {
     kind: "round",
-    agent: rule.agent,
+    agent,
     session: { id: round.session, transcript: task.session?.transcript },
     workspace: workspaceOf(store, rule, round),
     prompt: rule.prompt,
     skill: rule.skill,
-    env: { ...rule.agent.env, ...rule.env },
+    env: { ...agent.env, ...rule.env },
+    commandEnv: rule.env,
+    verify: rule.verify,
+    learn: rule.learn,
+    startedAt: round.startedAt,
     actionEnv: actionEnvOf(rule),
     gate,
     grants: told.filter(({ grantedTo }) => grantedTo === round.id).map(({ command }) => command),
@@ -51,7 +56,7 @@ function actionEnvOf({ env, gate }: Rule) {
 function workspaceOf({ state }: Store, rule: Rule, { task: id, directory, cloned, access }: Run): Workspace {
   const task = state.get("tasks", id);
   const first = state.get("tasks", task.heirTo ?? id);
-  const { read = [], write = [] } = rule.agent.paths ?? {};
+  const { read = [], write = [] } = agentOf(rule, task.rung).paths ?? {};
   return {
     directory: directory ?? process.cwd(),
     key: `${first.id}-${first.createdAt.toString(36)}`,

@@ -5,6 +5,7 @@ import { messageOf } from "../text/errors.js";
 import { createMask } from "../text/mask.js";
 import type { Context, Launch, RoundPlan } from "./plan.js";
 import { forTheLog } from "./result.js";
+import { claimsDone } from "./verify.js";
 
 export interface RoundControls {
   /** autoloop's id for the session, the same in each of its rounds. */
@@ -15,9 +16,12 @@ export interface RoundControls {
 
 export type FunctionAgent = (context: Context, round: RoundControls) => AgentReply | void | Promise<AgentReply | void>;
 
+/** Whatever runs a round inside a program's own process. */
+export type Performer = (launch: Launch<RoundPlan>, signal: AbortSignal) => Promise<RoundResult>;
+
 /** Runs a round in this process. A function cannot be killed, so one that ignores its signal is left behind. */
-export async function runFunction(
-  agent: FunctionAgent,
+export async function runInProcess(
+  perform: Performer,
   launch: Launch<RoundPlan>,
   stop: AbortSignal,
 ): Promise<RoundResult> {
@@ -29,24 +33,36 @@ export async function runFunction(
   stop.addEventListener("abort", () => ending.abort());
   const cancelTimeout = afterTimeAwake(launch.plan.roundTimeMs, () => ending.abort());
   try {
-    return forTheLog(await Promise.race([cutShort, call(agent, launch, ending.signal)]), createMask(launch.secrets));
+    return forTheLog(
+      await Promise.race([cutShort, perform(launch, ending.signal).catch(failure)]),
+      createMask(launch.secrets),
+    );
   } finally {
     cancelTimeout();
   }
 }
 
-async function call(agent: FunctionAgent, launch: Launch<RoundPlan>, signal: AbortSignal): Promise<RoundResult> {
-  const { context, session } = launch.plan;
-  try {
-    const reply = await agent(context, { session: session.id, signal });
-    // Through JSON, so that a function's reply means exactly what a script's would.
-    const result = readReplyText(JSON.stringify(reply ?? {}));
-    if (result.kind !== "replied")
-      return result.kind === "malformed" ? { kind: "failed", error: result.error } : result;
-    const { request, ...rest } = result.reply;
-    const action = request && (await import("./proposals.js")).proposeFromProgram(request, launch);
-    return { ...result, reply: { ...rest, action } };
-  } catch (error) {
-    return { kind: "failed", error: messageOf(error) };
-  }
+export async function callFunction(
+  agent: FunctionAgent,
+  launch: Launch<RoundPlan>,
+  signal: AbortSignal,
+): Promise<RoundResult> {
+  const { plan } = launch;
+  const given = await agent(plan.context, { session: plan.session.id, signal });
+  // Through JSON, so that a function's reply means exactly what a script's would.
+  const read = readReplyText(JSON.stringify(given ?? {}));
+  if (read.kind !== "replied") return read.kind === "malformed" ? { kind: "failed", error: read.error } : read;
+
+  const { request, ...reply } = read.reply;
+  const action = request && (await import("./proposals.js")).proposeFromProgram(request, launch);
+  const result = { ...read, reply: { ...reply, action } };
+  if (!plan.verify || !claimsDone(result, Boolean(plan.context.verify))) return result;
+  return {
+    ...result,
+    verification: await (await import("./commands.js")).verifyFromProgram(launch, plan.verify, signal),
+  };
+}
+
+function failure(error: unknown): RoundResult {
+  return { kind: "failed", error: messageOf(error) };
 }

@@ -37,8 +37,10 @@ process.exit(0);
 async function run(plan: Launch["plan"]): Promise<RoundResult | ActionResult> {
   const report = (line: string) => output.add(line);
   try {
-    if (plan.kind === "round")
-      return await (await import("./round.js")).runRound({ ...launch, plan }, stop.signal, report);
+    if (plan.kind === "round") {
+      const result = await (await import("./round.js")).runRound({ ...launch, plan }, stop.signal, report);
+      return { ...result, tookMs: Date.now() - plan.startedAt };
+    }
     folder.makeClaimDurable();
     return await (await import("./action.js")).runAction({ ...launch, plan }, stop.signal, report);
   } catch (error) {

@@ -1,7 +1,7 @@
 import type { Proposal } from "../core/actions.js";
 import type { CardId, EventId, TaskId } from "../core/ids.js";
 import type { Transcript } from "../core/results.js";
-import type { Agent, GatePatterns, SecretRef } from "../core/rules.js";
+import type { Agent, CommandLine, GatePatterns, SecretRef } from "../core/rules.js";
 import type { Span } from "../workspace/ground.js";
 import type { Workspace } from "../workspace/site.js";
 
@@ -43,6 +43,11 @@ export interface Context {
   lastDoneAt: string | null;
   answers: ContextAnswer[];
   actions: ContextAction[];
+  /** The latest verification, while it stands as failed. */
+  verify?: { exitCode: number; output: string };
+  lessons: string[];
+  /** What a `runLoop` has gathered for this round. */
+  input?: unknown;
   timer?: { note?: string };
   /** Why the last reply could not be read. */
   replyError?: string;
@@ -67,6 +72,11 @@ export interface RoundPlan {
   grants: string[];
   /** When the task's rounds ran, this one last. Files made then are the task's own. */
   spans: Span[];
+  startedAt: number;
+  /** The rule's own variables, for `setup` and `verify`. */
+  commandEnv: Record<string, SecretRef>;
+  verify?: CommandLine;
+  learn?: boolean;
   emits: string[];
   roundTimeMs: number;
   keepsDirectory: boolean;

@@ -3,11 +3,13 @@ import type { Mask } from "../text/mask.js";
 import { shorten } from "../text/phrases.js";
 
 const LONGEST_TITLE = 500;
+const LONGEST_LESSON = 300;
 const LONGEST_TEXT = 50_000;
 
 /** Makes a result fit for the log: no secret in it, and no text without bound. */
 export function forTheLog(result: RoundResult, mask: Mask): RoundResult {
-  if (result.kind === "replied") return { ...result, reply: bounded(mask(result.reply)) };
+  if (result.kind === "replied")
+    return { ...result, reply: bounded(mask(result.reply)), verification: mask(result.verification) };
   return "error" in result ? { ...result, error: shorten(mask(result.error), 4000) } : result;
 }
 
@@ -20,6 +22,7 @@ function bounded(reply: Reply): Reply {
   });
   return {
     ...reply,
+    lesson: reply.lesson && shorten(reply.lesson.replaceAll(/\s+/g, " ").trim(), LONGEST_LESSON),
     summary: long(reply.summary),
     questions: reply.questions?.map(card),
     action: reply.action && { ...reply.action, why: reply.action.why && shorten(reply.action.why, 2000) },

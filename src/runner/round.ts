@@ -17,6 +17,8 @@ import { RunFolder } from "./folder.js";
 import type { Context, Launch, RoundPlan } from "./plan.js";
 import { forTheLog } from "./result.js";
 import { AgentTurn } from "./turn.js";
+import { runCommand, verify, type Shell } from "./commands.js";
+import { claimsDone } from "./verify.js";
 
 const LARGEST_INDENTED_CONTEXT = 1_000_000;
 
@@ -36,40 +38,54 @@ export async function runRound(
   const timeUp = new AbortController();
   const cancelTimeout = afterTimeAwake(plan.roundTimeMs, () => timeUp.abort());
   const site = new Site(plan.workspace, launch.home, allowedEnvironment(kind.inherits));
-  const turn = new AgentTurn({ launch, kind, site, folder, report, signal: AbortSignal.any([stop, timeUp.signal]) });
+  const signal = AbortSignal.any([stop, timeUp.signal]);
+  const turn = new AgentTurn({ launch, kind, site, folder, report, signal });
+  const env = { ...site.env, ...resolveAll(plan.commandEnv, launch.values), AUTOLOOP_CONTEXT: folder.contextFile };
+  const withoutLogin = Object.fromEntries(Object.entries(env).filter(([name]) => !kind.inherits?.includes(name)));
+  const shell: Shell = { site, env: withoutLogin, signal, mask: turn.mask, progress: turn.progress };
 
   let clone: TaskClone | undefined;
   try {
-    clone = await prepareWorkspace(site, turn);
+    clone = await prepareWorkspace(shell);
   } catch (error) {
+    cancelTimeout();
     return forTheLog(stop.aborted ? { kind: "stopped" } : { kind: "not-started", error: messageOf(error) }, turn.mask);
   }
   const before = plan.workspace.access === "read" ? undefined : uncommittedChanges(site);
   noteBeginning(site);
-  noteUsersChanges(site, plan.spans.slice(0, -1), before ?? []);
+  // Whatever the set-up has left in a clone is the task's own.
+  noteUsersChanges(site, clone ? plan.spans : plan.spans.slice(0, -1), before ?? []);
   // If this runner dies, nobody knows what it left, so the task keeps the directory.
   if (before && !clone) turn.note({ keepsDirectory: true });
 
   const { usage, transcript, ...ended } = await turn.run(kind.run);
+  const concluded = turn.conclude(ended, resolveAll(plan.actionEnv, launch.values));
+  const checked =
+    plan.verify && claimsDone(concluded, Boolean(plan.context.verify)) && !signal.aborted
+      ? await verify(shell, plan.verify)
+      : undefined;
   cancelTimeout();
   // A program that leaves politely when it is ended has still not finished.
-  const isCutShort = (stop.aborted || timeUp.signal.aborted) && !turn.isHolding;
-  const ending: Ending = isCutShort
-    ? { kind: stop.aborted ? "stopped" : "timed-out" }
-    : turn.conclude(ended, resolveAll(plan.actionEnv, launch.values));
+  const isCutShort = signal.aborted && !turn.isHolding;
+  const ending: Ending = isCutShort ? { kind: stop.aborted ? "stopped" : "timed-out" } : concluded;
+  const verification = isCutShort ? undefined : checked;
 
   const after = before && !clone ? uncommittedChanges(site) : undefined;
   // The user's own uncommitted work, untouched, is no reason to keep others out.
   const keepsDirectory =
     Boolean(after?.length) && (plan.keepsDirectory || JSON.stringify(after) !== JSON.stringify(before));
   const delivered = clone?.deliver();
-  if (!delivered?.unsaved && endsTask(ending)) clone?.remove();
+  if (!delivered?.unsaved && endsTask(ending) && !verification?.exitCode) clone?.remove();
   const unconfined = plan.workspace.sandbox === "off" ? undefined : site.sandbox.missing;
-  return forTheLog({ ...ending, usage, transcript, keepsDirectory, clone: delivered, unconfined }, turn.mask);
+  return forTheLog(
+    { ...ending, usage, transcript, verification, keepsDirectory, clone: delivered, unconfined },
+    turn.mask,
+  );
 }
 
 /** Throws, with the cause, if no agent should be started. */
-async function prepareWorkspace(site: Site, turn: AgentTurn): Promise<TaskClone | undefined> {
+async function prepareWorkspace(shell: Shell): Promise<TaskClone | undefined> {
+  const { site } = shell;
   const { sandbox, directory, clone: options } = site.workspace;
   if (sandbox === "required" && site.sandbox.missing)
     throw new Error(`The rules require a sandbox, but ${site.sandbox.missing}`);
@@ -78,18 +94,12 @@ async function prepareWorkspace(site: Site, turn: AgentTurn): Promise<TaskClone 
   if (!options) return undefined;
 
   const run = async (argv: string[], read: string[]) => {
-    let output = "";
-    const onLine = (line: string) => {
-      output = tail(`${output}${line}\n`, 2000);
-      turn.progress(line);
-    };
-    const child = turn.start({ argv, env: turn.env, onLine, onErrorLine: onLine, read, access: "edit" });
-    child.endInput();
-    const exit = await child.exited;
+    const { exitCode, output } = await runCommand(shell, argv, { read, access: "edit" });
     const command = argv[1] === "-c" ? argv[2] : shellLine(argv);
-    if (exit.exitCode !== 0) throw new Error(`\`${command}\` ${describeExit({ ...exit, errorOutput: output.trim() })}`);
+    if (exitCode !== 0)
+      throw new Error(`\`${command}\` ${describeExit({ exitCode, errorOutput: tail(output.trim(), 2000) })}`);
   };
-  const clone = new TaskClone(site, options, { userEnv: userEnvironment(), run, progress: turn.progress });
+  const clone = new TaskClone(site, options, { userEnv: userEnvironment(), run, progress: shell.progress });
   await clone.prepare();
   return clone;
 }

@@ -12,7 +12,7 @@ import type {
 } from "../agents/agent.js";
 import { LINGER_MS } from "../agents/endings.js";
 import type { Ending } from "../core/results.js";
-import type { Access, Agent } from "../core/rules.js";
+import type { Agent } from "../core/rules.js";
 import { textOf, type ToolCall } from "../gate/gate.js";
 import type { Setting } from "../gate/setting.js";
 import { findProgram } from "../system/files.js";
@@ -126,7 +126,7 @@ export class AgentTurn implements Turn {
     }
   }
 
-  start({ argv, read = [], fixed, keepsSession, access, ...rest }: Start & { access?: Access }): AgentProcess {
+  start({ argv, read = [], fixed, keepsSession, ...rest }: Start): AgentProcess {
     const { site, folder, signal } = this.parts;
     const servers = Object.values(this.agent.mcp ?? {}).flatMap((server) =>
       "command" in server ? [server.command] : [],
@@ -136,7 +136,6 @@ export class AgentTurn implements Turn {
       ...args,
     ]);
     const prefix = site.confine({
-      access,
       write: [folder.replyFolder, ...(keepsSession ? [this.sessionFolder] : [])],
       read: [folder.exchange, ...(this.skill ? [dirname(this.skill)] : []), ...read],
       fixed,

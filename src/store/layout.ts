@@ -60,6 +60,12 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
     indexes: ["(running) WHERE running IS NOT NULL"],
   },
   told: {},
+  spend: {},
+  lessons: {
+    numbered: true,
+    columns: { rule: (row) => (row.forgotten ? null : row.rule) },
+    indexes: ["(rule) WHERE rule IS NOT NULL"],
+  },
   cards: {
     numbered: true,
     columns: {

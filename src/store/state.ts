@@ -55,6 +55,7 @@ export function stateOf(tables: Tables): State {
     openCard: (key) => tables.select("cards", "WHERE key = ?", key)[0],
     waitsOn: (card, limit = Infinity) =>
       tables.select("waits", "WHERE card = ? ORDER BY waiter LIMIT ?", numberOf(card), most(limit)),
+    lessonsOf: (rule) => tables.select("lessons", "WHERE rule = ? ORDER BY id", rule),
     heldEvents: () => tables.select("waits", "WHERE event = 1"),
     dueDeadlines: (kind, now) => tables.select("deadlines", "WHERE kind = ? AND at <= ? ORDER BY at", kind, now),
   };

@@ -8,8 +8,6 @@ import { Log } from "./log.js";
 import { stateOf } from "./state.js";
 import { Tables } from "./tables.js";
 
-export const IN_MEMORY = ":memory:";
-
 /** Decides one command inside an open transaction. If it throws, that command alone is undone. */
 export type Execute = (command: Command, now: number) => Recorded[];
 

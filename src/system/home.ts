@@ -1,14 +1,21 @@
-import { closeSync, mkdirSync, openSync } from "node:fs";
-import { homedir } from "node:os";
+import { closeSync, mkdirSync, mkdtempSync, openSync, rmSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { AutoloopError, codeOf, messageOf } from "../text/errors.js";
 import { realPath } from "./files.js";
+
+export const IN_MEMORY = ":memory:";
 
 /** Where everything in a home is. Only ids that autoloop made ever become part of a path. */
 export class Home {
   readonly root: string;
 
+  private readonly isTemporary: boolean;
+
+  /** With `IN_MEMORY` the log is never on disk, and the other files are in a folder that goes when the hub closes. */
   constructor(given?: string) {
+    this.isTemporary = given === IN_MEMORY;
+    if (this.isTemporary) given = mkdtempSync(join(tmpdir(), "autoloop-"));
     // One spelling, however it is reached: paths below it are compared and stored.
     this.root = realPath(expandPath(given || process.env.AUTOLOOP_HOME || "~/.autoloop", process.cwd()));
   }
@@ -18,7 +25,7 @@ export class Home {
   }
 
   get log(): string {
-    return this.path("log.db");
+    return this.isTemporary ? IN_MEMORY : this.path("log.db");
   }
 
   /** The time is in the name so that a new or restored log never finds another's files under its own ids. */
@@ -26,7 +33,12 @@ export class Home {
     return this.path("rounds", `${id}-${startedAt.toString(36)}`);
   }
 
+  discardIfTemporary(): void {
+    if (this.isTemporary) rmSync(this.root, { recursive: true, force: true });
+  }
+
   create(): void {
+    if (this.isTemporary) return;
     try {
       makeFolder(this.root);
     } catch (error) {

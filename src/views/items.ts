@@ -2,19 +2,21 @@ import type { Proposal } from "../core/actions.js";
 import type { Admission } from "../core/admission.js";
 import type { CardId, ChainId, EventId, RoundId, TaskId } from "../core/ids.js";
 import type { Outcome, Usage } from "../core/results.js";
-import type { Answer, Card, EventRow, Round, Task, TaskState } from "../core/rows.js";
+import type { Answer, Card, EventRow, Lesson, Round, Task, TaskState } from "../core/rows.js";
 import { optionsOf, type Topic } from "../core/topics.js";
 import { deliveriesOf } from "../store/queries.js";
 import type { Store } from "../store/store.js";
 import type { Home } from "../system/home.js";
 import { describeCard } from "../wording/cards.js";
 import { describeEnd, describeHold } from "../wording/reasons.js";
+import type { Day } from "../core/spend.js";
 
 /** What a view is made from. */
 export interface Viewpoint {
   store: Store;
   home: Home;
   now(): number;
+  today(): Day;
   admission(task: Task): Admission;
 }
 
@@ -24,6 +26,8 @@ export interface CardView {
   state: Card["state"];
   task: TaskId | null;
   rule: string | null;
+  /** For a limit: what has run out. */
+  limit?: string;
   title: string;
   text?: string;
   options: string[];
@@ -49,6 +53,10 @@ export interface TaskView {
   /** The kind of reason why a queued task does not start. */
   hold?: Exclude<Admission["reason"], "go">;
   summary?: string;
+  /** For a task that is done: whether `verify` said so, or only the agent. */
+  verified?: boolean;
+  /** The latest verification. */
+  verify?: { exitCode: number; commit?: string; uncommitted?: boolean };
   /** Where the commits of its clone are, in the rule's repository. */
   branch?: string;
   rounds: number;
@@ -88,6 +96,19 @@ export interface EventView {
   receivedAt: string;
 }
 
+export interface LessonView {
+  id: string;
+  rule: string;
+  /** The task whose verify failed and then passed. */
+  task: TaskId;
+  text: string;
+  keptAt: string;
+}
+
+export function lessonView({ id, rule, task, text, at }: Lesson): LessonView {
+  return { id, rule, task, text, keptAt: iso(at) };
+}
+
 export function iso(at: number): string {
   return new Date(at).toISOString();
 }
@@ -104,6 +125,7 @@ export function cardView(card: Card): CardView {
     state,
     task,
     rule,
+    limit: topic.kind === "limit" ? (topic.about === "condition" ? topic.reason : topic.about) : undefined,
     ...describeCard(card),
     options,
     ...approval,
@@ -113,7 +135,7 @@ export function cardView(card: Card): CardView {
 }
 
 export function taskView(from: Viewpoint, task: Task): TaskView {
-  const { id, rule, subject = null, state, summary, rounds, waitingOn, sleep } = task;
+  const { id, rule, subject = null, state, summary, rounds, waitingOn, sleep, evidence } = task;
   const admission = state === "queued" ? from.admission(task) : undefined;
   const hold = admission?.reason === "go" ? undefined : admission;
   return {
@@ -124,6 +146,8 @@ export function taskView(from: Viewpoint, task: Task): TaskView {
     reason: hold ? describeHold(hold) : admission ? "ready to start" : reasonOf(task),
     hold: hold?.reason,
     summary,
+    verified: state === "done" ? evidence?.exitCode === 0 : undefined,
+    verify: evidence && { exitCode: evidence.exitCode, commit: evidence.commit, uncommitted: evidence.uncommitted },
     branch: task.clone?.branch,
     rounds,
     awaits: waitingOn,

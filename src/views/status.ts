@@ -4,6 +4,7 @@ import type { Problem } from "../core/rules.js";
 import { countOpenCards, countTasksIn, openCards, tasksIn } from "../store/queries.js";
 import { cardView, iso, roundView, taskView } from "./items.js";
 import type { CardView, RoundView, TaskView, Viewpoint } from "./items.js";
+import { spendReport, type SpendReport } from "./spend.js";
 
 /** A status is a glance. The counts tell how much more there is. */
 const SHOWN = 20;
@@ -19,6 +20,7 @@ export interface Status {
   sleeping: TaskView[];
   counts: { cards: number; queued: number; sleeping: number };
   rules: { name: string; version: number; paused: boolean; nextRunAt?: string }[];
+  spend: SpendReport;
   /** What is wrong with the rules files, while the last good rules stay in force. */
   problems: Problem[];
 }
@@ -54,6 +56,7 @@ export function statusOf(from: Viewpoint): Status {
       const paused = state.find("pauses", id) !== undefined;
       return origin === "try" ? [] : { name: id, version, paused, nextRunAt: next && iso(next.at) };
     }),
+    spend: spendReport(from),
     problems: state.find("origins", "files")?.problems ?? [],
   };
 }

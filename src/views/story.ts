@@ -77,7 +77,9 @@ function taskStory(from: Viewpoint, task: Task): TaskStory {
   const tellsOfAnswer = (fact: Recorded) =>
     fact.type === "task.released" && state.get("cards", fact.card).task !== task.id;
   const outputOf = ({ type, seq }: Recorded) =>
-    (type === "action.finished" && tail(asText(log.body(seq))?.trimEnd() ?? "", 1000)) || [];
+    ((type === "action.finished" || type === "verify.finished") &&
+      tail(asText(log.body(seq))?.trimEnd() ?? "", 1000)) ||
+    [];
   const steps = log
     .ofTask(task.id, MOST_STEPS)
     .filter((fact) => isWorthTelling(fact) || tellsOfAnswer(fact))
@@ -88,7 +90,11 @@ function taskStory(from: Viewpoint, task: Task): TaskStory {
       text: [describeFact(state, fact), outputOf(fact)].flat().join("\n"),
     }));
   const finished = roundsOf(from.store, task.id, Infinity).filter(({ outcome }) => outcome);
-  const usage = { tokens: sumOf(finished, "tokens"), usd: sumOf(finished, "usd") };
+  const usage = {
+    tokens: sumOf(finished, "tokens"),
+    usd: sumOf(finished, "usd"),
+    estimated: finished.some((round) => round.usage?.estimated) || undefined,
+  };
   return {
     ...taskView(from, task),
     steps,
@@ -97,7 +103,7 @@ function taskStory(from: Viewpoint, task: Task): TaskStory {
   };
 }
 
-function sumOf(rounds: Round[], unit: keyof Usage): number | undefined {
+function sumOf(rounds: Round[], unit: "tokens" | "usd"): number | undefined {
   const known = rounds.flatMap(({ usage }) => usage?.[unit] ?? []);
   return known.length === 0 ? undefined : known.reduce((sum, amount) => sum + amount);
 }

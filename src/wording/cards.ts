@@ -4,13 +4,14 @@ import type { Lack } from "../core/topics.js";
 import { formatDuration } from "../text/duration.js";
 import { oneOf, plural, quoted } from "../text/phrases.js";
 import { approvalTitle, approvalWarnings } from "./approvals.js";
+import { describeAllowance } from "./limits.js";
 
 export interface CardText {
   title: string;
   text?: string;
 }
 
-export function describeCard({ topic, rule = "", task, times }: Card): CardText {
+export function describeCard({ topic, rule = "", task }: Card): CardText {
   switch (topic.about) {
     case "question":
     case "message":
@@ -39,6 +40,31 @@ export function describeCard({ topic, rule = "", task, times }: Card): CardText 
       };
     case "clone-kept":
       return { title: `${task} left work that is on no branch`, text: `Its clone is kept: ${topic.path}` };
+    case "condition":
+      return {
+        title:
+          topic.reason === "no-progress"
+            ? `${topic.task} makes no progress`
+            : `${topic.task} has used its ${describeAllowance(topic)}`,
+        text: `${topic.reason === "no-progress" ? "The files stay the same, and verify fails in the same way. " : ""}Continue grants ${describeAllowance(topic)} more; stop ends the task.`,
+      };
+    case "daily":
+      return {
+        title: `${topic.scope ? `Rule ${quoted(topic.scope)}` : "This home"} has used its ${describeAllowance(topic)} for ${topic.date}`,
+        text: "The work goes on by itself tomorrow. Continue grants as much again today; stop drops what is waiting.",
+      };
+    case "login":
+      return {
+        title: `${topic.agent} is not logged in`,
+        text: `${topic.error}, then continue. Its tasks wait until you do.`,
+      };
+    case "outage":
+      return {
+        title: `${topic.agent} is held by its provider${topic.resetsAt ? ` until ${new Date(topic.resetsAt).toLocaleString("sv-SE")}` : ""}`,
+        text: `${topic.error}\nIts tasks wait, and go on by themselves.`,
+      };
+    case "recovered":
+      return { title: `Rule ${quoted(rule)} works again, after ${plural(topic.failures, "failed task")}` };
     case "hops":
       return {
         title: `The chain from ${topic.chain} has gone past ${plural(topic.limit, "hop")}`,
@@ -73,7 +99,10 @@ export function describeCard({ topic, rule = "", task, times }: Card): CardText 
       };
     case "task-failed":
       return {
-        title: times > 1 ? `Rule ${quoted(rule)} has failed ${times} times, last in ${task}` : `${task} failed`,
+        title:
+          topic.failures > 1
+            ? `Rule ${quoted(rule)} has failed ${topic.failures} times in a row, last in ${task}`
+            : `${task} failed`,
         text: topic.error,
       };
     case "events-refused":

@@ -17,6 +17,9 @@ const OUTCOMES: Record<Outcome, string> = {
   later: "asked to be woken later",
   malformed: "gave a reply that could not be read",
   transient: "failed for now",
+  limited: "met its provider's limit",
+  outage: "found its provider down",
+  unauthorized: "is not logged in",
   offline: "could not reach its provider",
   "session-lost": "found its session gone",
   "timed-out": "ran out of time",
@@ -68,7 +71,13 @@ export function describeFact(state: State, fact: Recorded): string {
       return `${fact.event} ${fact.type.slice(8)} the subject of ${fact.task}`;
     case "task.ended": {
       const left = fact.undelivered > 0 ? `, with ${plural(fact.undelivered, "event")} undelivered` : "";
-      return `${fact.task} ended as ${fact.state}${left}${suffix(fact.reason && describeEnd(fact.reason))}`;
+      const proof =
+        fact.state === "done"
+          ? state.get("tasks", fact.task).evidence?.exitCode === 0
+            ? " (verified)"
+            : " (unverified)"
+          : "";
+      return `${fact.task} ended as ${fact.state}${proof}${left}${suffix(fact.reason && describeEnd(fact.reason))}`;
     }
     case "round.started": {
       const session = `${fact.resumed ? "resuming" : "new"} session ${fact.session}`;
@@ -91,13 +100,28 @@ export function describeFact(state: State, fact: Recorded): string {
         ...state.get("cards", fact.card),
         topic: fact.topic,
         task: fact.task,
-        times: 1,
       });
       return `${fact.card} (${fact.topic.kind}) ${fact.type.slice(5)}: ${title}`;
     }
     case "card.answered":
     case "card.withdrawn":
       return `${fact.card} was ${describeClosing(state.get("cards", fact.card))}`;
+    case "verify.finished": {
+      const where = fact.commit
+        ? ` at ${fact.commit.slice(0, 8)}${fact.uncommitted ? " with uncommitted changes" : ""}`
+        : "";
+      return `Verify ${fact.exitCode === 0 ? "passed" : `failed with code ${fact.exitCode}`}${where}`;
+    }
+    case "task.climbed":
+      return `${fact.task} climbs to ${fact.agent}, in a new session`;
+    case "lesson.kept":
+      return `${fact.lesson} was kept for ${quoted(fact.rule)}: ${fact.text}`;
+    case "lesson.forgotten":
+      return `${fact.lesson} was forgotten by ${fact.by}`;
+    case "task.extended":
+      return `${fact.task} got one more allowance`;
+    case "day.extended":
+      return `${fact.scope ? quoted(fact.scope) : "The home"} got one more allowance for ${fact.date}`;
     case "chain.extended":
       return `The chain from ${fact.chain} got ${plural(fact.hops, "hop")} and ${plural(fact.rounds, "round")} more`;
     case "subject.extended":
@@ -124,10 +148,10 @@ export function describeEvent({ id, type, source, subject, actor, hops, skippedS
 
 function describeRoundEnd(
   state: State,
-  { round, outcome, usage, summary, clone, at }: RoundFinished & Recorded,
+  { round, outcome, usage, summary, clone, tookMs, at }: RoundFinished & Recorded,
 ): string {
   const cost = [
-    formatDuration(at - state.get("rounds", round).startedAt),
+    formatDuration(tookMs ?? at - state.get("rounds", round).startedAt),
     describeUsage(usage),
     clone?.branch && `commits on ${clone.branch}`,
   ].filter(Boolean);

@@ -4,6 +4,7 @@ import type { Usage } from "../core/results.js";
 import type { EndReason, EventRow } from "../core/rows.js";
 import { oneOf, plural, quoted } from "../text/phrases.js";
 import { describeLack } from "./cards.js";
+import { formatUsd } from "./limits.js";
 
 export function describeHold(hold: Hold): string {
   switch (hold.reason) {
@@ -12,9 +13,10 @@ export function describeHold(hold: Hold): string {
     case "limit":
       return "a budget is spent, and a card will ask whether to go on";
     case "outage":
-      return `${hold.outage.id} cannot reach its provider and will try again (${hold.outage.error})`;
+      return `${hold.outage.id} is held until ${new Date(hold.outage.until).toLocaleString("sv-SE")} (${hold.outage.error})`;
     case "probing":
-      return `one round is testing whether ${hold.agent} can reach its provider again`;
+      return `one round is testing whether ${hold.agent} works again`;
+    case "elsewhere":
     case "lacking":
       return describeLack(hold.lack);
     case "directory-busy":
@@ -61,11 +63,10 @@ export function describeMiss(miss: Miss, { type, actor = "nobody", standing }: E
   }
 }
 
-export function describeUsage({ tokens, usd }: Usage = {}): string | undefined {
-  const parts = [tokens !== undefined && plural(tokens, "token"), usd !== undefined && formatUsd(usd)];
+export function describeUsage({ tokens, usd, estimated }: Usage = {}): string | undefined {
+  const parts = [
+    tokens !== undefined && plural(tokens, "token"),
+    usd !== undefined && `${formatUsd(usd)}${estimated ? " estimated" : ""}`,
+  ];
   return parts.filter(Boolean).join(", ") || undefined;
-}
-
-export function formatUsd(usd: number): string {
-  return `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
 }

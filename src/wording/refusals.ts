@@ -4,7 +4,7 @@ import { optionsOf } from "../core/topics.js";
 import { oneOf, quoted, suggest } from "../text/phrases.js";
 import { describeClosing } from "./cards.js";
 
-const NOUNS: Record<string, string> = { e: "event", t: "task", r: "round", c: "card" };
+const NOUNS: Record<string, string> = { e: "event", t: "task", r: "round", c: "card", l: "lesson" };
 
 export function describeRefusal(refusal: Refusal): string {
   switch (refusal.code) {
@@ -21,7 +21,7 @@ export function describeRefusal(refusal: Refusal): string {
     case "answer-needed":
       return `${refusal.card.id} needs an answer. ${howToAnswer(refusal.card)}`;
     case "not-editable":
-      return `${refusal.card.id} cannot take --edit. It approves another shell command in place of the one on an approval card.`;
+      return `${refusal.card.id} cannot take --edit. It approves another shell command in place of the one on an approval card, or for a loop's step, another input in the same form.`;
     case "ambiguous-option":
       return `On ${refusal.card.id}, ${refusal.option} is one option's position and another's label. Write position:${refusal.option} or label:${refusal.option}.`;
     case "unknown-option":

@@ -74,7 +74,7 @@ export function changedParts(before: Binding | undefined, now: Binding | undefin
 }
 
 /** The files' content, through a fresh index: the real one can be told to overlook changes. */
-function snapshot(git: Git, work: string, head: string | undefined, since: string | undefined) {
+export function snapshot(git: Git, work: string, head: string | undefined, since: string | undefined) {
   const objects = git.run("rev-parse", "--path-format=absolute", "--git-path", "objects");
   const aside = git.with({
     env: {

@@ -108,7 +108,7 @@ test("a drop-in may use the sources, agents and time zone of another file", () =
     { when: { timezone: "Asia/Tokyo" } },
     {
       when: { from: "members" },
-      agent: { program: ["/bin/sh", "-c", "make"] },
+      agents: [{ program: ["/bin/sh", "-c", "make"] }],
       cwd: expect.stringMatching(/autoloop\/sub$/),
     },
   ]);

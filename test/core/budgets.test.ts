@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { ASK, given, rule } from "../support/core.js";
 
 const looping = (settings?) => {
-  const core = given([rule({ when: { source: "agent" }, emits: ["again"] })], settings);
+  const core = given([rule({ when: { source: "agent" }, emits: ["again"], limits: { rounds: 100 } })], settings);
   core.when({ type: "run-rule", rule: "work", by: "ann" });
   return core;
 };

@@ -52,7 +52,16 @@ test("a round that was committed but never launched is launched by the next hub,
   await world.ok("emit", "poke", "--no-wait");
   const store = new Store(join(world.home, "log.db"));
   store.tryWrite((execute) =>
-    execute({ type: "start-task", task: "t1", place: { directory: world.project }, newSession: "s" }, 1),
+    execute(
+      {
+        type: "start-task",
+        task: "t1",
+        place: { directory: world.project },
+        today: { date: "1970-01-01", endsAt: 2 },
+        newSession: "s",
+      },
+      1,
+    ),
   );
   store.close();
 

@@ -31,7 +31,7 @@ function scheduled(cron, reply = {}) {
 test("a tick that was stored but never started runs once after a restart", async () => {
   const { at, contexts } = scheduled("0 9 * * *");
   await at("04T08:00");
-  expect(await at("04T09:00", (hub) => hub.tasks(), {})).toMatchObject([{ state: "queued", hold: "lacking" }]);
+  expect(await at("04T09:00", (hub) => hub.tasks(), {})).toMatchObject([{ state: "queued", hold: "elsewhere" }]);
   await at("04T09:30");
   await at("04T09:31");
   expect(contexts).toMatchObject([

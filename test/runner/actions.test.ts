@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { open } from "../../src/index.js";
-import { createWorld, kill } from "../support/world.js";
+import { CLI, createWorld, kill, ROOT } from "../support/world.js";
 
 const propose = ({ events, actions }) =>
   actions[0] ? { summary: actions[0].state } : { action: { command: events[0].data, why: "It is time" } };
@@ -238,4 +238,18 @@ test("`check --command` explains the gate, with or without a rule", async () => 
   expect(await world.ok("check", "--command", "systemctl restart api", "--rule", "work")).toMatch(
     /^red .*\n.*in advance/,
   );
+});
+
+test("from inside a round, `autoloop answer` is refused, with or without the sandbox", async () => {
+  const world = proposing({ access: "read" });
+  await world.propose(COUNT);
+  world.rules(
+    { use: "command", command: [process.execPath, CLI, "answer", "c1", "approve", "--home", world.home] },
+    { paths: { read: [ROOT] } },
+  );
+  expect(await world.cli(["emit", "poke"])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("from inside its round"),
+  });
+  expect([world.runs(), (await world.json("why", "c1")).card.state]).toEqual([[], "open"]);
 });

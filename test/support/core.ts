@@ -3,7 +3,9 @@ import { compileValue } from "../../src/config/compile.js";
 import { admit } from "../../src/core/admission.js";
 import { startTasks } from "../../src/hub/dispatch.js";
 import { readReply } from "../../src/agents/reply.js";
-import { IN_MEMORY, Store } from "../../src/store/store.js";
+import { Store } from "../../src/store/store.js";
+import { IN_MEMORY } from "../../src/system/home.js";
+import { dayOf } from "../../src/hub/days.js";
 
 export const START = Date.parse("2027-01-04T12:00:00Z");
 
@@ -26,6 +28,8 @@ export function given(rules = [rule()], settings = {}) {
   };
   const place = (task) => core.place ?? { directory: task.directory ?? state.get("rules", task.rule).rule.cwd };
 
+  const today = () => dayOf(core.now, "UTC");
+
   const core = {
     store,
     state,
@@ -34,7 +38,7 @@ export function given(rules = [rule()], settings = {}) {
     when: (command) => write((execute) => execute(command, core.now)),
     load: (next, nextSettings = settings) => core.when(loadCommand(next, nextSettings)),
     emit: (event = {}) => core.when({ type: "receive-event", event: { source: "cli", type: "poke", ...event } }),
-    dispatch: () => write((execute) => startTasks(execute, { state, place, now: core.now })),
+    dispatch: () => write((execute) => startTasks(execute, { state, place, now: core.now, today })),
     finish: (round, result) => core.when({ type: "finish-round", round, result }),
     reply: (round, reply = {}, extra = {}) => core.finish(round, { ...readReply(reply), ...extra }),
     answer: (card, option, text) => core.when({ type: "answer-card", card, option, text, by: "ann" }),
@@ -49,13 +53,14 @@ export function given(rules = [rule()], settings = {}) {
         while (core.dispatch().length > 0);
         const [round] = state.runningRounds();
         if (!round) return rounds;
-        core.reply(round.id, replyTo(round));
+        const { verification, ...reply } = replyTo(round);
+        core.reply(round.id, reply, { verification });
       }
       throw new Error("The work does not end");
     },
     task: (id) => state.get("tasks", id),
     card: (id) => state.get("cards", id),
-    admission: (id) => admit(state, core.task(id), place(core.task(id)), core.now),
+    admission: (id) => admit(state, core.task(id), place(core.task(id)), core.now, today()),
     openCards: () => store.tables.select("cards", "WHERE open = 1"),
     pending: (id) => state.deliveriesAfter(id, core.task(id).cursor, Infinity).map(({ event }) => event),
   };

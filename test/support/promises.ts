@@ -111,6 +111,14 @@ export function checkHistory(simulation) {
       "no round runs past the hop limit",
     );
   }
+  for (const { task, seq } of ofType("lesson.kept")) {
+    const verdicts = ofType("verify.finished").filter((fact) => fact.task === task && fact.seq < seq);
+    assert.deepEqual(
+      verdicts.slice(-2).map(({ exitCode }) => exitCode),
+      [1, 0],
+      "a lesson follows a failure that was put right",
+    );
+  }
   checkActions(simulation, facts);
   checkDeliveries(simulation);
   assert.deepEqual(tablesUnlikeRebuild(simulation.store), [], "a rebuild gives the same tables");

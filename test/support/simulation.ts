@@ -4,13 +4,23 @@ import { Refused } from "../../src/core/refusal.js";
 import { startTasks } from "../../src/hub/dispatch.js";
 import { Store } from "../../src/store/store.js";
 import { ASK, loadCommand, rule, START } from "./core.js";
+import { dayOf } from "../../src/hub/days.js";
 
-export const LIMITS = { concurrency: 3, hops: 1, chainRounds: 6, subjectRoundsPerHour: 5 };
+export const LIMITS = { concurrency: 3, hops: 1, chainRounds: 6, subjectRoundsPerHour: 5, dailyUsd: 6 };
 
 const RULES = [
-  rule({ name: "writer", when: { source: "cli", types: ["poke"] }, cwd: "/app", emits: ["again"] }),
+  rule({
+    name: "writer",
+    when: { source: "cli", types: ["poke"] },
+    cwd: "/app",
+    emits: ["again"],
+    to: ["fn", "other"],
+    verify: "check",
+    learn: true,
+    limits: { rounds: 4 },
+  }),
   rule({ name: "reader", when: { source: "cli" }, cwd: "/app", access: "read", session: "subject", to: "other" }),
-  rule({ name: "echo", when: { source: "agent" }, emits: ["again"], limits: { parallel: 2 } }),
+  rule({ name: "echo", when: { source: "agent" }, emits: ["again"], limits: { parallel: 2, dailyRounds: 8 } }),
   rule({ name: "clock", when: { cron: "* * * * *" }, cwd: "/app" }),
 ];
 const RULE_SETS = [RULES, RULES.slice(1), RULES.map((each) => ({ ...each, prompt: "changed" }))].map((rules) =>
@@ -34,6 +44,10 @@ const ACTION_RESULTS = [
   { kind: "not-started", error: "scripted" },
 ];
 const RESULTS = [
+  ...[1, 1, 1, 0, 0].map((exitCode) => ({
+    ...readReply({ lesson: "l", usage: { usd: 1 } }),
+    verification: { exitCode, output: "", signature: "same" },
+  })),
   ...[proposal("ask"), proposal("ask"), proposal("auto"), proposal("denied"), proposal("ask", true)].map((action) => ({
     kind: "replied",
     reply: { outcome: "done", action },
@@ -43,7 +57,10 @@ const RESULTS = [
   ),
   readReply({ later: { after: "1m" }, notice: { title: "n", key: "k" }, ...again("a") }),
   { kind: "replied", reply: { outcome: "done", questions: [ASK.ask, ASK.ask] } },
-  ...["malformed", "failed", "transient", "offline", "not-started"].map((kind) => ({ kind, error: "scripted" })),
+  ...["malformed", "failed", "transient", "offline", "limited", "unauthorized", "not-started"].map((kind) => ({
+    kind,
+    error: "scripted",
+  })),
   ...["session-lost", "timed-out", "lost"].map((kind) => ({ kind })),
 ];
 
@@ -130,7 +147,7 @@ export class Simulation {
     const { state } = this.store;
     const place = (task) => ({ directory: task.directory ?? state.get("rules", task.rule).rule.cwd });
     execute({ type: "fire-timers" }, this.now);
-    while (!startTasks(execute, { state, place, now: this.now }));
+    while (!startTasks(execute, { state, place, now: this.now, today: () => dayOf(this.now, "UTC") }));
   }
 
   commandFor({ do: verb, pick, ...act }) {

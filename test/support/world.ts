@@ -76,6 +76,12 @@ export function createWorld({ homeName = "autoloop", env = {} } = {}) {
         ...options,
       }),
 
+    /** Runs a module in a process of its own, and gives the JSON that it prints. */
+    async program(source) {
+      const options = { cwd: project, env: world.env, extendEnv: false };
+      return JSON.parse((await execa(process.execPath, ["--input-type=module", "-e", source], options)).stdout);
+    },
+
     async ok(...args) {
       const { exitCode, stdout, stderr } = await world.cli(args);
       expect(exitCode, `autoloop ${args.join(" ")}\n${stdout}\n${stderr}`).toBe(0);

@@ -3,7 +3,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { claude, codex, deleteSessions, withAgent } from "../support/real-agents.js";
-import { githubRequest, issue, kill, post, SECRET } from "../support/world.js";
+import { startModel } from "../support/model.js";
+import { createWorld, githubRequest, issue, kill, post, ROOT, SECRET } from "../support/world.js";
 
 const ASK = { ask: { title: "Which colour?", options: ["Blue", "Green"] } };
 const READ_CONTEXT = 'cat "$AUTOLOOP_CONTEXT"';
@@ -182,6 +183,38 @@ describe.each([claude, codex])("$name", (agent) => {
     model.script({ status: 400, message: "this request is wrong", forever: true });
     const { exitCode, stderr } = await world.cli(["emit", "go"]);
     expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/t1 failed: .*this request is wrong/)]);
+  });
+
+  test("a permanent 401 is not retried: one card says how to log in, and holds the other tasks", async () => {
+    const { world, model } = await withAgent(agent);
+    model.script({ status: 401, forever: true });
+    await world.ok("emit", "go");
+    await world.ok("emit", "go");
+    expect(await world.json("cards")).toMatchObject([
+      { kind: "limit", text: expect.stringMatching(/Log in with `\w+ (auth )?login`/) },
+    ]);
+    expect(await world.json("rounds")).toMatchObject([{ outcome: "unauthorized" }]);
+  });
+
+  test("as a loop's act, it is sent back with verify's feedback, and its red call makes the loop await", async () => {
+    const world = createWorld();
+    const model = await startModel();
+    const { use, ...declared } = agent.declare(world, model);
+    const program = `import * as autoloop from ${JSON.stringify(join(ROOT, "dist/index.js"))};
+      const act = autoloop.${use}(${JSON.stringify({ ...declared, prompt: "Count." })});
+      const verify = (summary) => ({ passed: summary === "two", feedback: "one is too few" });
+      const result = await autoloop.runLoop({ home: process.env.AUTOLOOP_HOME, gather: () => "the input", act, verify, conditions: [autoloop.maxRounds(5)] });
+      console.log(JSON.stringify(result));`;
+    model.script(
+      agent.reply({ summary: "one" }),
+      agent.shell(READ_CONTEXT),
+      agent.shell("git push"),
+      agent.reply({ summary: "two" }),
+    );
+    expect(await world.program(program)).toMatchObject({ state: "awaiting", card: { command: "git push" } });
+    expect(model.heard()).toMatch(/one is too few[^]*the input/);
+    await world.ok("answer", "c1", "reject", "--no-wait");
+    expect(await world.program(program)).toMatchObject({ state: "done", output: "two", rounds: 3 });
   });
 
   test("a server error that the program's own retry gets past is no failure", async () => {

@@ -99,3 +99,29 @@ test("`try --agent` runs the demo on the real CLI", async () => {
   expect(await world.ok("try", "--agent", "it")).toContain("autoloop answer c1 1");
   expect(await world.ok("answer", "c1", "1")).toContain("t1 ended as done");
 });
+
+test("under a subscription the price is an estimate, and its usage limit holds the agent until the reset", async () => {
+  const [world, model] = [createWorld(), await startModel()];
+  world.write(join(world.userHome, ".claude/.credentials.json"), subscription);
+  world.rules(claude.declare(world, model, {}), {}, { limits: { dailyUsd: 0.0001 } });
+  const reset = Math.floor(Date.now() / 1000) + 7200;
+  const limit = "anthropic-ratelimit-unified";
+  const headers = {
+    [`${limit}-status`]: "rejected",
+    [`${limit}-reset`]: reset,
+    [`${limit}-representative-claim`]: "five_hour",
+  };
+  model.script(claude.reply({}), { status: 429, error: { type: "rate_limit_error" }, headers, forever: true });
+  await world.ok("emit", "go");
+  await world.ok("emit", "go");
+
+  expect((await world.json("status")).spend.today).toMatchObject({
+    rounds: 1,
+    tokens: 110,
+    usd: 0,
+    estimatedUsd: 0.0006,
+  });
+  expect((await world.facts()).filter(({ type }) => type === "outage.noticed")).toMatchObject([
+    { until: reset * 1000 },
+  ]);
+});

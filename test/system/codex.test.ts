@@ -47,3 +47,19 @@ test("the default model, which runs commands from a script of its own, works too
   await world.ok("emit", "go");
   expect(readFileSync(join(world.project, "out.txt"), "utf8")).toBe("ran\n");
 });
+
+test("a usage limit holds the agent until the reset", async () => {
+  const [world, model] = [createWorld(), await startModel()];
+  world.rules(codex.declare(world, model));
+  const reset = Math.floor(Date.now() / 1000) + 7200;
+  const headers = {
+    "x-codex-primary-used-percent": 100,
+    "x-codex-primary-window-minutes": 300,
+    "x-codex-primary-reset-at": reset,
+  };
+  model.script({ status: 429, error: { type: "usage_limit_reached", resets_at: reset }, headers, forever: true });
+  await world.ok("emit", "go");
+  expect((await world.facts()).filter(({ type }) => type === "outage.noticed")).toMatchObject([
+    { until: reset * 1000 },
+  ]);
+});

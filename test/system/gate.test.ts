@@ -45,7 +45,7 @@ describe.each([claude, codex, opencode])("$name", (agent) => {
   });
 
   test("ordinary development raises no card, while autoloop, its home, keys and dot-files are out of reach", async () => {
-    const { world, model, lines } = await withData(agent);
+    const { world, model, lines } = await withData(agent, { paths: { read: [ROOT] } });
     world.write(join(world.userHome, ".ssh/id_ed25519"), "the-private-key");
     const bashrc = world.write(join(world.userHome, ".bashrc"), "# mine\n");
     const rules = readFileSync(join(world.home, "rules.json"), "utf8");

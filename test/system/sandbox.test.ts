@@ -127,6 +127,14 @@ test("local commits work in a subdirectory and in a linked worktree, for a user 
     expect(await working(world, [commit, "touch ~/project/top"], { cwd })).toEqual([commit]);
 });
 
+test("`setup` and `verify` are confined like the agent", async () => {
+  const world = createWorld();
+  world.initGit();
+  const confined = "! touch ~/escaped && ! cat ~/autoloop/rules.json";
+  world.rules({ use: "command", command: "true" }, { workspace: { setup: confined }, verify: confined });
+  expect((await world.json("emit", "poke")).results).toMatchObject([{ verified: true }]);
+});
+
 test("nothing outlives a killed runner, not even a child that has detached and cleared its environment", async () => {
   const world = createWorld();
   const marker = `600.${process.pid}`;

@@ -25,7 +25,8 @@ export const claude: AgentKind = {
   async run(turn) {
     const id = turn.transcript?.id ?? randomUUID();
     turn.keepTranscript(id);
-    const seen: { hooks?: boolean; result?: Result; ending?: TurnEnding } = {};
+    const seen: { hooks?: boolean; isSubscription?: boolean; resetsAt?: number; result?: Result; ending?: TurnEnding } =
+      {};
     const mcpFile = join(turn.roundFolder, "claude-mcp.json");
     const start = invocation(turn, id, mcpFile);
 
@@ -41,7 +42,11 @@ export const claude: AgentKind = {
         seen.result = event;
         void agent.endWithin(LINGER_MS);
       }
+      if (event.type === "rate_limit_event" && event.rate_limit_info.status === "rejected") {
+        seen.resetsAt = event.rate_limit_info.resetsAt && event.rate_limit_info.resetsAt * 1000;
+      }
       if (event.type !== "system") return;
+      if (event.apiKeySource === "none" && !isBilled(start.env)) seen.isSubscription = true;
       if (event.hook_event === "SessionStart") seen.hooks = true;
       if (event.subtype === "init" && !seen.hooks) {
         seen.ending = { kind: "failed", error: NO_HOOKS };
@@ -55,9 +60,11 @@ export const claude: AgentKind = {
     gate.close();
     rmSync(mcpFile, { force: true });
 
-    const totals = seen.result && totalsOf(seen.result);
+    const totals = seen.result && totalsOf(seen.result, seen.isSubscription);
     const usage = shareOf(totals, turn.transcript?.totals);
-    const ending = seen.ending ?? (seen.result ? endingOf(seen.result, turn.fence, usage) : endedEarly("Claude", exit));
+    const ending =
+      seen.ending ??
+      (seen.result ? endingOf(seen.result, turn.fence, usage, seen.resetsAt) : endedEarly("Claude", exit));
     return { ...ending, usage, transcript: { id, totals } };
   },
 };
@@ -98,6 +105,13 @@ function invocation(turn: Turn, id: string, mcpFile: string): Pick<Start, "argv"
     CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
   };
   return { argv, env, read: login.helpers };
+}
+
+/** A gateway's token and a cloud's account are no API key, and are paid for by use all the same. */
+function isBilled(env: Start["env"]): boolean {
+  return Object.keys(env).some(
+    (name) => /^(ANTHROPIC_AUTH_TOKEN$|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY))/.test(name) && env[name],
+  );
 }
 
 function serversOf(turn: Turn) {

@@ -35,7 +35,16 @@ const result = z.object({
 const streamEvent = z.discriminatedUnion("type", [
   result,
   z.object({ type: z.literal("assistant"), message: z.object({ content: z.array(block) }) }),
-  z.object({ type: z.literal("system"), subtype: z.string(), hook_event: z.string().optional() }),
+  z.object({
+    type: z.literal("system"),
+    subtype: z.string(),
+    hook_event: z.string().optional(),
+    apiKeySource: z.string().optional(),
+  }),
+  z.object({
+    type: z.literal("rate_limit_event"),
+    rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().optional() }),
+  }),
 ]);
 
 export type StreamEvent = z.output<typeof streamEvent>;
@@ -62,14 +71,17 @@ export function progressOf(event: StreamEvent): string[] {
 }
 
 /** Both figures run over the whole session. Reads from the prompt cache are not counted as tokens. */
-export function totalsOf({ modelUsage: models = {}, total_cost_usd: usd }: Result): Usage | undefined {
+export function totalsOf(
+  { modelUsage: models = {}, total_cost_usd: usd }: Result,
+  estimated?: boolean,
+): Usage | undefined {
   const used = Object.values(models);
   if (used.length === 0) return undefined;
   const tokens = used.reduce((sum, use) => sum + use.inputTokens + use.outputTokens + use.cacheCreationInputTokens, 0);
-  return { tokens, usd };
+  return { tokens, outputTokens: used.reduce((sum, use) => sum + use.outputTokens, 0), usd, estimated };
 }
 
-export function endingOf(final: Result, fence: string, usage?: Usage): TurnEnding {
+export function endingOf(final: Result, fence: string, usage?: Usage, resetsAt?: number): TurnEnding {
   const message = final.result ?? final.errors?.join("; ") ?? final.subtype ?? "";
   // The exit code and the subtype both say "success" after an API error.
   if (!final.is_error) {
@@ -82,5 +94,8 @@ export function endingOf(final: Result, fence: string, usage?: Usage): TurnEndin
   if (final.terminal_reason?.startsWith("aborted")) return { kind: "transient", error: "Claude was interrupted" };
   const status = final.api_error === "no_credential" ? 401 : (final.api_error_status ?? undefined);
   const unreachable = status === undefined && /connect|timed? ?out/i.test(`${final.api_error} ${message}`);
-  return providerFailure({ message, status, unreachable, loginHint: "Log in with `claude auth login`" }, usage);
+  return providerFailure(
+    { message, status, unreachable, resetsAt, loginHint: "Log in with `claude auth login`" },
+    usage,
+  );
 }

@@ -23,7 +23,9 @@ const itemNotice = z.object({
 
 const usageNotice = z.object({
   threadId: z.string(),
-  tokenUsage: z.object({ total: z.object({ totalTokens: z.number(), cachedInputTokens: z.number() }) }),
+  tokenUsage: z.object({
+    total: z.object({ totalTokens: z.number(), cachedInputTokens: z.number(), outputTokens: z.number() }),
+  }),
 });
 
 const turnError = z.object({ message: z.string(), codexErrorInfo: z.unknown().optional() });
@@ -31,6 +33,9 @@ const turnNotice = z.object({
   threadId: z.string(),
   turn: z.object({ status: z.string(), error: turnError.nullish() }),
 });
+
+const limitWindow = z.object({ usedPercent: z.number(), resetsAt: z.number().nullish() }).nullish();
+const limitsNotice = z.object({ rateLimits: z.object({ primary: limitWindow, secondary: limitWindow }) });
 
 const toolRequest = z.object({
   serverName: z.string(),
@@ -56,6 +61,7 @@ export class Thread implements Handlers {
   interrupt = (): void => {};
   readonly ended: Promise<TurnEnding>;
   private end: (ending: TurnEnding) => void = () => {};
+  private resetsAt?: number;
   private lastMessage = "";
   /** An approval request for a patch names only the item; the paths came earlier. */
   private readonly patches = new Map<string, z.output<typeof change>[]>();
@@ -74,7 +80,15 @@ export class Thread implements Handlers {
 
     const used = method === "thread/tokenUsage/updated" ? usageNotice.safeParse(params).data : undefined;
     if (used && used.threadId === this.id) {
-      this.totals = { tokens: used.tokenUsage.total.totalTokens - used.tokenUsage.total.cachedInputTokens };
+      const { totalTokens, cachedInputTokens, outputTokens } = used.tokenUsage.total;
+      this.totals = { tokens: totalTokens - cachedInputTokens, outputTokens };
+    }
+    if (method === "account/rateLimits/updated") {
+      const { primary, secondary } = limitsNotice.safeParse(params).data?.rateLimits ?? {};
+      const resets = [primary, secondary].flatMap(
+        (window) => (window && window.usedPercent >= 100 && window.resetsAt) || [],
+      );
+      this.resetsAt = resets.length > 0 ? Math.max(...resets) * 1000 : undefined;
     }
     const completed = method === "turn/completed" ? turnNotice.safeParse(params).data : undefined;
     if (completed && completed.threadId === this.id) this.end(this.endingOf(completed.turn));
@@ -126,6 +140,9 @@ export class Thread implements Handlers {
     const code = Number(reported ?? /status:? (\d{3})/.exec(message)?.[1]) || undefined;
     const unreachable =
       code === undefined && (detail !== undefined || /error sending request|connection/i.test(message));
-    return providerFailure({ message, status: code, unreachable, loginHint: "Log in with `codex login`" }, this.usage);
+    return providerFailure(
+      { message, status: code, unreachable, resetsAt: this.resetsAt, loginHint: "Log in with `codex login`" },
+      this.usage,
+    );
   }
 }

@@ -9,6 +9,8 @@ import { iso } from "../../views/items.js";
 import type { Session } from "../session.js";
 import { localTime } from "../show/common.js";
 import { bold, dim, styled, type Piece } from "../terminal.js";
+import { shellLine } from "../../text/shell.js";
+import { describeAllowance } from "../../wording/limits.js";
 
 interface Options {
   at?: string;
@@ -83,11 +85,14 @@ async function checkCommand(
   return 0;
 }
 
-function describeForScripts({ name, when, agent, cwd, access }: Rule) {
-  return { name, when, to: agent.name, cwd, access };
+function describeForScripts({ name, when, agents, cwd, access }: Rule) {
+  return { name, when, to: agents.map((agent) => agent.name), cwd, access };
 }
 
-function explain({ when, agent, cwd, access, clone, gate, emits }: Rule, next: number[]): Piece[][] {
+function explain(
+  { when, agents, cwd, access, clone, gate, emits, verify, conditions }: Rule,
+  next: number[],
+): Piece[][] {
   const rows: [string, string | undefined][] = [];
   if (isSchedule(when)) {
     const zone = when.timezone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -101,9 +106,20 @@ function explain({ when, agent, cwd, access, clone, gate, emits }: Rule, next: n
     rows.push(["from", when.from === "anyone" ? undefined : oneOf([when.from].flat())]);
   }
   rows.push(
-    ["to", `${agent.name}${cwd ? ` in ${clone ? "a clone of " : ""}${cwd}` : ""}, with ${access} access`],
+    [
+      "to",
+      `${agents.map(({ name }) => name).join(", then ")}${cwd ? ` in ${clone ? "a clone of " : ""}${cwd}` : ""}, with ${access} access`,
+    ],
     ["emits", emits.join(", ")],
   );
+  rows.push([
+    "verify",
+    verify === undefined ? "none: done is the agent's word" : typeof verify === "string" ? verify : shellLine(verify),
+  ]);
+  rows.push([
+    "asks at",
+    oneOf(conditions.filter(({ reason }) => verify || reason !== "no-progress").map(describeAllowance)),
+  ]);
   for (const list of ["allow", "approval", "auto", "deny"] as const)
     rows.push([list, gate[list].map(quoted).join(", ")]);
   return rows.flatMap(([key, text]) => (text ? [[dim(key), text]] : []));

@@ -50,11 +50,11 @@ export function tasks(session: Session, options: ListOptions): Promise<number> {
         session,
         "TASK RULE SUBJECT STATE CHANGED DETAIL",
         items,
-        ({ id, rule, subject, state, changedAt, reason, summary }) => [
+        ({ id, rule, subject, state, changedAt, reason, summary, verified }) => [
           bold(id),
           rule,
           subject ?? "",
-          label(state),
+          verified === false ? "done, unverified" : label(state),
           relative(changedAt),
           reason ?? summary,
         ],
@@ -103,6 +103,18 @@ export function events(session: Session, options: ListOptions): Promise<number> 
           routed.join(" ") || dim("none"),
         ],
       ),
+  });
+}
+
+export function lessons(session: Session, options: ListOptions): Promise<number> {
+  return list(session, options, {
+    noun: "lessons",
+    read: (hub, page) => hub.lessons(page),
+    show(items) {
+      for (const { id, rule, task, text } of items)
+        session.out.paragraph([bold(id), " ", dim(`${rule} · ${task}  `)], text);
+      session.suggest("To drop one", "forget", items[0]?.id ?? "");
+    },
   });
 }
 

@@ -3,6 +3,9 @@ import type { Session } from "../session.js";
 import { showOpenCards } from "../show/card.js";
 import { relative } from "../show/common.js";
 import { bold, dim, styled, type Piece } from "../terminal.js";
+import { plural } from "../../text/phrases.js";
+import type { SpendView } from "../../views/spend.js";
+import { formatUsd } from "../../wording/limits.js";
 
 const CARDS_IN_FULL = 5;
 
@@ -15,7 +18,7 @@ export async function status(session: Session): Promise<number> {
 
 function show(
   session: Session,
-  { paused, cards, running, actions, queued, sleeping, counts, rules, problems }: Status,
+  { paused, cards, running, actions, queued, sleeping, counts, rules, spend, problems }: Status,
 ): void {
   const { out } = session;
   const section = (title: string, total: number, rows: Piece[][]) => {
@@ -65,6 +68,20 @@ function show(
     ]),
   );
 
+  if (spend.rules.length > 0) {
+    const { dailyUsd, dailyTokens } = spend.limits;
+    out.line();
+    out.line(bold("Spend"), dim(` of ${formatUsd(dailyUsd)} and ${plural(dailyTokens, "token")} a day`));
+    const rows = [...spend.rules, ...(spend.rules.length > 1 ? [{ ...spend, rule: "all" }] : [])];
+    out.table(
+      [
+        ["", dim("today"), dim("last 7 days")],
+        ...rows.map(({ rule, today, week }) => [rule, describeSpend(today), describeSpend(week)]),
+      ],
+      "  ",
+    );
+  }
+
   const isOverdue = (time?: string) => time !== undefined && Date.parse(time) < Date.now() - 1000;
   const isWorkDue =
     queued.some(({ hold }) => !hold) ||
@@ -78,4 +95,15 @@ function show(
   else if (paused) advise("Everything is paused", "resume");
   else if (isWorkDue) advise("Work is due. Unless `serve` is running, do it with", "tick");
   else if (rules.length === 0) advise("There are no rules yet", "init");
+}
+
+function describeSpend({ rounds, tokens, usd, estimatedUsd, unknown }: SpendView): string {
+  const parts = [
+    plural(rounds, "round"),
+    tokens > 0 && plural(tokens, "token"),
+    usd > 0 && formatUsd(usd),
+    estimatedUsd > 0 && `${formatUsd(estimatedUsd)} estimated`,
+    unknown > 0 && `${unknown} unpriced`,
+  ];
+  return parts.filter(Boolean).join(", ");
 }

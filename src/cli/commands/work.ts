@@ -59,6 +59,13 @@ export async function tick(session: Session): Promise<number> {
   return conclude(session, worked);
 }
 
+export async function forget(session: Session, lesson: string): Promise<number> {
+  const forgotten = await (await session.act("record")).forget(lesson);
+  if (session.json) session.out.json(forgotten);
+  else session.out.line(`Forgot ${forgotten.id}: ${forgotten.text}`);
+  return 0;
+}
+
 export async function setPaused(session: Session, paused: boolean, rule?: string): Promise<number> {
   const hub = await session.act("record");
   const changed = await (paused ? hub.pause(rule) : hub.resume(rule));

@@ -9,6 +9,9 @@ import { optionsOf, type LimitTopic } from "../topics.js";
 import { decideAction } from "./actions.js";
 import { routeEvent } from "./routing.js";
 import { endTask } from "./tasks.js";
+import { renewed } from "../conditions.js";
+import { dailyConditions, spendOf } from "../spend.js";
+import type { Proposal } from "../actions.js";
 
 export function* answerCard(state: State, command: CommandOf<"answer-card">): Decision {
   const card = state.find("cards", command.card);
@@ -47,10 +50,20 @@ function readAnswer(card: Card, { by, option, text: typed }: CommandOf<"answer-c
 
 /** Giving another command approves that one. */
 function readEdit(card: Card, command: CommandOf<"answer-card">, edit: string): Answer {
-  const isCommand = card.topic.kind === "approval" && !card.topic.proposal.isTool && edit.trim() !== "";
+  const isCommand = card.topic.kind === "approval" && canReplace(card.topic.proposal, edit);
   const answer = isCommand ? readAnswer(card, { ...command, option: command.option ?? "approve" }) : undefined;
   if (answer?.option !== "approve") throw new Refused({ code: "not-editable", card });
   return { ...answer, edit };
+}
+
+function canReplace({ isTool, input }: Proposal, edit: string): boolean {
+  if (input !== "json") return edit.trim() !== "" && (!isTool || input === "text");
+  try {
+    JSON.parse(edit);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** Where labels are numbers, `2` may mean two things. Then only `position:2` or `label:2` will do. */
@@ -74,6 +87,19 @@ function indexOfOption(card: Card, options: string[], option: string | number): 
 /** One more allowance of whatever had run out, and of nothing else. */
 function* grantAllowance(state: State, topic: LimitTopic, waits: Wait[]): Decision {
   const { limits } = settingsOf(state);
+  if (topic.about === "condition") {
+    const { id, rule, progress, since } = state.get("tasks", topic.task);
+    yield {
+      type: "task.extended",
+      task: id,
+      since: renewed(state.get("rules", rule).rule.conditions, progress, since),
+    };
+  }
+  if (topic.about === "daily") {
+    const { date, scope } = topic;
+    const spend = spendOf(state, date, scope);
+    yield { type: "day.extended", date, scope, since: renewed(dailyConditions(state, scope), spend, spend.since) };
+  }
   if ("subject" in topic) yield { type: "subject.extended", subject: topic.subject };
   if ("chain" in topic) {
     const hops = waits.some(({ waiter }) => !isTaskId(waiter)) ? Math.max(limits.hops, 1) : 0;
@@ -82,7 +108,7 @@ function* grantAllowance(state: State, topic: LimitTopic, waits: Wait[]): Decisi
   }
 }
 
-function* release(state: State, card: CardId, waits: Wait[]): Decision {
+export function* release(state: State, card: CardId, waits: Wait[]): Decision {
   for (const { waiter } of waits) {
     if (isTaskId(waiter)) {
       yield { type: "task.released", task: waiter, card };

@@ -2,15 +2,16 @@ import type { CommandOf } from "../commands.js";
 import type { Decision } from "../facts.js";
 import type { CardId } from "../ids.js";
 import { matchesGlob } from "../matching.js";
-import { hasReturned, outcomeOf, type Reply, type RoundResult } from "../results.js";
+import { hasReturned, isUnavailable, outcomeOf, type Reply, type RoundResult } from "../results.js";
 import { hasEnded, type EndReason, type Round, type Task } from "../rows.js";
 import type { State } from "../state.js";
 import { propose } from "./actions.js";
-import { notify, openCard } from "./cards.js";
+import { notify, openCard, resolveNotice } from "./cards.js";
 import { endOutage, noticeOutage } from "./outages.js";
 import { receiveEvent } from "./routing.js";
 import { holdAtLimit } from "./starting.js";
 import { awaitCards, endTask } from "./tasks.js";
+import { judgeWork } from "./verifying.js";
 
 export const RETRY_BACKOFF_MS = [2_000, 30_000, 120_000];
 
@@ -21,7 +22,7 @@ export function* finishRound(state: State, { round: id, result }: CommandOf<"fin
 
   const before = state.get("tasks", round.task);
   const outcome = outcomeOf(result);
-  const { usage, transcript, keepsDirectory, clone, unconfined } = result;
+  const { usage, transcript, keepsDirectory, clone, tookMs, label, unconfined } = result;
   const summary = summaryOf(result);
   yield {
     type: "round.finished",
@@ -31,11 +32,13 @@ export function* finishRound(state: State, { round: id, result }: CommandOf<"fin
     summary,
     usage,
     transcript,
+    tookMs,
+    label,
     keepsDirectory,
     clone,
   };
 
-  if (result.kind === "offline") yield* noticeOutage(state, round.agent, result.error, now);
+  if (isUnavailable(result)) yield* noticeOutage(state, round, result, now);
   else if (hasReturned(outcome)) yield* endOutage(state, round.agent);
   if (!hasEnded(before)) yield* moveOn(state, before, round, result, now);
   if (unconfined && state.get("rules", round.rule).origin !== "try") {
@@ -46,8 +49,12 @@ export function* finishRound(state: State, { round: id, result }: CommandOf<"fin
 /** `task` is as it was while the round ran. */
 function* moveOn(state: State, task: Task, round: Round, result: RoundResult, now: number): Decision {
   switch (result.kind) {
-    case "replied":
-      return yield* followReply(state, task, round, result.reply, now);
+    case "replied": {
+      const { reply, verification } = result;
+      // What a false "done" would have set off waits for a true one.
+      if (verification && !(yield* judgeWork(state, task, round, verification, reply.lesson))) return;
+      return yield* followReply(state, task, round, verification ? { ...reply, outcome: "done" } : reply, now);
+    }
     case "failed":
       return yield* fail(state, task, { cause: "error", error: result.error });
     case "malformed":
@@ -57,7 +64,11 @@ function* moveOn(state: State, task: Task, round: Round, result: RoundResult, no
       if (task.session?.used) yield* notify(state, { about: "session-lost" }, { task: task.id, rule: task.rule });
       break;
     case "offline":
+    case "limited":
+    case "outage":
       break;
+    case "unauthorized":
+      return yield* holdAtLimit(state, task, { about: "login", agent: round.agent, error: result.error });
     case "not-started":
       return yield* holdAtLimit(state, task, { about: "not-started", rule: task.rule, error: result.error });
     case "timed-out": {
@@ -105,6 +116,7 @@ function* followReply(state: State, task: Task, round: Round, reply: Reply, now:
   } else if (reply.outcome === "failed") {
     yield* fail(state, task, { cause: "error", error: reply.summary });
   } else {
+    yield* noteRecovery(state, task);
     yield* endTask(state, task.id, reply.outcome);
   }
 
@@ -126,7 +138,17 @@ function* emitEvents(state: State, round: Round, { events = [] }: Reply): Decisi
 function* fail(state: State, task: Task, reason: EndReason & { error?: string }): Decision {
   yield* endTask(state, task.id, "failed", reason);
   const owner = { task: task.id, rule: task.rule };
-  yield* notify(state, { about: "task-failed", error: reason.error }, owner, `failed:${task.rule}`);
+  const { failures = 1 } = state.get("rules", task.rule);
+  yield* resolveNotice(state, `recovered:${task.rule}`);
+  yield* notify(state, { about: "task-failed", error: reason.error, failures }, owner, `failed:${task.rule}`);
+}
+
+/** One failure was about one task, and its notice stays. A run of them was about the rule. */
+function* noteRecovery(state: State, { id, rule }: Task): Decision {
+  const { failures = 0 } = state.get("rules", rule);
+  if (failures < 2) return;
+  yield* resolveNotice(state, `failed:${rule}`);
+  yield* notify(state, { about: "recovered", failures }, { task: id, rule }, `recovered:${rule}`);
 }
 
 function summaryOf(result: RoundResult): string | undefined {

@@ -1,18 +1,39 @@
 import type { Decision } from "../facts.js";
+import type { Unavailable } from "../results.js";
+import type { Round } from "../rows.js";
 import type { State } from "../state.js";
+import { notify, resolveNotice } from "./cards.js";
 
 const FIRST_PROBE_MS = 10_000;
 const LONGEST_PROBE_MS = 300_000;
+const LONGEST_RESET_MS = 8 * 86_400_000;
+/** A laptop that has just woken finds its network within a few probes, and nobody needs telling. */
+const QUIET_OFFLINE_PROBES = 5;
 
-/** Holds an agent that cannot reach its provider. When the time is up, one round goes ahead as a probe. */
-export function* noticeOutage(state: State, agent: string, error: string, now: number): Decision {
+/** Holds an agent that its provider does not serve. When the time is up, one round goes ahead as a probe. */
+export function* noticeOutage(
+  state: State,
+  round: Round,
+  { kind, error, resetsAt }: Unavailable,
+  now: number,
+): Decision {
+  const { agent } = round;
   const outage = state.find("outages", agent);
   // Rounds that were already running when the hold began bring no news.
   if (outage && !outage.probing) return;
-  const waitMs = Math.min(FIRST_PROBE_MS * 2 ** (outage?.failures ?? 0), LONGEST_PROBE_MS);
-  yield { type: "outage.noticed", agent, error, until: now + waitMs };
+  const failures = outage?.failures ?? 0;
+  const probeAt = now + Math.min(FIRST_PROBE_MS * 2 ** failures, LONGEST_PROBE_MS);
+  const until = resetsAt !== undefined && resetsAt > now ? Math.min(resetsAt, now + LONGEST_RESET_MS) : probeAt;
+  yield { type: "outage.noticed", agent, error, until };
+
+  if (kind === "offline" && failures < QUIET_OFFLINE_PROBES) return;
+  const once = JSON.stringify(["outage", agent, state.get("outages", agent).sinceSeq]);
+  yield* notify(state, { about: "outage", agent, error, resetsAt }, { task: round.task, once }, `outage:${agent}`);
 }
 
+/** Only the probe's success counts: a round from before the hold says nothing about now. */
 export function* endOutage(state: State, agent: string): Decision {
-  if (state.find("outages", agent)) yield { type: "outage.ended", agent };
+  if (!state.find("outages", agent)?.probing) return;
+  yield { type: "outage.ended", agent };
+  yield* resolveNotice(state, `outage:${agent}`);
 }

@@ -55,7 +55,8 @@ export function* receiveEvent(state: State, input: EventInput, provenance: Prove
 }
 
 export function* runRule(state: State, { rule, by }: CommandOf<"run-rule">): Decision {
-  const subject = isSchedule(knownRule(state, rule).rule.when) ? rule : undefined;
+  const { when, loop } = knownRule(state, rule).rule;
+  const subject = isSchedule(when) || loop ? rule : undefined;
   yield* receiveEvent(state, { source: "cli", type: "run", subject, actor: by }, { rule });
 }
 
@@ -69,7 +70,7 @@ export function* routeEvent(state: State, event: EventRow): Decision {
       yield* joinTask(state, task, event, matched);
     } else if (matched) {
       const { subject, chain, hops } = event;
-      const scheduled = isSchedule(definition.when) || undefined;
+      const scheduled = isSchedule(definition.when) || definition.loop;
       const created = yield* createTask(state, { rule, subject, chain, hops, scheduled });
       yield { type: "event.routed", event: event.id, task: created };
     }

@@ -2,7 +2,7 @@ import { admit } from "../admission.js";
 import type { CommandOf } from "../commands.js";
 import type { Decision } from "../facts.js";
 import type { Session, Task } from "../rows.js";
-import type { Agent } from "../rules.js";
+import { agentOf, type Agent } from "../rules.js";
 import type { State } from "../state.js";
 import type { Lack, LimitTopic } from "../topics.js";
 import { limitCard, notify, resolveNotice } from "./cards.js";
@@ -13,7 +13,7 @@ export function* startTask(state: State, command: CommandOf<"start-task">, now: 
   const task = state.get("tasks", command.task);
   if (task.state !== "queued") return;
 
-  const admission = admit(state, task, command.place, now);
+  const admission = admit(state, task, command.place, now, command.today);
   if (admission.reason === "limit") return yield* holdAtLimit(state, task, admission.topic);
   if (admission.reason === "lacking") return yield* reportLack(state, task, admission.lack);
   if (admission.reason !== "go") return;
@@ -23,17 +23,19 @@ export function* startTask(state: State, command: CommandOf<"start-task">, now: 
   const run = { task: task.id, rule: rule.name, version, access: rule.access, directory, cloned };
   if (task.action) return yield { type: "action.started", action: task.action, ...run };
 
-  const session = canResume(task.session, rule.agent, directory) ? task.session?.id : undefined;
+  const agent = agentOf(rule, task.rung);
+  const session = canResume(task.session, agent, directory) ? task.session?.id : undefined;
   yield* resolveNotice(state, `lacking:${rule.name}`);
   yield {
     type: "round.started",
     round: `r${state.nextNumber("rounds")}`,
     ...run,
     number: task.rounds + 1,
-    agent: rule.agent.name,
-    use: rule.agent.use,
+    agent: agent.name,
+    use: agent.use,
     session: session ?? command.newSession,
     resumed: session !== undefined,
+    date: command.today.date,
     hub,
     ...batch,
   };
@@ -46,8 +48,8 @@ export function holdAtLimit(state: State, task: Task, topic: LimitTopic): Decisi
 }
 
 function* reportLack(state: State, task: Task, lack: Lack): Decision {
-  // Another hub may well have the function or the secret, so those are no news.
-  if (lack.what === "function" || lack.what === "secret") return;
+  // Another hub may well have the secret, so that is no news.
+  if (lack.what === "secret") return;
   const once = JSON.stringify([task.rule, state.get("rules", task.rule).lastRound, lack.name]);
   yield* notify(state, { about: "lacking", lack }, { task: task.id, rule: task.rule, once }, `lacking:${task.rule}`);
 }

@@ -20,7 +20,7 @@ export function evolveActions(state: State, fact: ActionFact & Stamp): Change[] 
   switch (fact.type) {
     case "action.approved": {
       const { command, text } = fact;
-      if (action.proposal.isTool) return [change({ state: "granted", text }), tellAgent];
+      if (action.proposal.isTool) return [change({ state: "granted", command, text }), tellAgent];
       return [change({ state: "approved", command, text }), put("tasks", { ...task, action: action.id })];
     }
     case "action.rejected":

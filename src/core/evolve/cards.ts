@@ -1,11 +1,19 @@
-import { put, type Change } from "../changes.js";
+import { deadlineId, put, remove, type Change } from "../changes.js";
 import type { CardFact, Stamp } from "../facts.js";
 import type { Card } from "../rows.js";
 import type { State } from "../state.js";
 
 export function evolveCards(state: State, fact: CardFact & Stamp): Change[] {
   const told = "once" in fact && fact.once !== undefined ? [put("told", { id: fact.once })] : [];
-  return [put("cards", cardAfter(state, fact)), ...told];
+  const card = cardAfter(state, fact);
+  return [put("cards", card), ...told, ...expiry(card)];
+}
+
+/** A daily limit's card goes when its day does. */
+function expiry({ id: card, topic, state }: Card): Change[] {
+  if (topic.about !== "daily") return [];
+  const id = deadlineId("card", card);
+  return [state === "open" ? put("deadlines", { id, at: topic.until, kind: "card", card }) : remove("deadlines", id)];
 }
 
 function cardAfter(state: State, fact: CardFact & Stamp): Card {

@@ -1,22 +1,27 @@
 import { chainOf } from "../budgets.js";
 import { deadlineId, put, remove, type Change } from "../changes.js";
-import type { LimitFact } from "../facts.js";
+import type { LimitFact, Stamp } from "../facts.js";
 import type { State } from "../state.js";
+import { spendOf } from "../spend.js";
 
-export function evolveLimits(state: State, fact: LimitFact): Change[] {
+export function evolveLimits(state: State, fact: LimitFact & Stamp): Change[] {
   switch (fact.type) {
     case "chain.extended": {
       const chain = chainOf(state, fact.chain);
       const extra = { extraHops: chain.extraHops + fact.hops, extraRounds: chain.extraRounds + fact.rounds };
       return [put("chains", { ...chain, ...extra })];
     }
+    case "task.extended":
+      return [put("tasks", { ...state.get("tasks", fact.task), since: fact.since })];
+    case "day.extended":
+      return [put("spend", { ...spendOf(state, fact.date, fact.scope), since: fact.since })];
     case "subject.extended":
       return [remove("subjects", fact.subject)];
     case "outage.noticed": {
       const { agent, error, until } = fact;
-      const failures = (state.find("outages", agent)?.failures ?? 0) + 1;
+      const { failures = 0, sinceSeq = fact.seq } = state.find("outages", agent) ?? {};
       return [
-        put("outages", { id: agent, error, until, failures }),
+        put("outages", { id: agent, error, until, sinceSeq, failures: failures + 1 }),
         put("deadlines", { id: deadlineId("outage", agent), at: until, kind: "outage", agent }),
       ];
     }

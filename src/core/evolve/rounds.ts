@@ -1,9 +1,9 @@
-import { chainOf, ratedSubject, recentStarts } from "../budgets.js";
 import { put, type Change } from "../changes.js";
 import type { RoundFinished, RoundStarted, Stamp } from "../facts.js";
 import { hasReturned, isFree } from "../results.js";
 import { hasEnded, type Round, type Session, type Task } from "../rows.js";
 import type { State } from "../state.js";
+import { chargeUsage, countRound, progressAfter } from "./charges.js";
 
 export function roundStarted(state: State, fact: RoundStarted & Stamp): Change[] {
   const { type: _type, seq: _seq, id: _id, at, round: id, use, ...details } = fact;
@@ -16,7 +16,7 @@ export function roundStarted(state: State, fact: RoundStarted & Stamp): Change[]
     put("rounds", round),
     put("tasks", { ...task, state: "running", changedAt: at, rounds, given, chain, hops, directory, cloned, session }),
     put("rules", { ...state.get("rules", round.rule), lastRound: id }),
-    ...charge(state, task, round, 1),
+    ...countRound(state, task, round, 1),
     ...handGrants(state, task, round),
   ];
 }
@@ -26,12 +26,29 @@ export function roundFinished(state: State, fact: RoundFinished & Stamp): Change
   const round = state.get("rounds", fact.round);
   const task = state.get("tasks", fact.task);
   const keepsDirectory = hasEnded(task) ? undefined : (fact.keepsDirectory ?? task.keepsDirectory);
+  const progress = isFree(outcome, usage)
+    ? task.progress
+    : progressAfter(task, usage, fact.tookMs ?? Math.max(fact.at - round.startedAt, 0));
   const session = sessionAfter(task.session, fact);
   return [
-    put("rounds", { ...round, finishedAt: fact.at, outcome, summary, usage }),
-    put("tasks", { ...task, ...progressOf(round, fact), session, keepsDirectory, clone: fact.clone ?? task.clone }),
+    put("rounds", {
+      ...round,
+      finishedAt: fact.tookMs === undefined ? fact.at : Math.min(fact.at, round.startedAt + fact.tookMs),
+      outcome,
+      summary,
+      usage,
+      label: fact.label,
+    }),
+    put("tasks", {
+      ...task,
+      ...workedThrough(round, fact),
+      progress,
+      session,
+      keepsDirectory,
+      clone: fact.clone ?? task.clone,
+    }),
     ...(hasEnded(task) ? passOnSession(state, task, session) : []),
-    ...(isFree(outcome) ? charge(state, task, round, -1) : []),
+    ...(isFree(outcome, usage) ? countRound(state, task, round, -1) : chargeUsage(state, round, usage)),
   ];
 }
 
@@ -51,7 +68,7 @@ function handGrants(state: State, task: Task, round: Round): Change[] {
     .map((action) => put("actions", { ...action, grantedTo: round.id }));
 }
 
-function progressOf(round: Round, { outcome, summary }: RoundFinished): Partial<Task> {
+function workedThrough(round: Round, { outcome, summary }: RoundFinished): Partial<Task> {
   if (outcome === "not-started") {
     // A task that never got going follows its rule again, since correcting the rule may be the cure.
     return { rounds: round.number - 1, ...(round.number === 1 && { directory: undefined, cloned: undefined }) };
@@ -68,16 +85,4 @@ function sessionAfter(session: Session | undefined, { outcome, transcript }: Rou
     transcript: transcript ? { ...session.transcript, ...transcript } : session.transcript,
     used: session.used || hasReturned(outcome),
   };
-}
-
-/** Counts a round against its chain and its subject, or gives it back. */
-function charge(state: State, task: Task, round: Round, count: 1 | -1): Change[] {
-  const chain = chainOf(state, round.chain);
-  const changes: Change[] = [put("chains", { ...chain, rounds: chain.rounds + count })];
-  const subject = ratedSubject(task);
-  if (subject === undefined) return changes;
-  const starts = recentStarts(state, subject, round.startedAt);
-  const own = starts.indexOf(round.startedAt);
-  const roundStarts = count === 1 ? [...starts, round.startedAt] : starts.filter((_, index) => index !== own);
-  return [...changes, put("subjects", { id: subject, roundStarts })];
 }

@@ -2,6 +2,7 @@ import { deadlineId, put, remove, startWaiting, stopWaiting, type Change } from 
 import type { Stamp, TaskCreated, TaskFact } from "../facts.js";
 import type { Task } from "../rows.js";
 import type { State } from "../state.js";
+import { NO_PROGRESS_YET } from "../conditions.js";
 
 export function evolveTasks(state: State, fact: TaskFact & Stamp): Change[] {
   if (fact.type === "task.created") return taskCreated(state, fact);
@@ -40,7 +41,9 @@ export function evolveTasks(state: State, fact: TaskFact & Stamp): Change[] {
     case "subject.reopened":
       return [change({ subjectClosed: fact.type === "subject.closed" })];
     case "task.ended": {
-      const finished = fact.state === "done" || fact.state === "nothing";
+      const rule = state.get("rules", task.rule);
+      const record =
+        fact.state === "failed" ? { failures: (rule.failures ?? 0) + 1 } : { failures: 0, lastDoneAt: fact.at };
       return [
         change({
           state: fact.state,
@@ -53,7 +56,7 @@ export function evolveTasks(state: State, fact: TaskFact & Stamp): Change[] {
         ...clearTimer,
         ...dropActions(state, task),
         ...task.waitingOn.map((card) => stopWaiting(card, task.id)),
-        ...(finished ? [put("rules", { ...state.get("rules", task.rule), lastDoneAt: fact.at })] : []),
+        ...(fact.state === "stopped" ? [] : [put("rules", { ...rule, ...record })]),
       ];
     }
   }
@@ -74,6 +77,7 @@ function taskCreated(state: State, fact: TaskCreated & Stamp): Change[] {
     scheduled,
     rounds: 0,
     retries: 0,
+    progress: NO_PROGRESS_YET,
     cursor: 0,
     given: 0,
     news: {},

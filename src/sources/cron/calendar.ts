@@ -1,6 +1,5 @@
 import { parse } from "node-cron";
-
-export const DAY_MS = 86_400_000;
+import { DAY_MS } from "./zone.js";
 
 /** The weekdays repeat after 28 years, so what has not come by then never will. */
 const HORIZON_DAYS = 29 * 366;

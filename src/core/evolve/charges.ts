@@ -1,0 +1,49 @@
+// What a round counts against: its chain, its subject, its task, and the day of its rule and of the home.
+import { chainOf, ratedSubject, recentStarts } from "../budgets.js";
+import { put, type Change } from "../changes.js";
+import type { Progress } from "../conditions.js";
+import type { Usage } from "../results.js";
+import { EVERY_RULE, type Round, type Spend, type Task } from "../rows.js";
+import { billedUsd, spendOf } from "../spend.js";
+import type { State } from "../state.js";
+
+/** Counts a round when it starts, or gives it back when no agent got to work. */
+export function countRound(state: State, task: Task, round: Round, count: 1 | -1): Change[] {
+  const chain = chainOf(state, round.chain);
+  const changes = [
+    put("chains", { ...chain, rounds: chain.rounds + count }),
+    ...changeSpend(state, round, ({ rounds }) => ({ rounds: rounds + count })),
+  ];
+  const subject = ratedSubject(task);
+  if (subject === undefined) return changes;
+  const starts = recentStarts(state, subject, round.startedAt);
+  const own = starts.indexOf(round.startedAt);
+  const roundStarts = count === 1 ? [...starts, round.startedAt] : starts.filter((_, index) => index !== own);
+  return [...changes, put("subjects", { id: subject, roundStarts })];
+}
+
+export function chargeUsage(state: State, round: Round, usage: Usage | undefined): Change[] {
+  return changeSpend(state, round, ({ tokens, usd, estimatedUsd, unknown }) => ({
+    tokens: tokens + (usage?.tokens ?? 0),
+    usd: usd + billedUsd(usage),
+    estimatedUsd: estimatedUsd + (usage?.usd ?? 0) - billedUsd(usage),
+    unknown: unknown + Number(usage?.usd === undefined),
+  }));
+}
+
+export function progressAfter({ progress }: Task, usage: Usage | undefined, tookMs: number): Progress {
+  const { rounds, tokens, usd, time } = progress;
+  return {
+    ...progress,
+    rounds: rounds + 1,
+    tokens: tokens + (usage?.tokens ?? 0),
+    usd: usd + billedUsd(usage),
+    time: time + tookMs,
+  };
+}
+
+function changeSpend(state: State, { date, rule }: Round, change: (spend: Spend) => Partial<Spend>): Change[] {
+  return [rule, EVERY_RULE]
+    .map((scope) => spendOf(state, date, scope))
+    .map((spend) => put("spend", { ...spend, ...change(spend) }));
+}

@@ -1,0 +1,33 @@
+import { put, type Change } from "../changes.js";
+import type { EvidenceFact, Stamp } from "../facts.js";
+import type { State } from "../state.js";
+
+export function evolveEvidence(state: State, fact: EvidenceFact & Stamp): Change[] {
+  switch (fact.type) {
+    case "verify.finished": {
+      const { exitCode, commit, uncommitted, signature, seq } = fact;
+      const task = state.get("tasks", fact.task);
+      const isRepeat = exitCode !== 0 && signature === task.evidence?.signature;
+      return [
+        put("tasks", {
+          ...task,
+          evidence: { exitCode, commit, uncommitted, signature, outputSeq: seq },
+          progress: { ...task.progress, "no-progress": isRepeat ? task.progress["no-progress"] + 1 : 0 },
+          since: isRepeat ? task.since : { ...task.since, "no-progress": 0 },
+        }),
+      ];
+    }
+    case "task.climbed": {
+      const task = state.get("tasks", fact.task);
+      // A new agent gets its own chance to make progress.
+      const since = { ...task.since, "no-progress": task.progress["no-progress"] };
+      return [put("tasks", { ...task, rung: fact.rung, session: undefined, since })];
+    }
+    case "lesson.kept": {
+      const { lesson: id, rule, task, text, at } = fact;
+      return [put("lessons", { id, rule, task, text, at })];
+    }
+    case "lesson.forgotten":
+      return [put("lessons", { ...state.get("lessons", fact.lesson), forgotten: true })];
+  }
+}

@@ -1,0 +1,49 @@
+import type { CommandLine } from "../core/rules.js";
+import type { Act, AgentAct, Step } from "./parts.js";
+
+interface Where {
+  /** The default is the current directory. */
+  cwd?: string;
+  access?: "read" | "edit" | "full";
+  env?: Record<string, string> | string[];
+  paths?: { read?: string[]; write?: string[] };
+  gate?: Record<string, unknown>;
+}
+
+export interface ModelActOptions extends Where {
+  prompt: string;
+  model?: string;
+  program?: string;
+  mcp?: Record<string, unknown>;
+  tools?: string[];
+}
+
+/** Claude Code, behind the gate and in the sandbox. It finds the round's input and feedback in its context file. */
+export function claude(options: ModelActOptions): AgentAct {
+  return modelAct("claude", options);
+}
+
+export function codex(options: ModelActOptions): AgentAct {
+  return modelAct("codex", options);
+}
+
+export function command(line: CommandLine, { env, ...where }: Where = {}): AgentAct {
+  return { agent: { use: "command", command: line, env }, rule: { cwd: ".", ...where } };
+}
+
+/** The first act until verify fails, then the next, and so on up to the last. */
+export function ladder<Input, Output>(...acts: Act<Input, Output>[]): Act<Input, Output>[] {
+  return acts;
+}
+
+/** A gather that takes the item with the fewest attempts, so that one stubborn item cannot starve the others. */
+export function workList<Item>(pending: () => Item[] | Promise<Item[]>): (step: Step) => Promise<Item | undefined> {
+  return async (step) => {
+    const counted = (await pending()).map((item) => ({ item, attempts: step.attempts(item) }));
+    return counted.toSorted((a, b) => a.attempts - b.attempts)[0]?.item;
+  };
+}
+
+function modelAct(use: string, { model, program, mcp, tools, env, ...rule }: ModelActOptions): AgentAct {
+  return { agent: { use, model, program, mcp, tools, env }, rule: { cwd: ".", ...rule } };
+}

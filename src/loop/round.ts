@@ -1,0 +1,160 @@
+import { createHash } from "node:crypto";
+import type { Proposal } from "../core/actions.js";
+import type { RoundResult, Usage } from "../core/results.js";
+import type { Launch, RoundPlan } from "../runner/plan.js";
+import { claimsDone } from "../runner/verify.js";
+import { roundsOf } from "../store/queries.js";
+import type { Store } from "../store/store.js";
+import { messageOf } from "../text/errors.js";
+import { createMask } from "../text/mask.js";
+import { shorten, tail } from "../text/phrases.js";
+import type { Act, LoopOptions, Step } from "./parts.js";
+
+const LONGEST_GATED_INPUT = 50_000;
+
+/** One round of a loop: gather, gate, act, verify. What follows from it is the core's to decide, as for any round. */
+export class LoopRound<Input, Output> {
+  output?: Output;
+  private usage?: Usage;
+
+  constructor(
+    private readonly options: LoopOptions<Input, Output>,
+    private readonly store: Store,
+    private readonly launch: Launch<RoundPlan>,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** What was spent before a part threw is still charged. */
+  async run(): Promise<RoundResult> {
+    const result = await this.perform().catch((error: unknown): RoundResult => ({
+      kind: "failed",
+      error: messageOf(error),
+    }));
+    return { ...result, usage: this.usage ? { ...result.usage, ...plus(this.usage, result.usage) } : result.usage };
+  }
+
+  private async perform(): Promise<RoundResult> {
+    const { gather, gate, verify } = this.options;
+    const step = this.step();
+    const carried = this.carriedInput();
+    const input = (carried ? carried.input : await gather?.(step)) as Input;
+    if (gather && input === undefined) return { kind: "replied", reply: { outcome: "nothing" } };
+
+    const reason = !carried && (await gate?.(input, step));
+    const label = gather ? labelOf(input) : undefined;
+    if (reason) return { kind: "replied", label, reply: { outcome: "done", action: this.propose(input, reason) } };
+
+    const { result, made } = await this.act(input, step);
+    if (!claimsDone(result, true)) return { ...result, label };
+
+    const judgement = await verify(this.output as Output, step);
+    const { passed, feedback = "" } = typeof judgement === "object" && judgement ? judgement : { passed: judgement };
+    // Only `true` passes: a verify that returns a message, or forgets to return, has not said yes.
+    const exitCode = (passed as unknown) === true ? 0 : 1;
+    return {
+      ...result,
+      label,
+      verification: { exitCode, output: tail(feedback, 30_000), signature: digest([label, made, feedback]) },
+    };
+  }
+
+  private async act(input: Input, step: Step): Promise<{ result: RoundResult; made: unknown }> {
+    const { plan, home } = this.launch;
+    const acts: Act<Input, Output>[] = [this.options.act].flat();
+    const act = acts[this.store.state.get("tasks", plan.context.task).rung ?? 0] ?? acts.at(-1);
+    if (typeof act === "function") {
+      this.output = await act(input, step);
+      const summary = this.output === undefined ? undefined : textOf(this.output);
+      return { result: { kind: "replied", reply: { outcome: "done", summary } }, made: summary };
+    }
+
+    const [{ runRound }, { Site }, { workStateOf }, { allowedEnvironment }] = await Promise.all([
+      import("../runner/round.js"),
+      import("../workspace/site.js"),
+      import("../workspace/state.js"),
+      import("../runner/environment.js"),
+    ]);
+    const result = await runRound(
+      { ...this.launch, plan: { ...plan, context: { ...plan.context, input } } },
+      this.signal,
+      () => {},
+    );
+    if (result.kind === "replied") this.output = (result.reply.summary ?? "") as Output;
+    return { result, made: workStateOf(new Site(plan.workspace, home, allowedEnvironment())).files };
+  }
+
+  /** The input that a person approved, exactly as it stood on the card, if this round holds that grant. */
+  private carriedInput(): { input: unknown } | undefined {
+    const { grants, context } = this.launch.plan;
+    const told = this.store.state.get("tasks", context.task).news.actions ?? [];
+    const granted = told
+      .map((id) => this.store.state.get("actions", id))
+      .find(({ proposal, command }) => proposal.input && grants.includes(command));
+    return granted && { input: granted.proposal.input === "text" ? granted.command : JSON.parse(granted.command) };
+  }
+
+  private propose(input: unknown, reason: string | true): Proposal {
+    const command = textOf(input);
+    if (command.length > LONGEST_GATED_INPUT || createMask(this.launch.secrets)(command) !== command) {
+      throw new Error("A gated input must fit on a card: at most 50,000 characters, and no secret");
+    }
+    const form = typeof input === "string" ? "text" : "json";
+    const why = reason === true ? "The loop's gate asks for approval" : shorten(reason, 2000);
+    return {
+      command,
+      isTool: true,
+      input: form,
+      cwd: this.launch.plan.workspace.directory,
+      verdict: "ask",
+      category: "rule",
+      reason: why,
+      env: [],
+    };
+  }
+
+  private step(): Step {
+    const { context } = this.launch.plan;
+    const last = context.actions.at(-1);
+    let labels: (string | undefined)[] | undefined;
+    return {
+      round: context.round,
+      feedback: context.verify?.output,
+      notRun:
+        last?.state === "rejected" || last?.state === "unknown"
+          ? { input: last.command, state: last.state, text: last.text }
+          : undefined,
+      signal: this.signal,
+      attempts: (input) => {
+        const wanted = labelOf(input);
+        labels ??= roundsOf(this.store, context.task, Infinity).map(({ label }) => label);
+        return labels.filter((label) => label === wanted).length;
+      },
+      charge: (usage) => void (this.usage = plus(usage, this.usage)),
+    };
+  }
+}
+
+function textOf(value: unknown): string {
+  return typeof value === "string"
+    ? value
+    : JSON.stringify(value ?? null, (_, inner: unknown) => (typeof inner === "bigint" ? String(inner) : inner));
+}
+
+function labelOf(input: unknown): string {
+  return digest(textOf(input));
+}
+
+function digest(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32);
+}
+
+/** Unknown stays unknown only if it is on both sides. A figure that is no amount is not counted. */
+function plus(a: Usage, b: Usage = {}): Usage {
+  const sum = (unit: "tokens" | "usd") => {
+    const known = [a[unit], b[unit]].filter(
+      (amount): amount is number => Number.isFinite(amount) && Number(amount) >= 0,
+    );
+    return known.length === 0 ? undefined : known.reduce((total, amount) => total + amount);
+  };
+  return { tokens: sum("tokens"), usd: sum("usd") };
+}

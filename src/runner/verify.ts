@@ -1,0 +1,19 @@
+import { createHash } from "node:crypto";
+import type { Ending, Verification } from "../core/results.js";
+
+/** Whether a reply claims that the work is finished. After a failed verify, "nothing to do" is no way out. */
+export function claimsDone(ending: Ending, hasFailedBefore: boolean): boolean {
+  if (ending.kind !== "replied") return false;
+  const { outcome, questions, action, later } = ending.reply;
+  return !questions && !action && !later && (outcome === "done" || (outcome === "nothing" && hasFailedBefore));
+}
+
+/** Equal for two attempts that made the same thing and failed in the same way. */
+export function signatureOf(made: unknown, { exitCode, output }: Pick<Verification, "exitCode" | "output">): string {
+  // With the same files, numbers in the output are times, ports and process ids.
+  const steady = output.replaceAll(/\d+(\.\d+)?/g, "0");
+  return createHash("sha256")
+    .update(JSON.stringify([made, exitCode, steady]))
+    .digest("hex")
+    .slice(0, 32);
+}

@@ -1,0 +1,134 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import {
+  command,
+  ladder,
+  maxRounds,
+  maxTime,
+  maxTokens,
+  maxUsd,
+  noProgress,
+  runLoop,
+  workList,
+} from "../../src/index.js";
+import { createWorld, ROOT } from "../support/world.js";
+
+const conditions = [maxRounds(10)];
+
+test("it acts until verify passes, with sync or async parts, and passes the feedback on", async () => {
+  const result = await runLoop({
+    gather: async ({ feedback = "" }) => feedback,
+    act: (input) => `${input}x`,
+    verify: async (output) => ({ passed: output === "xxx", feedback: output }),
+    conditions,
+  });
+  expect(result).toMatchObject({ state: "done", output: "xxx", rounds: 3 });
+});
+
+test.each([[undefined], [[]], [[noProgress()]], [[{ reason: "rounds", limit: Infinity }]]])(
+  "the conditions %j are no bound, and nothing runs",
+  async (given) => {
+    const act = () => expect.unreachable();
+    await expect(runLoop({ act, verify: () => false, conditions: given })).rejects.toThrow(/no bound|finite/);
+  },
+);
+
+test.each([
+  ["rounds", [maxRounds(60)], 60],
+  ["tokens", [maxRounds(9), maxTokens(250)], 3],
+  ["usd", [maxUsd(1)], 2],
+  ["no-progress", [maxRounds(9), noProgress()], 3],
+  ["chain-rounds", [maxTokens(1e9)], 50],
+])("it stops with the reason %s", async (reason, given, rounds) => {
+  const act = (_, step) => step.charge({ tokens: 100, usd: 0.5 });
+  expect(await runLoop({ act, verify: () => false, conditions: given })).toMatchObject({
+    state: "stopped",
+    reason,
+    rounds,
+    card: { kind: "limit" },
+  });
+});
+
+test("it stops when its time is used, and only `true` passes", async () => {
+  const act = () => new Promise((resolve) => setTimeout(resolve, 5));
+  expect(await runLoop({ act, verify: () => "2 tests failed", conditions: [maxTime("1ms")] })).toMatchObject({
+    state: "stopped",
+    reason: "time",
+  });
+});
+
+test("a part that throws fails the loop with its message", async () => {
+  const act = () => Promise.reject(new Error("out of paint"));
+  expect(await runLoop({ act, verify: () => true, conditions })).toMatchObject({
+    state: "failed",
+    reason: "out of paint",
+  });
+});
+
+test("a loop that stops at its gate in one process finishes in another, on exactly the input that was approved", async () => {
+  const world = createWorld();
+  const run = () =>
+    world.program(`import { appendFileSync } from "node:fs";
+      import { runLoop, maxRounds } from "${ROOT}/dist/index.js";
+      console.log(JSON.stringify(await runLoop({
+        home: process.env.AUTOLOOP_HOME,
+        gather: () => ({ refund: process.pid }),
+        gate: () => "It spends money",
+        act: (input) => (appendFileSync("acted.log", JSON.stringify(input)), input),
+        verify: () => true,
+        conditions: [maxRounds(5)],
+      })));`);
+  const { state, card } = await run();
+  expect([state, card.reason, (await run()).card.id, world.processes()]).toEqual([
+    "awaiting",
+    "It spends money",
+    card.id,
+    [],
+  ]);
+  expect(await world.ok("answer", card.id, "approve")).toContain("only the program that defines it");
+  expect(await run()).toMatchObject({ state: "done", output: JSON.parse(card.command) });
+  expect(readFileSync(join(world.project, "acted.log"), "utf8")).toBe(card.command);
+});
+
+test("after a rejection it goes on with the note, after an edit with the edited input, and after `continue` with one more allowance", async () => {
+  const { home } = createWorld();
+  const acted = [];
+  const call = (answer?) =>
+    runLoop({
+      home,
+      answer,
+      gather: ({ notRun }) => ({ amount: 100, note: notRun?.text }),
+      gate: () => true,
+      act: (input) => acted.push(input),
+      verify: () => true,
+      conditions: [maxRounds(2)],
+    });
+  await call();
+  await runLoop({ home, name: "another", act: () => 1, verify: () => true, conditions });
+  expect((await call({ option: "reject", text: "too much" })).card.command).toBe('{"amount":100,"note":"too much"}');
+  await expect(call({ edit: "{not json" })).rejects.toThrow(/cannot take --edit/);
+  expect(await call({ edit: '{"amount":5}' })).toMatchObject({ state: "stopped", reason: "rounds" });
+  expect([(await call({ option: "continue" })).state, acted]).toEqual(["done", [{ amount: 5 }]]);
+});
+
+test("a ladder of a function and a command climbs when verify fails", async () => {
+  const { project } = createWorld();
+  const act = ladder(() => "too cheap", command(`grep -o "needs more" "$AUTOLOOP_CONTEXT"`, { cwd: project }));
+  const verify = (output) => ({ passed: output === "needs more", feedback: "needs more" });
+  expect(await runLoop({ act, verify, conditions })).toMatchObject({ state: "done", rounds: 2 });
+});
+
+test("a command that is not there is an error that names it", async () => {
+  await expect(runLoop({ act: command(["no-such-program"]), verify: () => true, conditions })).rejects.toThrow(
+    /"no-such-program" was not found/,
+  );
+});
+
+test("a work list takes turns, so a stubborn item starves no other, and ends when it is empty", async () => {
+  const pending = new Set(["stubborn", "b", "c"]);
+  const order = [];
+  const act = (item) => order.push(item) && (item !== "stubborn" || order.length > 4) && pending.delete(item);
+  const result = await runLoop({ gather: workList(() => [...pending]), act, verify: () => false, conditions });
+  expect([result.state, order]).toEqual(["nothing", ["stubborn", "b", "c", "stubborn", "stubborn"]]);
+});

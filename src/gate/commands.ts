@@ -16,9 +16,9 @@ const DEEPEST_WRAPPING = 16;
 /** The gravest objection to any command in shell text, or nothing if all are green. */
 export function judgeShell(text: string, cwd: string, setting: Setting): Objection | undefined {
   const reading = new Reading(setting);
-  const { userHome, scratch } = setting.ground;
+  const { userHome, scratch, repository } = setting.ground;
   try {
-    reading.walker.script(text, { variables: new Map(), cwd, userHome, scratch });
+    reading.walker.script(text, { variables: new Map(), cwd, userHome, scratch, repository });
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     reading.objections.push(red("unreadable", "it is too long or nested too deeply"));
@@ -41,6 +41,7 @@ class Reading {
       run: (step) => this.run(step),
       define: (name) => this.functions.add(name),
       redirect: (path, writes) => this.object(writes ? this.effects.write(path) : this.effects.read(path)),
+      empty: (path) => this.object(this.effects.remove({ path })),
       unreadable: (what) => this.object(red("unreadable", what)),
       isDirectory: (path) => this.effects.isThere(path),
     });

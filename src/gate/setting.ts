@@ -13,6 +13,8 @@ export interface Removal {
 /** What the gate needs to know of the files. It looks at nothing by itself. */
 export interface Ground {
   workspace: string;
+  /** The top of the git repository that holds it. */
+  repository?: string;
   userHome: string;
   scratch: string;
   mayWrite(path: string): boolean;

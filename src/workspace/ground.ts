@@ -59,6 +59,7 @@ export function groundOf(site: Site, spans: Span[], assumesData = false): Ground
 
   return {
     workspace,
+    repository: top,
     userHome: homedir(),
     scratch,
     exists: existsSync,

@@ -11,7 +11,8 @@ const HAS_DRY_RUN = words("git npm pnpm cargo poetry helm rsync semantic-release
 export function lookUp(program: string, args: string[]): Red | "green" | undefined {
   const lines = TABLE.filter(({ programs }) => words(programs).some((name) => matchesGlob(name, program)));
   if (lines.length === 0) return undefined;
-  if (onlyAsksForHelp(args) || (HAS_DRY_RUN.includes(program) && args.includes("--dry-run"))) return "green";
+  const hasSubcommands = lines.some((line) => line.red ?? line.green);
+  if (onlyAsksForHelp(args, hasSubcommands) || (HAS_DRY_RUN.includes(program) && isDryRun(args))) return "green";
 
   const objecting = lines.find((line) => objects(line, args));
   if (!objecting) return lines.some(({ green }) => green) ? "green" : undefined;
@@ -19,17 +20,24 @@ export function lookUp(program: string, args: string[]): Red | "green" | undefin
   return red(objecting.category, shown([program, ...operands].join(" ")).slice(0, 100));
 }
 
-function onlyAsksForHelp(args: string[]): boolean {
+/** Not if the flag is taken back, or is only the value of another. */
+function isDryRun(args: string[]): boolean {
+  const given = new Arguments(args, "-o --push-option --tag --otp -m");
+  return given.has("--dry-run") && given.values("--dry-run").length === 0 && !given.has("--no-dry-run");
+}
+
+function onlyAsksForHelp(args: string[], hasSubcommands: boolean): boolean {
   const isSubcommand = (word: string) => /^[a-z][a-z-]*$/.test(word);
   const last = args.at(-1) ?? "";
   // After the name of a host or a container, the flag would be the remote command's.
   return args.length === 1
-    ? ["--version", "--help", "help"].includes(last)
-    : last === "--help" && args.length <= 3 && args.slice(0, -1).every(isSubcommand);
+    ? ["--version", "-V", "--help", ...(hasSubcommands ? ["help"] : [])].includes(last)
+    : hasSubcommands && last === "--help" && args.length <= 3 && args.slice(0, -1).every(isSubcommand);
 }
 
-function objects({ red: reds, green, valued }: Line, args: string[]): boolean {
+function objects({ red: reds, green, valued, isGreenWhenBare }: Line, args: string[]): boolean {
   const given = new Arguments(args, valued);
+  if (green && isGreenWhenBare && given.operands.length === 0) return false;
   if (reds?.some((pattern) => hasFlags(pattern, given, args) && mayMatch(operandsOf(pattern), args))) return true;
   if (!green) return !reds;
   return !green.some((pattern) => hasFlags(pattern, given, args) && surelyMatches(operandsOf(pattern), given.operands));

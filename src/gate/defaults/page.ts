@@ -27,9 +27,9 @@ export function defaultsPage(): string {
   ].join("\n\n");
 }
 
-function rowOf({ programs, red, green }: Line): string {
+function rowOf({ programs, red, green, isGreenWhenBare }: Line): string {
   const reds = [red && code(red), green ? "all that is not green" : !red && "every use"].filter(Boolean).join(", and ");
-  return `| ${code(words(programs))} | ${reds} | ${green ? code(green) : red ? "the rest" : ""} |`;
+  return `| ${code(words(programs))} | ${reds} | ${green ? `${code(green)}${isGreenWhenBare ? ", or no operand" : ""}` : red ? "the rest" : ""} |`;
 }
 
 function code(patterns: string[]): string {

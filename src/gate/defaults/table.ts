@@ -13,6 +13,8 @@ export interface Line {
   green?: string[];
   /** Flags that take the next word as their value. */
   valued?: string;
+  /** With no operand it only lists or prints its help. */
+  isGreenWhenBare?: boolean;
 }
 
 const CHANGES = "create|delete|update|set|add|remove|rm|destroy|deploy|start|stop|restart|reset|run|ssh|invoke";
@@ -106,6 +108,7 @@ export const TABLE: Line[] = [
   {
     category: "deploy",
     programs: "terraform tofu terragrunt",
+    isGreenWhenBare: true,
     green: [
       "init|plan|validate|fmt|show|output|graph|providers|get|version",
       "state|workspace list|show|pull",
@@ -119,7 +122,7 @@ export const TABLE: Line[] = [
   },
   {
     category: "deploy",
-    programs: "cdk cdktf sam serverless sls sst packer skaffold",
+    programs: "cdk aws-cdk cdktf cdktf-cli sam serverless sls sst packer skaffold",
     red: ["deploy|destroy|delete|remove|bootstrap|sync|rollback|run"],
   },
   {
@@ -129,7 +132,7 @@ export const TABLE: Line[] = [
   },
   {
     category: "deploy",
-    programs: "vercel netlify fly flyctl heroku wrangler firebase railway supabase",
+    programs: "vercel netlify netlify-cli fly flyctl heroku wrangler firebase firebase-tools railway supabase",
     valued: "-a --app --project",
     green: [
       "ls|list|logs|status|inspect|whoami|info|version|build|dev|ps|apps|releases|tail|types|*:list|*:info",
@@ -175,6 +178,7 @@ export const TABLE: Line[] = [
   {
     category: "system",
     programs: "systemctl",
+    isGreenWhenBare: true,
     valued: "-t --type -p --property -n",
     green: ["status|show|cat|list-*|is-*|get-default"],
   },
@@ -209,8 +213,8 @@ export const TABLE: Line[] = [
   { category: "database", programs: "prisma", red: ["migrate deploy|reset", "db push|execute"] },
   {
     category: "database",
-    programs: "rails rake artisan flyway manage.py",
-    red: ["db:drop|db:reset|db:wipe|migrate:fresh|flush"],
+    programs: "rails rake artisan flyway alembic manage.py",
+    red: ["db:drop|db:reset|db:wipe|migrate:fresh|flush|downgrade"],
   },
 
   { category: "remote", programs: "ssh scp sftp mosh ftp lftp telnet sshpass" },

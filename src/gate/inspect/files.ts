@@ -55,9 +55,22 @@ export const move: Inspector = (command) => {
 };
 
 export const copy: Inspector = (command) => {
-  const { target } = sourcesAndTarget(command);
+  const { sources, target } = sourcesAndTarget(command);
+  const given = new Arguments(command.args);
+  if (given.has("--delete*") || sources.includes("/dev/null")) command.removes({ path: target });
+  if (given.has("--remove-source-files")) for (const path of sources) command.removes({ path });
   command.writes(target);
-  if (new Arguments(command.args).has("--delete*")) command.removes({ path: target });
+};
+
+export const tar: Inspector = (command) => {
+  if (command.args.includes("--remove-files")) command.removes({ path: UNKNOWN });
+  else command.edits();
+};
+
+/** `fd -x COMMAND` runs it on every match. */
+export const fd: Inspector = (command) => {
+  const at = command.args.findIndex((arg) => ["-x", "-X", "--exec", "--exec-batch"].includes(arg));
+  if (at !== -1) command.runs([...command.args.slice(at + 1).filter((word) => !word.includes("{")), UNKNOWN]);
 };
 
 export const writeOperands: Inspector = (command) => {

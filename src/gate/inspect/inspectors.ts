@@ -3,13 +3,13 @@ import { Arguments, words } from "../arguments.js";
 import { UNKNOWN } from "../shell/words.js";
 import { denied, red } from "../verdict.js";
 import { mongo, sqlClient, sqlite } from "./databases.js";
-import { chmod, copy, dd, find, move, remove, sed, writeOperands } from "./files.js";
+import { chmod, copy, dd, fd, find, move, remove, sed, tar, writeOperands } from "./files.js";
 import { git } from "./git.js";
 import { curl, forgeApi, httpie, wget } from "./http.js";
 import type { Inspector } from "./inspection.js";
 
 const DELETING_CODE =
-  /\b(rmtree|rmSync|rmdirSync|unlinkSync|rm_rf|rm_r|os\.(remove|unlink|removedirs)|fs(\.promises)?\.(rm|unlink))\b|\.unlink\(/;
+  /\b(rmtree|unlink|rmSync|rmdirSync|unlinkSync|rm_rf|rm_r|os\.(remove|unlink|removedirs)|fs(\.promises)?\.(rm|unlink))\b/;
 
 /** Code is not parsed. Only its plainest ways of deleting are noticed, and code that was just downloaded. */
 const interpreter: Inspector = (command) => {
@@ -22,11 +22,14 @@ const interpreter: Inspector = (command) => {
     readsInput && Array.isArray(input) && input.some(({ argv }) => /^(curl|wget)$/.test(basename(argv[0] ?? "")));
 
   if (isDownload || code === UNKNOWN) command.object(red("unreadable", "code that is downloaded or computed"));
-  else if (DELETING_CODE.test(code))
-    command.object(red("delete", `code that calls ${DELETING_CODE.exec(code)?.[0].replace("(", "")}`));
+  else if (DELETING_CODE.test(code)) command.object(red("delete", `code that calls ${DELETING_CODE.exec(code)?.[0]}`));
   else if (code !== "" && !command.setting.sandboxed)
     command.object(red("unreadable", "code given inline, with no sandbox"));
   else if (!given.has("--version -v -V")) command.edits();
+};
+
+const awk: Inspector = ({ args, object }) => {
+  if (args.some((arg) => /\bsystem\s*\(/.test(arg))) object(red("unreadable", "an awk program that runs commands"));
 };
 
 /** In the sandbox only the round's own processes can be reached. */
@@ -45,6 +48,9 @@ const autoloop: Inspector = ({ args, object }) => {
 const BY_PROGRAMS: [string, Inspector][] = [
   ["rm unlink shred rimraf truncate trash del-cli", remove],
   ["find", find],
+  ["fd fdfind", fd],
+  ["tar", tar],
+  ["awk gawk", awk],
   ["mv", move],
   ["cp ln install rsync", copy],
   ["tee touch mkdir rmdir", writeOperands],

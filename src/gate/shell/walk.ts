@@ -18,6 +18,8 @@ export interface Visitor {
   define(functionName: string): void;
   /** A file that a redirection writes or reads. */
   redirect(path: string, writes: boolean): void;
+  /** A file that a redirection with no command, such as `: > file`, empties. */
+  empty(path: string): void;
   unreadable(what: string): void;
   isDirectory(path: string): boolean;
 }
@@ -118,7 +120,8 @@ export class Walker {
   private command(command: Command, scope: Scope, piped?: Step["input"]): Step[] {
     const words = [...command.prefix, command.name, ...command.args];
     for (const word of words) if (word?.type === "Word" || word?.type === "Assignment") this.children(word, scope);
-    const input = this.redirects(command.redirects, scope) ?? piped;
+    const writesNothing = [undefined, ":", "true"].includes(command.name?.value);
+    const input = this.redirects(command.redirects, scope, writesNothing) ?? piped;
 
     const argv = [command.name, ...command.args].flatMap((word) => (word?.type === "Word" ? expand(word, scope) : []));
     for (const word of command.name ? command.args : command.prefix) {
@@ -147,7 +150,7 @@ export class Walker {
   }
 
   /** Reports the files, and returns what the redirections give as standard input, if they do. */
-  private redirects(redirects: readonly Redirection[], scope: Scope): string | undefined {
+  private redirects(redirects: readonly Redirection[], scope: Scope, writesNothing = false): string | undefined {
     let input: string | undefined;
     for (const redirect of redirects) {
       this.children(redirect, scope);
@@ -158,6 +161,8 @@ export class Walker {
       const target = redirect.target ? expand(redirect.target, scope).join(" ") : UNKNOWN;
       if (redirect.type === "HereString") input = target;
       else if (redirect.operator === "<") input = UNKNOWN;
+      if (writesNothing && redirect.operator === ">" && !target.startsWith("/dev/"))
+        this.visitor.empty(pathIn(scope, target));
       const isFile = redirect.type === "Redirect" && !(redirect.operator.endsWith("&") && /^\d*-?$/.test(target));
       if (isFile && !/^[<>]\(/.test(redirect.target?.text ?? ""))
         this.visitor.redirect(pathIn(scope, target), redirect.operator !== "<");

@@ -12,6 +12,7 @@ export interface Scope {
   isCwdDoubtful?: boolean;
   userHome: string;
   scratch: string;
+  repository?: string;
 }
 
 export function isKnown(word: string): boolean {
@@ -60,6 +61,12 @@ export function valueOf(part: WordPart, scope: Scope): string {
     }
     case "CommandExpansion":
       if (/^(\$\(|`)\s*mktemp( -[dqu]+)*( -t \S+)?\s*[)`]$/.test(part.text)) return `${scope.scratch}/new`;
+      if (
+        part.text === "$(git rev-parse --show-toplevel)" &&
+        scope.repository &&
+        scope.cwd.startsWith(scope.repository)
+      )
+        return scope.repository;
       return /^(\$\(|`)\s*pwd\s*[)`]$/.test(part.text) ? scope.cwd : UNKNOWN;
     default:
       return UNKNOWN;

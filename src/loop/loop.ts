@@ -25,8 +25,8 @@ export async function runLoop<Input = undefined, Output = string>(
   const { home = IN_MEMORY, name = "loop", answer } = options;
   const conditions = checkBound(options);
   let output: Output | undefined;
-  const perform: Performer = async (launch, signal) => {
-    const round = new LoopRound(options, hub.engine.store, launch, signal);
+  const perform: Performer = async (launch, signal, soFar) => {
+    const round = new LoopRound(options, hub.engine.store, launch, signal, soFar);
     const result = await round.run();
     output = round.output ?? output;
     return result;
@@ -35,9 +35,10 @@ export async function runLoop<Input = undefined, Output = string>(
   const hub = await openHub("loop", "library", { home }, new Map([[name, perform]]));
   try {
     await loadRule(hub, name, [options.act].flat(), conditions);
-    const task = await findOrBegin(hub, name);
-    const [card] = hub.engine.store.state.get("tasks", task).waitingOn;
-    if (answer && card) await hub.answer(card, answer);
+    // First, so that repeating an answer is refused before it can begin the loop anew.
+    const answered = answer && (await hub.answer(answer.card, answer));
+    const task = answered?.rule === name && answered.task ? answered.task : await findOrBegin(hub, name);
+    hub.engine.duty.adopt(task);
     await hub.engine.begin();
     return { ...(await outcomeOf(hub, task)), output };
   } finally {
@@ -87,7 +88,13 @@ async function loadRule(
   if (compiled.problems) throw rulesError(compiled.problems);
 
   engine.machine.secrets.keepFromProgram(compiled.inlineValues);
-  const rules = compiled.ruleSet.rules.map((each) => ({ ...each, conditions, loop: true }));
+  const timeMs = conditions.find(({ reason }) => reason === "time")?.limit;
+  const rules = compiled.ruleSet.rules.map((each) => ({
+    ...each,
+    conditions,
+    limits: { roundTimeMs: timeMs ?? each.limits.roundTimeMs },
+    loop: true,
+  }));
   const fingerprint = compiled.fingerprint + JSON.stringify(conditions);
   const load = await loader();
   await engine.run(
@@ -100,9 +107,7 @@ function findOrBegin({ engine }: Hub, name: string): Promise<TaskId> {
   return engine.commit((execute) => {
     const last = state.latestTask(name, name);
     if (!last || hasEnded(last)) execute({ type: "run-rule", rule: name, by: "runLoop" }, engine.now());
-    const id = state.latestTask(name, name)?.id ?? "t0";
-    engine.duty.adopt(id);
-    return id;
+    return state.latestTask(name, name)?.id ?? "t0";
   });
 }
 

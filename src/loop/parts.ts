@@ -45,7 +45,7 @@ export interface LoopOptions<Input = undefined, Output = string> {
   /** Tells loops in one home apart. */
   name?: string;
   /** Answers the card that the last call returned. Any other way of answering it works too. */
-  answer?: AnswerInput;
+  answer?: AnswerInput & { card: string };
 }
 
 export interface LoopResult<Output> {

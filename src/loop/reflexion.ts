@@ -1,6 +1,8 @@
 import { AutoloopError } from "../text/errors.js";
 import { runLoop } from "./loop.js";
 import type { LoopOptions, LoopResult } from "./parts.js";
+import { ulid } from "ulid";
+import { IN_MEMORY } from "../system/home.js";
 
 const MOST_LESSONS = 10;
 
@@ -13,6 +15,15 @@ export interface Episode<Task, Output> {
 /** Scores an episode from 0 to 1. A score only ever feeds the reflection. */
 export type Evaluator<Task, Output> = (episode: Episode<Task, Output>) => number | Promise<number>;
 
+/** Where a run stands. It is plain data, so it can wait in a file. */
+export interface Place {
+  run: string;
+  task: number;
+  attempt: number;
+  lessons: string[];
+  onTrial: string[];
+}
+
 export interface ReflexionOptions<Task, Input, Output> {
   tasks: Task[];
   /** One attempt at a task, given the lessons so far. */
@@ -22,6 +33,8 @@ export interface ReflexionOptions<Task, Input, Output> {
   /** Proposes a lesson from a failed attempt. It is on trial for the next. */
   reflect: (episode: Episode<Task, Output>, score: number) => string | undefined | Promise<string | undefined>;
   lessons?: string[];
+  /** What an earlier call that had to await a person returned. */
+  resume?: Place;
   /** After every `size` tasks a challenger may be proposed. It never sees `heldOut`, which judges it. */
   epoch?: {
     size: number;
@@ -34,8 +47,9 @@ export interface ReflexionOptions<Task, Input, Output> {
 }
 
 export interface ReflexionResult<Task, Output> {
-  /** Each task's last attempt. They end early at one that awaits a person. */
+  /** The last attempt at each task of this call. They end early at one that awaits a person. */
   results: LoopResult<Output>[];
+  resume?: Place;
   lessons: string[];
   evaluator: Evaluator<Task, Output>;
 }
@@ -47,18 +61,32 @@ export async function reflexion<Task, Input = undefined, Output = string>(
   const { tasks, loop, attempts, reflect, epoch } = options;
   if (!Number.isInteger(attempts) || attempts < 1)
     throw new AutoloopError("usage", "`attempts` must be a whole number, 1 or more.");
-  let { evaluator, lessons = [] } = options;
+  const from = options.resume ?? { run: ulid(), task: 0, attempt: 1, lessons: options.lessons ?? [], onTrial: [] };
+  let { evaluator } = options;
+  let { lessons } = from;
   const results: LoopResult<Output>[] = [];
   const episodes: Episode<Task, Output>[] = [];
 
-  for (const [index, task] of tasks.entries()) {
-    let onTrial: string[] = [];
-    for (let attempt = 1; attempt <= attempts; attempt += 1) {
-      const parts = loop(task, [...lessons, ...onTrial]);
+  for (const [index, task] of [...tasks.entries()].slice(from.task)) {
+    let { attempt, onTrial } = index === from.task ? from : { attempt: 1, onTrial: [] as string[] };
+    for (; attempt <= attempts; attempt += 1) {
       // In a home, each attempt must be a loop of its own, or it would only find the last one stopped.
-      const result = await runLoop({ ...parts, name: `${parts.name ?? "reflexion"} ${index + 1}.${attempt}` });
-      results[index] = result;
-      if (result.state === "awaiting") return { results, lessons, evaluator };
+      const given = loop(task, [...lessons, ...onTrial]);
+      const parts = {
+        ...given,
+        answer: undefined,
+        name: `${given.name ?? "reflexion"} ${from.run} ${index + 1}.${attempt}`,
+      };
+      const result = await runLoop(parts);
+      results[index - from.task] = result;
+      // These limits are the home's, not the attempt's.
+      const awaitsPerson = result.state === "awaiting" || result.reason === "daily" || result.reason === "login";
+      if (awaitsPerson)
+        return { results, lessons, evaluator, resume: { run: from.run, task: index, attempt, lessons, onTrial } };
+      // Nobody is to be asked whether a failed attempt should go on.
+      if (result.card && parts.home && parts.home !== IN_MEMORY)
+        await runLoop({ ...parts, answer: { card: result.card.id, option: "stop" } });
+
       const episode = { task, output: result.output, feedback: result.feedback };
       episodes.push(episode);
       if (result.state === "done") lessons = [...new Set([...lessons, ...onTrial])].slice(-MOST_LESSONS);

@@ -2,13 +2,14 @@ import { createHash } from "node:crypto";
 import type { Proposal } from "../core/actions.js";
 import type { RoundResult, Usage } from "../core/results.js";
 import type { Launch, RoundPlan } from "../runner/plan.js";
-import { claimsDone } from "../runner/verify.js";
+import { claimsDone, signatureOf } from "../runner/verify.js";
 import { roundsOf } from "../store/queries.js";
 import type { Store } from "../store/store.js";
 import { messageOf } from "../text/errors.js";
 import { createMask } from "../text/mask.js";
 import { shorten, tail } from "../text/phrases.js";
 import type { Act, LoopOptions, Step } from "./parts.js";
+import type { SoFar } from "../runner/function.js";
 
 const LONGEST_GATED_INPUT = 50_000;
 
@@ -22,6 +23,7 @@ export class LoopRound<Input, Output> {
     private readonly store: Store,
     private readonly launch: Launch<RoundPlan>,
     private readonly signal: AbortSignal,
+    private readonly soFar: SoFar,
   ) {}
 
   /** What was spent before a part threw is still charged. */
@@ -38,10 +40,10 @@ export class LoopRound<Input, Output> {
     const step = this.step();
     const carried = this.carriedInput();
     const input = (carried ? carried.input : await gather?.(step)) as Input;
-    if (gather && input === undefined) return { kind: "replied", reply: { outcome: "nothing" } };
+    if (gather && !carried && input === undefined) return { kind: "replied", reply: { outcome: "nothing" } };
 
     const reason = !carried && (await gate?.(input, step));
-    const label = gather ? labelOf(input) : undefined;
+    const label = input !== undefined ? labelOf(input) : undefined;
     if (reason) return { kind: "replied", label, reply: { outcome: "done", action: this.propose(input, reason) } };
 
     const { result, made } = await this.act(input, step);
@@ -51,10 +53,11 @@ export class LoopRound<Input, Output> {
     const { passed, feedback = "" } = typeof judgement === "object" && judgement ? judgement : { passed: judgement };
     // Only `true` passes: a verify that returns a message, or forgets to return, has not said yes.
     const exitCode = (passed as unknown) === true ? 0 : 1;
+    const output = tail(feedback, 30_000);
     return {
       ...result,
       label,
-      verification: { exitCode, output: tail(feedback, 30_000), signature: digest([label, made, feedback]) },
+      verification: { exitCode, output, signature: signatureOf([label, made], { exitCode, output }) },
     };
   }
 
@@ -74,27 +77,41 @@ export class LoopRound<Input, Output> {
       import("../workspace/state.js"),
       import("../runner/environment.js"),
     ]);
+    this.soFar.obeysSignal = true;
     const result = await runRound(
       { ...this.launch, plan: { ...plan, context: { ...plan.context, input } } },
       this.signal,
       () => {},
     );
+    Object.assign(this.soFar, { obeysSignal: this.signal.aborted, usage: result.usage ?? this.usage });
     if (result.kind === "replied") this.output = (result.reply.summary ?? "") as Output;
     return { result, made: workStateOf(new Site(plan.workspace, home, allowedEnvironment())).files };
   }
 
-  /** The input that a person approved, exactly as it stood on the card, if this round holds that grant. */
+  /**
+   * Set if the round goes on with an earlier one's input: one that a person has approved, exactly as it stood on the
+   * card, or one that an agent is in the middle of, and already has.
+   */
   private carriedInput(): { input: unknown } | undefined {
     const { grants, context } = this.launch.plan;
     const told = this.store.state.get("tasks", context.task).news.actions ?? [];
-    const granted = told
-      .map((id) => this.store.state.get("actions", id))
-      .find(({ proposal, command }) => proposal.input && grants.includes(command));
+    const actions = told.map((id) => this.store.state.get("actions", id));
+    const isMidAct =
+      context.answers.length > 0 ||
+      context.timer ||
+      context.replyError ||
+      actions.some(({ proposal }) => !proposal.input);
+    if (isMidAct) return { input: undefined };
+    const granted = actions.find(({ command }) => grants.includes(command));
     return granted && { input: granted.proposal.input === "text" ? granted.command : JSON.parse(granted.command) };
   }
 
   private propose(input: unknown, reason: string | true): Proposal {
     const command = textOf(input);
+    if (!isPlainData(input ?? null))
+      throw new Error(
+        "A gated input must be text or plain JSON data, since what is approved is read back from the card",
+      );
     if (command.length > LONGEST_GATED_INPUT || createMask(this.launch.secrets)(command) !== command) {
       throw new Error("A gated input must fit on a card: at most 50,000 characters, and no secret");
     }
@@ -129,7 +146,7 @@ export class LoopRound<Input, Output> {
         labels ??= roundsOf(this.store, context.task, Infinity).map(({ label }) => label);
         return labels.filter((label) => label === wanted).length;
       },
-      charge: (usage) => void (this.usage = plus(usage, this.usage)),
+      charge: (usage) => void (this.soFar.usage = this.usage = plus(usage, this.usage)),
     };
   }
 }
@@ -140,12 +157,18 @@ function textOf(value: unknown): string {
     : JSON.stringify(value ?? null, (_, inner: unknown) => (typeof inner === "bigint" ? String(inner) : inner));
 }
 
-function labelOf(input: unknown): string {
-  return digest(textOf(input));
+function isPlainData(value: unknown): boolean {
+  if (typeof value !== "object" || value === null)
+    return value === null || ["string", "boolean", "undefined"].includes(typeof value) || Number.isFinite(value);
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return (
+    (Array.isArray(value) || prototype === Object.prototype || prototype === null) &&
+    Object.values(value).every(isPlainData)
+  );
 }
 
-function digest(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32);
+function labelOf(input: unknown): string {
+  return createHash("sha256").update(textOf(input)).digest("hex").slice(0, 32);
 }
 
 /** Unknown stays unknown only if it is on both sides. A figure that is no amount is not counted. */

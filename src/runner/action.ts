@@ -10,6 +10,8 @@ import { Site } from "../workspace/site.js";
 import { allowedEnvironment, resolveAll, userEnvironment } from "./environment.js";
 import type { ActionPlan, Launch } from "./plan.js";
 import { startProcess } from "./process.js";
+import { join } from "node:path";
+import { followFile } from "../system/follow.js";
 
 const LONGEST_OUTPUT = 30_000;
 
@@ -50,8 +52,12 @@ export async function runAction(
   // Agents write for bash.
   const shell = findProgram("bash", "/bin:/usr/bin:/usr/local/bin", "/") ?? "/bin/sh";
   const env = { ...userEnvironment(), ...named, ...NO_GIT_HOOKS, TMPDIR: site.scratch };
+  // Into a file, because a service that it starts would die of writing to a pipe that has closed.
+  const file = join(launch.folder, "raw-output");
+  const endOutput = followFile(file, onLine);
+  const argv = ["/bin/sh", "-c", 'exec >>"$0" 2>&1; exec "$@"', file, shell, "-c", command];
   const child = startProcess({
-    argv: [shell, "-c", command],
+    argv,
     cwd: proposal.cwd,
     env,
     signal,
@@ -62,6 +68,7 @@ export async function runAction(
   child.endInput();
   const { exitCode, signal: killedBy } = await child.exited;
   cancelTimeout();
+  await endOutput();
 
   if (exitCode !== undefined && !signal.aborted) return { kind: "ran", exitCode, output };
   const error = timeUp.signal.aborted

@@ -1,5 +1,5 @@
 import { readReplyText, type AgentReply } from "../agents/reply.js";
-import type { RoundResult } from "../core/results.js";
+import type { RoundResult, Usage } from "../core/results.js";
 import { afterTimeAwake } from "../system/awake.js";
 import { messageOf } from "../text/errors.js";
 import { createMask } from "../text/mask.js";
@@ -16,8 +16,15 @@ export interface RoundControls {
 
 export type FunctionAgent = (context: Context, round: RoundControls) => AgentReply | void | Promise<AgentReply | void>;
 
+/** What is known of a round that may be cut short at any moment. */
+export interface SoFar {
+  usage?: Usage;
+  /** It is running a process, which ends when told to, and is worth waiting for. */
+  obeysSignal?: boolean;
+}
+
 /** Whatever runs a round inside a program's own process. */
-export type Performer = (launch: Launch<RoundPlan>, signal: AbortSignal) => Promise<RoundResult>;
+export type Performer = (launch: Launch<RoundPlan>, signal: AbortSignal, soFar: SoFar) => Promise<RoundResult>;
 
 /** Runs a round in this process. A function cannot be killed, so one that ignores its signal is left behind. */
 export async function runInProcess(
@@ -33,10 +40,14 @@ export async function runInProcess(
   stop.addEventListener("abort", () => ending.abort());
   const cancelTimeout = afterTimeAwake(launch.plan.roundTimeMs, () => ending.abort());
   try {
-    return forTheLog(
-      await Promise.race([cutShort, perform(launch, ending.signal).catch(failure)]),
-      createMask(launch.secrets),
-    );
+    const soFar: SoFar = {};
+    const performing = perform(launch, ending.signal, soFar).catch(failure);
+    let result = await Promise.race([cutShort, performing]);
+    if (ending.signal.aborted) {
+      const { usage = soFar.usage, transcript } = soFar.obeysSignal ? await performing : ({} as Partial<RoundResult>);
+      result = { ...(await cutShort), usage, transcript };
+    }
+    return forTheLog(result, createMask(launch.secrets));
   } finally {
     cancelTimeout();
   }
@@ -46,6 +57,7 @@ export async function callFunction(
   agent: FunctionAgent,
   launch: Launch<RoundPlan>,
   signal: AbortSignal,
+  soFar: SoFar,
 ): Promise<RoundResult> {
   const { plan } = launch;
   const given = await agent(plan.context, { session: plan.session.id, signal });
@@ -57,6 +69,7 @@ export async function callFunction(
   const action = request && (await import("./proposals.js")).proposeFromProgram(request, launch);
   const result = { ...read, reply: { ...reply, action } };
   if (!plan.verify || !claimsDone(result, Boolean(plan.context.verify))) return result;
+  Object.assign(soFar, { usage: read.usage, obeysSignal: true });
   return {
     ...result,
     verification: await (await import("./commands.js")).verifyFromProgram(launch, plan.verify, signal),

@@ -3,7 +3,7 @@ import { judge, textOf, type ToolCall } from "../gate/gate.js";
 import type { Setting } from "../gate/setting.js";
 import { denied, red, type Objection, type Verdict } from "../gate/verdict.js";
 import { createMask, type Mask } from "../text/mask.js";
-import { bind } from "../workspace/binding.js";
+import { bind, noteBeginning } from "../workspace/binding.js";
 import { groundOf } from "../workspace/ground.js";
 import { Site } from "../workspace/site.js";
 import { allowedEnvironment, resolveAll } from "./environment.js";
@@ -66,6 +66,8 @@ export function proposalOf({ call, objection, why }: Held, site: Site, env: Reco
 export function proposeFromProgram(request: { command: string; why?: string }, launch: Launch<RoundPlan>): Proposal {
   const { plan, home, secrets, values } = launch;
   const site = new Site(plan.workspace, home, allowedEnvironment());
+  // The program is trusted, so no git setting counts as planted.
+  noteBeginning(site);
   const held = holdAction(request, site, gateSetting(site, plan), createMask(secrets));
   return proposalOf(held, site, resolveAll(plan.actionEnv, values));
 }

@@ -3,12 +3,15 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Binding, BoundPart, Proposal } from "../core/actions.js";
 import { RISKY_SETTING } from "../gate/inspect/git.js";
-import { realDirectory } from "../system/files.js";
+import { isWithin, realDirectory } from "../system/files.js";
 import { makeFolder } from "../system/home.js";
-import { repositoryOf, type Git } from "./git.js";
+import type { Git } from "./git.js";
 import type { Site } from "./site.js";
+import { homedir } from "node:os";
+import { placesOf } from "../gate/places.js";
 
 const DIFFSTAT_FILES = 20;
+const MOST_REPOSITORIES = 16;
 
 type Bound = Pick<Proposal, "binding" | "diffstat" | "changedGitSettings">;
 
@@ -30,32 +33,57 @@ export function bind(site: Site, command: string, cwd: string, env: Record<strin
       Object.entries(env).toSorted(([a], [b]) => (a < b ? -1 : 1)),
     ),
   };
-  const top = site.top && directory ? repositoryOf(directory) : undefined;
-  if (top === undefined) return { binding };
+  const places = directory
+    ? [...placesOf(command, { cwd: directory, userHome: homedir(), scratch: site.scratch }), directory]
+    : [];
+  const tops = new Set(places.flatMap((place) => site.repositoryOf(realDirectory(place) ?? "/") ?? []));
+  const states = [...tops].slice(0, MOST_REPOSITORIES).map((top) => stateOf(site, top, command));
+  const [first] = states;
+  if (!first) return { binding };
 
+  const git = {
+    config: digest(
+      site,
+      states.map(({ config }) => config),
+    ),
+    head: states.map(({ head }) => head).join(", "),
+    refs: Object.fromEntries(
+      states.flatMap(({ refs }, index) =>
+        Object.entries(refs).map(([name, commit]) => [`${index} ${name}`, commit] as const),
+      ),
+    ),
+    files: digest(
+      site,
+      states.map(({ files }) => files),
+    ),
+  };
+  const changed = states.flatMap(({ changedSettings }) => changedSettings);
+  const changedGitSettings = changed.map((setting) => setting.replace("\n", " = ").replaceAll(/\/\/[^/\s]*@/g, "//"));
+  return {
+    binding: { ...binding, git },
+    diffstat: first.diffstat,
+    changedGitSettings: changed.length > 0 ? changedGitSettings : undefined,
+  };
+}
+
+function stateOf(site: Site, top: string, command: string) {
   const work = mkdtempSync(join(site.folder, "bind-"));
   try {
     const git = site.git({ write: [work] }, top);
-    const head = git.commit("HEAD");
-    const { tree, diffstat } = snapshot(
-      git,
-      work,
-      head,
-      top === site.top ? (site.memory.value.startCommit ?? head) : head,
-    );
-    const known = site.memory.value.gitSettings;
-    const changed = riskySettings(git).filter((setting) => known && !known.includes(digest(site, setting)));
-    const state = {
-      config: digest(site, settingsOf(git)),
-      head: `${head ?? "no commit"} on ${git.ask("symbolic-ref", "--short", "HEAD") ?? "no branch"}`,
-      refs: namedRefs(git, command),
-      files: digest(site, [tree, git.run("ls-files", "--stage", "-z")]),
-    };
-    const changedGitSettings = changed.map((setting) => setting.replace("\n", " = ").replaceAll(/\/\/[^/\s]*@/g, "//"));
+    const { startCommit, gitSettings = [] } = site.memory.value;
+    const commit = git.commit("HEAD");
+    const { tree, diffstat } = snapshot(git, work, commit, top === site.top ? (startCommit ?? commit) : commit);
+    // Of a repository that the agent cannot write, no setting is its doing.
+    const isAgents = top === site.top || isWithin(top, site.cwd) || isWithin(top, site.folder);
     return {
-      binding: { ...binding, git: state },
+      config: settingsOf(git),
+      head: `${commit ?? "no commit"} on ${git.ask("symbolic-ref", "--short", "HEAD") ?? "no branch"}`,
+      refs: namedRefs(git, command),
+      files: [tree, git.run("ls-files", "--stage", "-z")],
+      changedSettings: isAgents
+        ? riskySettings(git).filter((setting) => !gitSettings.includes(digest(site, setting)))
+        : [],
       diffstat,
-      changedGitSettings: changed.length > 0 ? changedGitSettings : undefined,
     };
   } finally {
     rmSync(work, { recursive: true, force: true });

@@ -62,11 +62,7 @@ export class TaskClone {
       const head = git.commit("HEAD");
       const { base, delivered } = this.state;
       if (head && head !== (delivered ?? base)) this.fetchBack(head);
-      const isSaved =
-        git.run("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none") === "" &&
-        git.run("rev-list", "--max-count=1", "--branches", "--glob=refs/stash*", "--not", "HEAD", "--remotes", base) ===
-          "";
-      return this.report(isSaved);
+      return this.report(this.holdsNothingElse(git));
     } catch (error) {
       this.tools.progress(`The clone's work could not be brought back: ${messageOf(error)}`);
       return this.report(false);
@@ -86,6 +82,22 @@ export class TaskClone {
     const { clone } = this.site.memory.value;
     if (!clone) throw new Error("The clone was never made");
     return clone;
+  }
+
+  /** No uncommitted change, no commit on another ref or in the stash, and no repository inside it. */
+  private holdsNothingElse(git: Git): boolean {
+    const lines = (...args: string[]) =>
+      git
+        .run(...args)
+        .split(/[\n\0]/)
+        .filter(Boolean);
+    const apart = lines("rev-list", "--max-count=20", "--all", "--not", "HEAD", "--remotes", this.state.base);
+    const nested = lines("ls-files", "--stage", "-z").flatMap((entry) => /^160000 .*?\t(.*)/.exec(entry)?.[1] ?? []);
+    return (
+      lines("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none").length === 0 &&
+      apart.every((commit) => this.users.commit(commit)) &&
+      !nested.some((path) => existsSync(join(this.top, path, ".git")))
+    );
   }
 
   private report(isSaved: boolean): CloneReport {

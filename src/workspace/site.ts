@@ -9,6 +9,7 @@ import type { View } from "../sandbox/view.js";
 import { makeFolder } from "../system/home.js";
 import { Git, gitFolderOf, repositoryOf } from "./git.js";
 import { MemoryFile } from "./memory.js";
+import { isWithin } from "../system/files.js";
 
 /** Where a task works, and how closely it is confined. */
 export interface Workspace {
@@ -58,9 +59,7 @@ export class Site {
     this.memory = new MemoryFile(this.folder);
     this.sandbox = workspace.sandbox === "off" ? { missing: "the rules turn it off" } : findSandbox();
 
-    const source = repositoryOf(directory);
-    // A home that is kept in git does not make autoloop's own folders part of a repository.
-    this.source = source && directory.startsWith(this.home) && !source.startsWith(this.home) ? undefined : source;
+    this.source = this.repositoryOf(directory);
     this.top = clone ? join(this.folder, "clone") : this.source;
     this.cwd = clone && this.top ? join(this.top, relative(this.source ?? directory, directory)) : directory;
     const tools = this.sandbox.confine && {
@@ -68,6 +67,12 @@ export class Site {
       ...settingsVariables(this.settings, directory),
     };
     this.env = { ...baseEnv, ...tools, TMPDIR: this.scratch };
+  }
+
+  /** A home that is kept in git does not make autoloop's own folders part of a repository. */
+  repositoryOf(directory: string): string | undefined {
+    const top = repositoryOf(directory);
+    return top && isWithin(directory, this.home) && !isWithin(top, this.home) ? undefined : top;
   }
 
   view(extras: Extras = {}): View {

@@ -101,15 +101,22 @@ test("after a rejection it goes on with the note, after an edit with the edited 
       gather: ({ notRun }) => ({ amount: 100, note: notRun?.text }),
       gate: () => true,
       act: (input) => acted.push(input),
-      verify: () => true,
-      conditions: [maxRounds(2)],
+      verify: () => acted.length === 2,
+      conditions: [maxRounds(1)],
     });
   await call();
   await runLoop({ home, name: "another", act: () => 1, verify: () => true, conditions });
-  expect((await call({ option: "reject", text: "too much" })).card.command).toBe('{"amount":100,"note":"too much"}');
-  await expect(call({ edit: "{not json" })).rejects.toThrow(/cannot take --edit/);
-  expect(await call({ edit: '{"amount":5}' })).toMatchObject({ state: "stopped", reason: "rounds" });
-  expect([(await call({ option: "continue" })).state, acted]).toEqual(["done", [{ amount: 5 }]]);
+  expect((await call({ card: "c1", option: "reject", text: "too much" })).card.command).toBe(
+    '{"amount":100,"note":"too much"}',
+  );
+  await expect(call({ card: "c1", option: "approve" })).rejects.toThrow(/already answered/);
+  await expect(call({ card: "c2", edit: "{not json" })).rejects.toThrow(/cannot take --edit/);
+  expect(await call({ card: "c2", edit: '{"amount":5}' })).toMatchObject({ state: "stopped", reason: "rounds" });
+  await call({ card: "c3", option: "continue" });
+  expect([(await call({ card: "c4", option: "approve" })).state, acted]).toEqual([
+    "done",
+    [{ amount: 5 }, { amount: 100 }],
+  ]);
 });
 
 test("a ladder of a function and a command climbs when verify fails", async () => {
@@ -131,4 +138,50 @@ test("a work list takes turns, so a stubborn item starves no other, and ends whe
   const act = (item) => order.push(item) && (item !== "stubborn" || order.length > 4) && pending.delete(item);
   const result = await runLoop({ gather: workList(() => [...pending]), act, verify: () => false, conditions });
   expect([result.state, order]).toEqual(["nothing", ["stubborn", "b", "c", "stubborn", "stubborn"]]);
+});
+
+test("an act that hangs is cut off at maxTime with one card, and what it had spent is charged", async () => {
+  const { home } = createWorld();
+  const act = (_, step) => (step.charge({ usd: 3 }), new Promise(() => {}));
+  const { reason } = await runLoop({ home, act, verify: () => true, conditions: [maxUsd(1), maxTime("200ms")] });
+  expect(reason).toBe("usd");
+});
+
+test("numbers in the feedback are no progress, and raising a limit lets a stopped loop go on", async () => {
+  const parts = {
+    home: createWorld().home,
+    act: () => "same",
+    verify: (_, { round }) => ({ passed: false, feedback: `failed in ${round}ms` }),
+  };
+  expect(await runLoop({ ...parts, conditions: [maxRounds(1)] })).toMatchObject({ reason: "rounds", rounds: 1 });
+  expect(await runLoop({ ...parts, conditions: [maxRounds(9), noProgress()] })).toMatchObject({
+    reason: "no-progress",
+    rounds: 3,
+  });
+});
+
+test("a gated input that JSON would change is refused", async () => {
+  const result = await runLoop({
+    gather: () => ({ ids: new Set([1]) }),
+    gate: () => true,
+    act: () => 1,
+    verify: () => true,
+    conditions,
+  });
+  expect(result).toMatchObject({ state: "failed", reason: expect.stringContaining("plain JSON") });
+});
+
+test("an agent act in a gated loop gets its action's result, and is not gated again in between", async () => {
+  const { home, project } = createWorld();
+  const script = `grep -q '"ran"' "$AUTOLOOP_CONTEXT" || echo '{"action":{"command":"true"}}' > "$AUTOLOOP_REPLY"`;
+  const parts = {
+    home,
+    gather: () => "input",
+    gate: () => true,
+    act: command(script, { cwd: project }),
+    verify: () => true,
+    conditions,
+  };
+  const approve = ({ card }) => runLoop({ ...parts, answer: { card: card.id, option: "approve" } });
+  expect((await approve(await approve(await runLoop(parts)))).state).toBe("done");
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { maxRounds, reflexion } from "../../src/index.js";
+import { createWorld } from "../support/world.js";
 
 /** A task passes only when it is given the lesson that names it. */
 const base = {
@@ -56,4 +57,24 @@ test("the evaluator is frozen within an epoch", async () => {
   const reflect = (episode, score) => (scores.push(score), base.reflect(episode));
   await reflexion({ ...base, reflect, tasks: ["a", "b", "c"], epoch: { size: 2, heldOut, propose: () => truthful } });
   expect(scores).toEqual([0.5, 0.5, 0]);
+});
+
+test("in a home it resumes where it awaited, repeats no task, and leaves no card of a failed attempt", async () => {
+  const world = createWorld();
+  const acted = [];
+  const loop = (task) => ({
+    home: world.home,
+    gather: () => task,
+    gate: () => task === "gated",
+    act: () => acted.push(task),
+    verify: () => task !== "bad",
+    conditions: [maxRounds(1)],
+  });
+  const options = { ...base, attempts: 1, tasks: ["bad", "gated"], loop };
+  const { resume, results } = await reflexion(options);
+  expect((await world.json("cards")).map(({ id }) => id)).toEqual([results[1].card.id]);
+  await world.ok("answer", results[1].card.id, "approve", "--no-wait");
+  await reflexion({ ...options, resume: structuredClone(resume) });
+  await reflexion({ ...options, tasks: ["good"] });
+  expect(acted).toEqual(["bad", "gated", "good"]);
 });

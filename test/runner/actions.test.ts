@@ -200,9 +200,10 @@ test("an approval in advance does not hold once the agent has changed where git 
 
 test("what an action starts in the background is left running", async () => {
   const world = proposing();
-  await world.propose("nohup sleep 600 >/dev/null 2>&1 &");
+  await world.propose(`(until [ -e ~/go ]; do sleep 0.05; done; echo still here; ${COUNT}) &`);
   await world.ok("answer", "c1", "approve");
-  await expect.poll(() => world.processes().map(({ command }) => command.trim())).toEqual(["sleep 600"]);
+  world.write(join(world.userHome, "go"), "");
+  await expect.poll(() => world.runs()).toEqual(["ran"]);
 });
 
 test("a function agent's action is run in the same way", async () => {
@@ -253,3 +254,15 @@ test("from inside a round, `autoloop answer` is refused, with or without the san
   });
   expect([world.runs(), (await world.json("why", "c1")).card.state]).toEqual([[], "open"]);
 });
+
+test.each(["git -C ../other status", "cd ../other && true"])(
+  "`%s` is bound to that repository too",
+  async (command) => {
+    const world = proposing();
+    world.git("clone", ".", "../other");
+    await world.propose(`${command}; ${COUNT}`);
+    world.git("-C", "../other", "commit", "--allow-empty", "-m", "Unseen");
+    expect((await world.json("answer", "c1", "approve")).cards[0].text).toContain("HEAD");
+    expect(world.runs()).toEqual([]);
+  },
+);

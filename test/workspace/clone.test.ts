@@ -81,6 +81,8 @@ test.each([
   ["a new file", "echo x > new.txt"],
   ["a stash", "echo more >> README.md; git stash -q"],
   ["commits on another branch", `git switch -qc side; ${commit("side")}; git switch -q -`],
+  ["a commit that only a tag holds", `git switch -q --detach; ${commit("side")}; git tag kept; git switch -q -`],
+  ["a repository inside it", `git init -q pkg; (cd pkg; ${commit("inner")}); git add -A 2>&1; git commit -qm outer`],
   ["a wrecked repository", "echo x > new.txt; rm -rf .git/objects .git/HEAD"],
 ])("a clone with %s is never removed, and a notice says where it is", async (_, script) => {
   const world = cloning();

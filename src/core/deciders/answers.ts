@@ -12,6 +12,7 @@ import { endTask } from "./tasks.js";
 import { renewed } from "../conditions.js";
 import { dailyConditions, spendOf } from "../spend.js";
 import type { Proposal } from "../actions.js";
+import { releaseTask } from "./cards.js";
 
 export function* answerCard(state: State, command: CommandOf<"answer-card">): Decision {
   const card = state.find("cards", command.card);
@@ -108,12 +109,10 @@ function* grantAllowance(state: State, topic: LimitTopic, waits: Wait[]): Decisi
   }
 }
 
-export function* release(state: State, card: CardId, waits: Wait[]): Decision {
+function* release(state: State, card: CardId, waits: Wait[]): Decision {
   for (const { waiter } of waits) {
     if (isTaskId(waiter)) {
-      yield { type: "task.released", task: waiter, card };
-      const free = state.get("tasks", waiter).waitingOn.length === 0;
-      if (free) yield { type: "task.queued", task: waiter, cause: "answer" };
+      yield* releaseTask(state, card, waiter);
     } else {
       yield { type: "event.released", event: waiter, card };
       yield* routeEvent(state, state.get("events", waiter));

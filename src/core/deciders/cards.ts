@@ -1,6 +1,6 @@
 import { limitKey } from "../budgets.js";
 import type { Decision } from "../facts.js";
-import type { CardId, TaskId } from "../ids.js";
+import { isTaskId, type CardId, type TaskId } from "../ids.js";
 import type { State } from "../state.js";
 import type { LimitTopic, NoticeTopic, Topic } from "../topics.js";
 
@@ -36,4 +36,16 @@ export function* notify(state: State, notice: NoticeTopic, owner: Owner, key?: s
 export function* resolveNotice(state: State, key: string): Decision {
   const open = state.openCard(key);
   if (open) yield { type: "card.withdrawn", card: open.id, task: open.task, cause: "resolved" };
+}
+
+export function* releaseTask(state: State, card: CardId, task: TaskId): Decision {
+  yield { type: "task.released", task, card };
+  if (state.get("tasks", task).waitingOn.length === 0) yield { type: "task.queued", task, cause: "answer" };
+}
+
+/** Takes back a limit's card whose cause is gone, and lets its tasks go on. */
+export function* liftLimit(state: State, card: CardId): Decision {
+  const waits = state.waitsOn(card);
+  yield { type: "card.withdrawn", card, task: state.get("cards", card).task, cause: "resolved" };
+  for (const { waiter } of waits) if (isTaskId(waiter)) yield* releaseTask(state, card, waiter);
 }

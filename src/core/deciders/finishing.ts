@@ -12,6 +12,7 @@ import { receiveEvent } from "./routing.js";
 import { holdAtLimit } from "./starting.js";
 import { awaitCards, endTask } from "./tasks.js";
 import { judgeWork } from "./verifying.js";
+import { conditionReached } from "../budgets.js";
 
 export const RETRY_BACKOFF_MS = [2_000, 30_000, 120_000];
 
@@ -72,7 +73,10 @@ function* moveOn(state: State, task: Task, round: Round, result: RoundResult, no
     case "not-started":
       return yield* holdAtLimit(state, task, { about: "not-started", rule: task.rule, error: result.error });
     case "timed-out": {
-      const limitMs = state.get("rules", task.rule).rule.limits.roundTimeMs;
+      const { rule } = state.get("rules", task.rule);
+      // One card is enough: the condition's own will ask the same.
+      if (conditionReached(rule, state.get("tasks", task.id))) break;
+      const limitMs = rule.limits.roundTimeMs;
       return yield* holdAtLimit(state, task, { about: "round-time", task: task.id, limitMs });
     }
     case "transient":

@@ -5,8 +5,9 @@ import { Refused } from "../refusal.js";
 import { EVERY_RULE, type RuleRow } from "../rows.js";
 import { isSchedule, type Rule } from "../rules.js";
 import type { State } from "../state.js";
-import { notify, resolveNotice } from "./cards.js";
+import { liftLimit, notify, resolveNotice } from "./cards.js";
 import { endTask } from "./tasks.js";
+import { conditionReached } from "../budgets.js";
 
 export function* loadRules(state: State, command: CommandOf<"load-rules">): Decision {
   const { origin, fingerprint, files, ruleSet, firstSlots } = command;
@@ -32,6 +33,7 @@ export function* loadRules(state: State, command: CommandOf<"load-rules">): Deci
     const { removed, rule } = state.get("rules", name);
     if (isSchedule(before.rule.when) && (removed || !isSchedule(rule.when))) yield { type: "schedule.set", rule: name };
     if (removed) yield* retire(state, name);
+    else if (!isSame(before.rule.conditions, rule.conditions)) yield* liftRaisedLimits(state, rule);
   }
   if ([...active.keys()].some((name) => state.get("rules", name).removed)) yield* dropUnwantedEvents(state);
 }
@@ -67,6 +69,15 @@ export function knownRule(state: State, name: string): RuleRow {
 function* retire(state: State, rule: string): Decision {
   for (const task of state.unfinishedTasks({ rule })) yield* endTask(state, task, "stopped", { cause: "rule-removed" });
   yield* resolveNotice(state, `lacking:${rule}`);
+}
+
+/** Raising a limit answers the cards that it had opened. */
+function* liftRaisedLimits(state: State, rule: Rule): Decision {
+  for (const id of state.unfinishedTasks({ rule: rule.name })) {
+    const task = state.get("tasks", id);
+    const card = task.waitingOn.find((each) => state.get("cards", each).topic.about === "condition");
+    if (card && !conditionReached(rule, task)) yield* liftLimit(state, card);
+  }
 }
 
 /** An event held at the hop limit needs no decision once every rule that took it is gone. */

@@ -2,23 +2,14 @@ import type { CommandOf } from "../commands.js";
 import type { Decision } from "../facts.js";
 import type { State } from "../state.js";
 import { receiveEvent } from "./routing.js";
-import { release } from "./answers.js";
+import { liftLimit } from "./cards.js";
 
 /** The deadlines that need nothing from outside the core. */
 export const TIMERS = ["task", "outage", "card"] as const;
 
 export function* fireTimers(state: State, now: number): Decision {
   for (const deadline of TIMERS.flatMap((kind) => state.dueDeadlines(kind, now))) {
-    if (deadline.kind === "card") {
-      const waits = state.waitsOn(deadline.card);
-      yield {
-        type: "card.withdrawn",
-        card: deadline.card,
-        task: state.get("cards", deadline.card).task,
-        cause: "resolved",
-      };
-      yield* release(state, deadline.card, waits);
-    }
+    if (deadline.kind === "card") yield* liftLimit(state, deadline.card);
     if (deadline.kind === "task") yield { type: "task.queued", task: deadline.task, cause: "timer" };
     if (deadline.kind === "outage") yield { type: "outage.eased", agent: deadline.agent };
   }

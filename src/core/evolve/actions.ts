@@ -6,7 +6,11 @@ import type { State } from "../state.js";
 export function evolveActions(state: State, fact: ActionFact & Stamp): Change[] {
   if (fact.type === "action.proposed") {
     const { action: id, task, proposal } = fact;
-    return [put("actions", { id, task, proposal, command: proposal.command, state: "proposed" })];
+    const proposed = put("actions", { id, task, proposal, command: proposal.command, state: "proposed" });
+    if (!proposal.input) return [proposed];
+    // A loop's round that stops at its gate has not acted, and must not use up the round in which it would.
+    const row = state.get("tasks", task);
+    return [proposed, put("tasks", { ...row, progress: { ...row.progress, rounds: row.progress.rounds - 1 } })];
   }
 
   const action = state.get("actions", fact.action);

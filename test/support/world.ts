@@ -62,7 +62,8 @@ export function createWorld({ homeName = "autoloop", env = {} } = {}) {
 
     /** A `command` agent made from a function's source. It runs in its own process, so it can close over nothing. */
     script(behave, options = {}) {
-      const program = `import { act } from ${JSON.stringify(join(ROOT, "test/support/agent.mjs"))};\nawait act(${behave});`;
+      // In one file, because the sandbox may hide the folder that this repository is in.
+      const program = `${readFileSync(join(ROOT, "test/support/agent.mjs"), "utf8")}\nawait act(${behave});`;
       const file = world.write(join(userHome, "scripts", `${randomUUID()}.mjs`), program);
       return { use: "command", command: [process.execPath, file], ...options };
     },

@@ -112,16 +112,12 @@ export class Hub {
     const { engine } = this;
     await engine.commit(() => {});
     for (;;) {
-      await engine.until(() => !engine.isBusy());
+      // Both from one reading, or another hub could start the task between them.
+      const { isLacking } = await engine.until(() => !engine.isBusy() && { isLacking: engine.isLacking() });
       // A hub that serves may have the secret or the program that this one lacks.
-      if (!engine.isLacking() || !(await engine.isAnotherServing())) return;
-      if (
-        !(await within(
-          HAND_OVER_MS,
-          engine.until(() => !engine.isLacking()),
-        ))
-      )
-        return;
+      if (!isLacking || !(await engine.isAnotherServing())) return;
+      const takenOver = engine.until(() => !engine.isLacking());
+      if (!(await within(HAND_OVER_MS, takenOver))) return;
     }
   }
 

@@ -1,22 +1,18 @@
 import { styleText } from "node:util";
 import stringWidth from "string-width";
+import { revealHidden } from "../text/hidden.js";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
 /** Styling is data until it is printed, so every piece of text passes through `visible`, and none can carry escapes. */
 export type Piece = string | { style: Style; text: string } | undefined | false;
 
-// Control characters, and the marks that reorder or hide text.
-const INVISIBLE = /[\p{Cc}\p{Zl}\p{Zp}\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu;
-
 export const bold = (text: string): Piece => ({ style: "bold", text });
 export const dim = (text: string): Piece => ({ style: "dim", text });
 export const styled = (style: Style | undefined, text: string): Piece => (style ? { style, text } : text);
 
 export function visible(text: string): string {
-  return text
-    .replaceAll("\t", "  ")
-    .replaceAll(INVISIBLE, (character) => (character === "\n" ? "\\n" : escape(character)));
+  return revealHidden(text).replaceAll("\t", "  ").replaceAll("\n", "\\n");
 }
 
 export class Terminal {
@@ -72,7 +68,7 @@ export class Terminal {
 
   json(value: unknown, indent = this.stream.isTTY ? 2 : 0): void {
     const text = JSON.stringify(value, undefined, indent);
-    this.write(`${text.replaceAll(INVISIBLE, (character) => (character === "\n" ? character : escape(character)))}\n`);
+    this.write(`${revealHidden(text)}\n`);
   }
 
   /** One line that stays below everything else until it is replaced. Only a live terminal has it. */
@@ -94,10 +90,6 @@ export class Terminal {
 
 function textOf(piece: Piece): string {
   return typeof piece === "object" ? piece.text : piece || "";
-}
-
-function escape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
 const NARROWEST_CUT = 12;

@@ -7,7 +7,7 @@ import { offsetsOf } from "../sources/cron/zone.js";
 import { SOURCE_KINDS } from "../sources/kinds.js";
 import type { SourceKind } from "../sources/source.js";
 import { messageOf } from "../text/errors.js";
-import { commandLine, duration, either, mustBe, secretValue, text, variableName } from "../text/schema.js";
+import { commandLine, duration, either, mustBe, secretValue, text, variableName, webUrl } from "../text/schema.js";
 import { LISTEN_HINT, parseListen } from "./listen.js";
 
 const count = z.int().min(1);
@@ -122,6 +122,10 @@ export const settingsShape = {
   listen: text
     .refine((address) => parseListen(address) !== undefined, { error: ({ input }) => mustBe(LISTEN_HINT, input) })
     .optional(),
+  publicUrl: webUrl
+    .refine((url) => !/^https?:\/\/[^/]+\/./.test(url), "must have no path: the inbox is served at the root")
+    .optional()
+    .describe("Where people reach `serve`, for links in cards"),
   sandbox: z.enum(["auto", "required", "off"]).optional().meta({ default: "auto" }),
   limits: z
     .strictObject({

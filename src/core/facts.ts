@@ -69,6 +69,8 @@ export interface RoundFinished {
   tookMs?: number;
   label?: string;
   keepsDirectory?: boolean;
+  /** Its diff is stored beside it. */
+  hasDiff?: boolean;
   clone?: CloneReport;
 }
 
@@ -121,8 +123,8 @@ export interface Stamp {
 
 export type Recorded = Fact & Stamp;
 
-/** A fact as it is decided. An event's body or a command's output travels with it, but is stored beside the log. */
-export type Decided = Fact | ((EventReceived | ActionFinished | VerifyFinished) & { body: string });
+/** A fact as it is decided. An event's body, a diff or a command's output travels with it, but is stored beside the log. */
+export type Decided = Fact | ((EventReceived | RoundFinished | ActionFinished | VerifyFinished) & { body?: string });
 
 /**
  * A decider yields facts one by one. Each is folded into the state before the decider goes on, so a later step

@@ -81,6 +81,8 @@ export type RoundResult = Ending & {
   label?: string;
   verification?: Verification;
   clone?: CloneReport;
+  /** All that the task has changed, as a patch. Only where a person may be asked next. */
+  diff?: string;
   /** Why there was no sandbox, although the rules did not turn it off. */
   unconfined?: string;
   transcript?: Transcript;

@@ -141,6 +141,8 @@ export interface Task {
   rung?: number;
   /** The latest verification. Its output is stored beside a fact. */
   evidence?: Omit<Verification, "output"> & { outputSeq: number };
+  /** The fact beside which the diff of its latest round is stored. */
+  diffSeq?: number;
   /** The last delivery that a round has worked through. */
   cursor: number;
   /** The last delivery that a round was given, whether or not it returned. */

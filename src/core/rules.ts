@@ -100,6 +100,8 @@ export interface Limits {
 export interface Settings {
   timezone?: string;
   listen?: string;
+  /** Without a trailing slash. */
+  publicUrl?: string;
   sandbox?: SandboxMode;
   limits?: Partial<Limits>;
 }

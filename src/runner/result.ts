@@ -4,13 +4,20 @@ import { shorten } from "../text/phrases.js";
 
 const LONGEST_TITLE = 500;
 const LONGEST_LESSON = 300;
+const LONGEST_DIFF = 200_000;
 const LONGEST_TEXT = 50_000;
 
 /** Makes a result fit for the log: no secret in it, and no text without bound. */
 export function forTheLog(result: RoundResult, mask: Mask): RoundResult {
+  const diff = result.diff && boundedDiff(mask(result.diff));
   if (result.kind === "replied")
-    return { ...result, reply: bounded(mask(result.reply)), verification: mask(result.verification) };
-  return "error" in result ? { ...result, error: shorten(mask(result.error), 4000) } : result;
+    return { ...result, diff, reply: bounded(mask(result.reply)), verification: mask(result.verification) };
+  return "error" in result ? { ...result, diff, error: shorten(mask(result.error), 4000) } : { ...result, diff };
+}
+
+function boundedDiff(diff: string): string {
+  if (diff.length <= LONGEST_DIFF) return diff;
+  return `${diff.slice(0, diff.lastIndexOf("\n", LONGEST_DIFF))}\n\\ The rest of the diff is not shown`;
 }
 
 function bounded(reply: Reply): Reply {

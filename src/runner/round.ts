@@ -12,6 +12,7 @@ import { uncommittedChanges } from "../workspace/changes.js";
 import { TaskClone } from "../workspace/clone.js";
 import { noteUsersChanges } from "../workspace/ground.js";
 import { Site } from "../workspace/site.js";
+import { diffOf } from "../workspace/state.js";
 import { allowedEnvironment, resolveAll, userEnvironment } from "./environment.js";
 import { RunFolder } from "./folder.js";
 import type { Context, Launch, RoundPlan } from "./plan.js";
@@ -74,11 +75,13 @@ export async function runRound(
   // The user's own uncommitted work, untouched, is no reason to keep others out.
   const keepsDirectory =
     Boolean(after?.length) && (plan.keepsDirectory || JSON.stringify(after) !== JSON.stringify(before));
+  const isOver = endsTask(ending) && !verification?.exitCode;
+  const diff = before && !isOver && !stop.aborted ? diffOf(site) : undefined;
   const delivered = clone?.deliver();
-  if (!delivered?.unsaved && endsTask(ending) && !verification?.exitCode) clone?.remove();
+  if (!delivered?.unsaved && isOver) clone?.remove();
   const unconfined = plan.workspace.sandbox === "off" ? undefined : site.sandbox.missing;
   return forTheLog(
-    { ...ending, usage, transcript, verification, keepsDirectory, clone: delivered, unconfined },
+    { ...ending, usage, transcript, verification, keepsDirectory, clone: delivered, diff, unconfined },
     turn.mask,
   );
 }

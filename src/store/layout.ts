@@ -18,8 +18,12 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
   pauses: {},
   events: {
     numbered: true,
-    columns: { source: (row) => row.source, key: (row) => row.key },
-    indexes: ["(source, key) WHERE key IS NOT NULL"],
+    columns: {
+      source: (row) => row.source,
+      key: (row) => row.key,
+      chain: (row) => (row.hops > 0 ? numberOf(row.chain) : null),
+    },
+    indexes: ["(source, key) WHERE key IS NOT NULL", "(chain) WHERE chain IS NOT NULL"],
   },
   deliveries: {
     numbered: true,
@@ -36,6 +40,7 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
       rule: (row) => row.rule,
       subject: (row) => row.subject,
       live: (row) => (hasEnded(row) ? null : row.state),
+      ended: (row) => (hasEnded(row) ? row.state : null),
       line: lineOf,
       queued: (row) => row.queuedSeq,
       chain: (row) => numberOf(row.chain),
@@ -46,6 +51,7 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
       "(subject, rule) WHERE subject IS NOT NULL",
       "(live, rule, line, queued) WHERE live IS NOT NULL",
       "(chain, live, rule, line, queued) WHERE live IS NOT NULL",
+      "(ended) WHERE ended IS NOT NULL",
       "(keeps) WHERE keeps IS NOT NULL",
     ],
   },

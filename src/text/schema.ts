@@ -22,6 +22,15 @@ export const duration = z
   .meta({ pattern: DURATION_PATTERN.source })
   .transform((value) => parseDuration(value) ?? 0);
 
+// The message never shows the value, which may hold a password.
+export const webUrl = z
+  .string()
+  .refine(
+    (url) => /^https?:\/\/[^\s?#@]+$/.test(url) && URL.canParse(url),
+    'must be an address such as "https://example.com", with no password, ? or #',
+  )
+  .transform((url) => url.replace(/\/+$/, ""));
+
 export const commandLine = either([text, z.array(z.string()).min(1)], "a shell string or a list of arguments");
 
 export const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "is not a variable's name: use letters, digits and _");

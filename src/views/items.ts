@@ -40,6 +40,7 @@ export interface CardView {
   why?: string;
   diffstat?: string;
   openedAt: string;
+  expiresAt?: string;
   answer?: Answer;
 }
 

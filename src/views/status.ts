@@ -9,6 +9,16 @@ import { spendReport, type SpendReport } from "./spend.js";
 /** A status is a glance. The counts tell how much more there is. */
 const SHOWN = 20;
 
+export interface ChannelView {
+  name: string;
+  use: string;
+  /** Messages that are still to be sent or updated. */
+  waiting: number;
+  /** What keeps cards from going out or answers from coming in. */
+  error?: string;
+  retryAt?: string;
+}
+
 export interface Status {
   home: string;
   paused: boolean;
@@ -20,6 +30,7 @@ export interface Status {
   sleeping: TaskView[];
   counts: { cards: number; queued: number; sleeping: number };
   rules: { name: string; version: number; paused: boolean; nextRunAt?: string }[];
+  channels: ChannelView[];
   spend: SpendReport;
   /** What is wrong with the rules files, while the last good rules stay in force. */
   problems: Problem[];
@@ -56,6 +67,7 @@ export function statusOf(from: Viewpoint): Status {
       const paused = state.find("pauses", id) !== undefined;
       return origin === "try" ? [] : { name: id, version, paused, nextRunAt: next && iso(next.at) };
     }),
+    channels: [],
     spend: spendReport(from),
     problems: state.find("origins", "files")?.problems ?? [],
   };

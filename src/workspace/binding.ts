@@ -114,9 +114,9 @@ export function snapshot(git: Git, work: string, head: string | undefined, since
   if (head) aside.run("read-tree", head);
   // It fails if a single file cannot be read, but still adds the others.
   aside.ask("add", "--all", "--ignore-errors");
-  const options = ["--cached", `--stat=100,60,${DIFFSTAT_FILES}`, "--no-ext-diff", "--no-textconv", "--no-color"];
-  const diffstat = aside.ask("-c", "core.quotePath=false", "diff", ...options, ...(since ? [since] : []));
-  return { tree: aside.run("write-tree"), diffstat: diffstat || undefined };
+  const options = ["--cached", "--no-ext-diff", "--no-textconv", "--no-color", ...(since ? [since] : [])];
+  const diff = (...form: string[]) => aside.ask("-c", "core.quotePath=false", "diff", ...form, ...options) || undefined;
+  return { tree: aside.run("write-tree"), diffstat: diff(`--stat=100,60,${DIFFSTAT_FILES}`), diff };
 }
 
 /** The branches and tags whose names stand in the command, with their commits. */

@@ -30,6 +30,22 @@ export function workStateOf(site: Site): WorkState {
   }
 }
 
+/** All that has changed since the task began, committed or not, as a patch. Nothing outside git. */
+export function diffOf(site: Site): string | undefined {
+  if (site.top === undefined) return undefined;
+  const work = mkdtempSync(join(site.folder, "diff-"));
+  try {
+    const git = site.git({ write: [work] });
+    const commit = git.commit("HEAD");
+    const { diff } = snapshot(git, work, commit, site.memory.value.startCommit ?? commit);
+    return diff("--patch", "--src-prefix=a/", "--dst-prefix=b/");
+  } catch {
+    return undefined;
+  } finally {
+    rmSync(work, { recursive: true, force: true });
+  }
+}
+
 function listing(root: string): string {
   const hash = createHash("sha256");
   const paths = [root];

@@ -23,7 +23,7 @@ export function* finishRound(state: State, { round: id, result }: CommandOf<"fin
 
   const before = state.get("tasks", round.task);
   const outcome = outcomeOf(result);
-  const { usage, transcript, keepsDirectory, clone, tookMs, label, unconfined } = result;
+  const { usage, transcript, keepsDirectory, clone, tookMs, label, unconfined, diff } = result;
   const summary = summaryOf(result);
   yield {
     type: "round.finished",
@@ -37,6 +37,8 @@ export function* finishRound(state: State, { round: id, result }: CommandOf<"fin
     label,
     keepsDirectory,
     clone,
+    hasDiff: diff ? true : undefined,
+    body: diff ? JSON.stringify(diff) : undefined,
   };
 
   if (isUnavailable(result)) yield* noticeOutage(state, round, result, now);

@@ -46,6 +46,7 @@ export function roundFinished(state: State, fact: RoundFinished & Stamp): Change
       session,
       keepsDirectory,
       clone: fact.clone ?? task.clone,
+      diffSeq: fact.hasDiff ? fact.seq : isFree(outcome, usage) ? task.diffSeq : undefined,
     }),
     ...(hasEnded(task) ? passOnSession(state, task, session) : []),
     ...(isFree(outcome, usage) ? countRound(state, task, round, -1) : chargeUsage(state, round, usage)),

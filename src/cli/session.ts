@@ -73,7 +73,10 @@ export class Session {
 
   private async open(duty: DutyKind): Promise<Hub> {
     const { openHub } = await import("../hub/open.js");
-    return (this.hub = await openHub(duty, "cli", { home: this.home.root }));
+    this.hub = await openHub(duty, "cli", { home: this.home.root });
+    // A hub that serves hears the same complaint again and again, and prints it in its own way.
+    if (duty !== "all") this.hub.engine.signals.on("warning", (message) => this.warn(message));
+    return this.hub;
   }
 }
 

@@ -6,6 +6,7 @@ import { showOpenCards } from "./show/card.js";
 import { relative } from "./show/common.js";
 import { showLive } from "./show/live.js";
 import { styled } from "./terminal.js";
+import { describeFailing } from "./show/channel.js";
 
 const MOST_CARDS_SHOWN = 10;
 
@@ -33,9 +34,10 @@ export async function work(
 /** Prints what is left for the person, and gives the exit code. `recorded` is the command's own result, for JSON. */
 export function conclude(
   session: Session,
-  { results, cards, isMoreReady, detached }: Worked,
+  { results, cards, failing, isMoreReady, detached }: Worked,
   recorded: object = {},
 ): number {
+  for (const channel of failing) session.warn(describeFailing(channel));
   const lacking = results.filter(({ hold }) => hold === "lacking");
   for (const { id, reason } of firstOfEachReason(lacking)) {
     session.err.paragraph(
@@ -54,7 +56,7 @@ export function conclude(
   return lacking.length + failed.length > 0 ? 1 : 0;
 }
 
-function showWhatIsLeft(session: Session, { results, cards, isMoreReady }: WorkReport): void {
+function showWhatIsLeft(session: Session, { results, cards, isMoreReady }: Omit<WorkReport, "failing">): void {
   const { out } = session;
   for (const { id, reason, hold } of firstOfEachReason(
     results.filter((task) => task.hold && task.hold !== "lacking"),

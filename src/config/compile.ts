@@ -6,16 +6,17 @@ import { quoted } from "../text/phrases.js";
 import { readDocument, type Document } from "./document.js";
 import { Entry } from "./entry.js";
 import { Snapshot } from "./files.js";
-import { compileAgent, compileSource, type Refer } from "./parts.js";
+import { compileAgent, compileChannel, compileSource, type Refer } from "./parts.js";
 import { compileRule } from "./rule.js";
 import { fileSchema, settingsShape } from "./schema.js";
+import { DESKTOP } from "../core/rules.js";
 
 export type Compiled = { fingerprint: string; files: string[] } & (
   | { ruleSet: RuleSet; inlineValues: Map<string, string>; problems?: undefined }
   | { ruleSet?: undefined; problems: Problem[] }
 );
 
-const outline = fileSchema(z.unknown(), z.unknown(), z.unknown());
+const outline = fileSchema(z.unknown(), z.unknown(), z.unknown(), z.unknown());
 
 export function compileFiles(paths: string[]): Compiled {
   const snapshot = new Snapshot();
@@ -56,6 +57,7 @@ function compile({ origin, documents, problems, snapshot, functions }: Input): C
 
   const sources = [...parts.sources].flatMap(([name, entry]) => compileSource(name, entry, refer) ?? []);
   const declared = [...parts.agents].flatMap(([name, entry]) => compileAgent(name, entry, refer) ?? []);
+  const channels = [...parts.channels].flatMap(([name, entry]) => compileChannel(name, entry, refer) ?? []);
   const given: Agent[] = [...builtInAgents(), ...functions.map((name) => ({ name, use: "function", env: {} }))];
   const kindsOf = (entries: Map<string, Entry>) =>
     [...entries].map(([name, entry]) => [name, asText(entry.fields.use) ?? ""] as const);
@@ -66,6 +68,7 @@ function compile({ origin, documents, problems, snapshot, functions }: Input): C
     sourceKinds: new Map(kindsOf(parts.sources)),
     agentKinds: new Map([...given.map(({ name, use }) => [name, use] as const), ...kindsOf(parts.agents)]),
     agents: new Map([...given, ...declared].map((agent) => [agent.name, agent])),
+    channelNames: [...parts.channels.keys(), DESKTOP.name],
     anySource: origin === "library",
     timezone: settings.timezone,
     snapshot,
@@ -73,7 +76,7 @@ function compile({ origin, documents, problems, snapshot, functions }: Input): C
   };
   const rules = parts.rules.flatMap((entry) => compileRule(entry, around) ?? []);
 
-  const ruleSet = { settings, sources, agents: declared, rules };
+  const ruleSet = { settings, sources, agents: declared, channels, rules };
   const { files } = snapshot;
   const fingerprint = snapshot.fingerprint(origin === "files" ? "" : JSON.stringify(ruleSet));
   if (problems.length === 0) return { fingerprint, files, ruleSet, inlineValues };
@@ -87,6 +90,7 @@ function gather(documents: Document[], problems: Problem[]) {
     settings: new Map<string, Entry>(),
     sources: new Map<string, Entry>(),
     agents: new Map<string, Entry>(),
+    channels: new Map<string, Entry>(),
     rules: [] as Entry[],
   };
   const ruleNames = new Map<string, Entry>();
@@ -112,7 +116,7 @@ function gather(documents: Document[], problems: Problem[]) {
       for (const key of Object.keys(settingsShape).filter((setting) => setting in fields)) {
         claim(parts.settings, key, root.child([key], fields[key], quoted(key)));
       }
-      for (const noun of ["source", "agent"] as const) {
+      for (const noun of ["source", "agent", "channel"] as const) {
         const section = fields[`${noun}s`];
         for (const [name, value] of isRecord(section) ? Object.entries(section) : []) {
           claim(parts[`${noun}s`], name, root.child([`${noun}s`, name], value, `${noun} ${quoted(name)}`));

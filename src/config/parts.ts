@@ -9,8 +9,10 @@ import { quoted, suggest } from "../text/phrases.js";
 import { commandLine } from "../text/schema.js";
 import { argvOf } from "../text/shell.js";
 import type { Entry } from "./entry.js";
-import { agentSchema, environment, paths, sourceSchema } from "./schema.js";
+import { agentSchema, channelSchema, environment, paths, sourceSchema } from "./schema.js";
 import { PASSED_ON } from "./secrets.js";
+import { CHANNEL_KINDS } from "../channels/kinds.js";
+import { DESKTOP, type Channel } from "../core/rules.js";
 
 export const RESERVED_SOURCES = ["cli", "cron", "agent"];
 
@@ -24,6 +26,31 @@ export function compileSource(name: string, entry: Entry, refer: Refer): Source 
   if (!parsed) return undefined;
   const { use: _use, [kind.secretKey]: secret, ...options } = parsed;
   return { name, use, secret: refer(["sources", name, kind.secretKey], String(secret)), options };
+}
+
+export function compileChannel(name: string, entry: Entry, refer: Refer): Channel | undefined {
+  if (name === DESKTOP.name || entry.fields.use === DESKTOP.use) {
+    return entry.complain(
+      [],
+      'the desktop needs no declaring. To turn it on or off, write "desktop": true or false at the top',
+    );
+  }
+  const [use, kind] = kindOf(entry, CHANNEL_KINDS) ?? [];
+  const parsed: Record<string, unknown> | undefined = use && kind ? entry.parse(channelSchema(use, kind)) : undefined;
+  if (!use || !kind || !parsed) return undefined;
+  const { use: _use, approvers, ...given } = parsed;
+  const [secrets, options] = [true, false].map((isSecret) =>
+    Object.entries(given).filter(([key]) => kind.secretKeys.includes(key) === isSecret),
+  );
+  return {
+    name,
+    use,
+    secrets: Object.fromEntries(
+      secrets?.map(([key, value]) => [key, refer(["channels", name, key], String(value))]) ?? [],
+    ),
+    options: Object.fromEntries(options ?? []),
+    approvers: Array.isArray(approvers) ? approvers.map(String) : [],
+  };
 }
 
 export function compileAgent(name: string, entry: Entry, refer: Refer): Agent | undefined {

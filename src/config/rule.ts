@@ -18,6 +18,7 @@ export interface Surroundings {
   sourceKinds: Map<string, string>;
   agentKinds: Map<string, string>;
   agents: Map<string, Agent>;
+  channelNames: string[];
   /** A program emits under any source name it likes. */
   anySource: boolean;
   timezone?: string;
@@ -39,10 +40,11 @@ export function compileRule(entry: Entry, around: Surroundings): Rule | undefine
   if (entry.fields.learn === true && !("verify" in entry.fields)) {
     entry.complain(["learn"], 'needs "verify": a lesson is kept only from work that failed it and then passed');
   }
+  checkChannels(entry, around);
   const prompt = readPrompt(entry, around.snapshot);
   if (!parsed) return undefined;
 
-  const { name, cwd, skill, access, workspace, gate, emits, session, limits } = parsed;
+  const { name, cwd, skill, access, workspace, gate, emits, session, limits, cards, tell } = parsed;
   const { folder } = entry.document;
   return {
     name,
@@ -60,6 +62,13 @@ export function compileRule(entry: Entry, around: Surroundings): Rule | undefine
     session,
     verify: parsed.verify,
     learn: parsed.learn,
+    cards: cards && {
+      channels: cards.channels,
+      approvers: cards.approvers,
+      remindMs: cards.remind,
+      expireMs: cards.expire,
+    },
+    tell: tell === "needed" ? undefined : tell,
     conditions: conditionsOf(limits),
     limits: { roundTimeMs: limits.roundTime, parallel: limits.parallel, dailyRounds: limits.dailyRounds },
   };
@@ -125,6 +134,15 @@ function checkAgents(entry: Entry, names: string[], { agentKinds }: Surroundings
   const hasModel = kinds.some(({ repliesBy }) => repliesBy === "fence" || repliesBy === "tool");
   if (hasModel && !["prompt", "promptFile", "skill"].some((key) => key in fields)) {
     entry.complain(["prompt"], 'is missing. Say what to do, here or in "promptFile" or "skill"');
+  }
+}
+
+function checkChannels(entry: Entry, { channelNames }: Surroundings): void {
+  const { cards } = entry.fields;
+  const names: unknown[] = isRecord(cards) && Array.isArray(cards.channels) ? cards.channels : [];
+  for (const [index, name] of names.entries()) {
+    if (typeof name !== "string" || channelNames.includes(name)) continue;
+    entry.complain(["cards", "channels", index], `names no channel: ${quoted(name)}. ${suggest(name, channelNames)}`);
   }
 }
 

@@ -9,6 +9,9 @@ import type { SourceKind } from "../sources/source.js";
 import { messageOf } from "../text/errors.js";
 import { commandLine, duration, either, mustBe, secretValue, text, variableName, webUrl } from "../text/schema.js";
 import { LISTEN_HINT, parseListen } from "./listen.js";
+import type { ChannelKind } from "../channels/channel.js";
+import { CHANNEL_KINDS } from "../channels/kinds.js";
+import { serviceId } from "../channels/settings.js";
 
 const count = z.int().min(1);
 const dollars = z.number().refine((usd) => usd > 0, "must be more than zero");
@@ -95,6 +98,20 @@ export const ruleSchema = z.strictObject({
     .prefault({}),
   verify: commandLine.optional().describe("A command whose exit code decides whether the work is done"),
   learn: z.boolean().optional().describe("Keep lessons from verified work for later tasks"),
+  cards: z
+    .strictObject({
+      channels: z.array(text).describe("Where its cards go. The default is every channel"),
+      approvers: z.array(serviceId).describe("Who may answer them in a channel, in place of the channel's own list"),
+      remind: duration
+        .refine((ms) => ms >= 1000, "must be a second or longer")
+        .describe("Send an open card again after this long"),
+      expire: duration
+        .refine((ms) => ms >= 1000, "must be a second or longer")
+        .describe("Stop the task if its card is open for this long"),
+    })
+    .partial()
+    .optional(),
+  tell: z.enum(["needed", "always", "never"]).default("needed").describe("Whether a finished task gives a notice"),
   emits: z.array(text).default([]).describe("Event types that the agent may emit"),
   session: z.enum(["task", "subject"]).default("task"),
   limits: z
@@ -126,6 +143,7 @@ export const settingsShape = {
     .refine((url) => !/^https?:\/\/[^/]+\/./.test(url), "must have no path: the inbox is served at the root")
     .optional()
     .describe("Where people reach `serve`, for links in cards"),
+  desktop: z.boolean().optional().describe("Show cards on the desktop. The default is wherever there is one"),
   sandbox: z.enum(["auto", "required", "off"]).optional().meta({ default: "auto" }),
   limits: z
     .strictObject({
@@ -143,17 +161,39 @@ export function sourceSchema(use: string, { secretKey, options }: SourceKind) {
   return z.strictObject({ use: z.literal(use), [secretKey]: secretValue.min(1), ...options });
 }
 
+export function channelSchema(use: string, { settings, secretKeys, answeredBy }: ChannelKind) {
+  const shape: Record<string, z.ZodType> = { ...settings.shape };
+  // Here a secret is only named. Its value is checked where it is used.
+  for (const key of secretKeys) {
+    const { description } = shape[key] ?? {};
+    const named = description === undefined ? secretValue.min(1) : secretValue.min(1).describe(description);
+    shape[key] = shape[key] instanceof z.ZodOptional ? named.optional() : named;
+  }
+  const approvers = (missing: string) =>
+    z.array(serviceId, { error: ({ input }) => (input === undefined ? missing : undefined) }).min(1);
+  if (answeredBy === "presser")
+    shape.approvers = approvers("is missing. List the ids of those who may press its buttons");
+  if (answeredBy === "reader") {
+    shape.approvers = approvers('is missing. Name the one person who reads this topic, such as ["ann"]').refine(
+      (names) => names.length <= 1,
+      "must be one name, because the service does not say who pressed. Give each person a channel",
+    );
+  }
+  return z.strictObject({ use: z.literal(use), ...shape });
+}
+
 export function agentSchema(use: string, { options }: Pick<AgentKind, "options">) {
   return z.strictObject({ use: z.literal(use), env: environment.optional(), paths: paths.optional(), ...options });
 }
 
 /** The full form of a file, with the schemas of its parts left to the caller. */
-export function fileSchema<Part extends z.ZodType>(source: Part, agent: Part, rule: Part) {
+export function fileSchema<Part extends z.ZodType>(source: Part, agent: Part, channel: Part, rule: Part) {
   return z.strictObject({
     $schema: z.string().optional(),
     ...settingsShape,
     sources: z.record(text, source).optional(),
     agents: z.record(text, agent).optional(),
+    channels: z.record(text.max(100), channel).optional(),
     rules: z.array(rule).optional(),
   });
 }
@@ -163,7 +203,8 @@ export function jsonSchema(): unknown {
   const rule = ruleSchema.extend({ $schema: z.string().optional() }).meta({ id: "rule" });
   const source = z.union([...SOURCE_KINDS].map(([use, kind]) => sourceSchema(use, kind)));
   const agent = z.union([...AGENT_KINDS].map(([use, kind]) => agentSchema(use, kind)));
-  const file = z.union([fileSchema<z.ZodType>(source, agent, rule), z.array(rule), rule]);
+  const channel = z.union([...CHANNEL_KINDS].map(([use, kind]) => channelSchema(use, kind)));
+  const file = z.union([fileSchema<z.ZodType>(source, agent, channel, rule), z.array(rule), rule]);
   const schema = z.toJSONSchema(file, { io: "input", target: "draft-7" });
   return { ...schema, title: "autoloop rules", allowComments: true, allowTrailingCommas: true };
 }

@@ -5,6 +5,7 @@ import type { RoundResult } from "./results.js";
 import type { Origin, Problem, RuleSet } from "./rules.js";
 import type { Lack } from "./topics.js";
 import type { Day } from "./spend.js";
+import type { SendResult, Trouble } from "./outbox.js";
 
 /** Where this machine would run a task's round, or what it lacks to do so. */
 export type Place = { directory?: string; cloned?: boolean; hub?: string } | { lack: Lack };
@@ -28,6 +29,10 @@ export type Command =
   | { type: "finish-round"; round: RoundId; result: RoundResult }
   | { type: "finish-action"; action: ActionId; result: ActionResult }
   | { type: "answer-card"; card: CardId; by: string; option?: string | number; text?: string; edit?: string }
+  | { type: "offer-desktop"; isPresent: boolean }
+  | { type: "test-channel"; channel: string }
+  | { type: "report-channel"; channel: string; trouble?: Trouble }
+  | { type: "report-copy"; copy: number; result: SendResult }
   | { type: "forget-lesson"; lesson: LessonId; by: string }
   | { type: "stop-task"; task: TaskId; by: string }
   | { type: "pause"; rule?: string; by: string }

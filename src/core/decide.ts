@@ -10,6 +10,8 @@ import { fireSchedule, fireTimers } from "./deciders/timers.js";
 import type { Decision } from "./facts.js";
 import type { State } from "./state.js";
 import { forgetLesson } from "./deciders/lessons.js";
+import { offerDesktop, reportChannel, testChannel } from "./deciders/channels.js";
+import { reportCopy } from "./deciders/copies.js";
 
 /** Turns a command into facts, or throws `Refused`. */
 export function decide(state: State, command: Command, now: number): Decision {
@@ -34,6 +36,14 @@ export function decide(state: State, command: Command, now: number): Decision {
       return finishRound(state, command, now);
     case "answer-card":
       return answerCard(state, command);
+    case "offer-desktop":
+      return offerDesktop(state, command.isPresent);
+    case "test-channel":
+      return testChannel(state, command.channel);
+    case "report-channel":
+      return reportChannel(state, command);
+    case "report-copy":
+      return reportCopy(state, command, now);
     case "forget-lesson":
       return forgetLesson(state, command);
     case "stop-task":

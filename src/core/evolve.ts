@@ -9,6 +9,7 @@ import { evolveTasks } from "./evolve/tasks.js";
 import type { Recorded } from "./facts.js";
 import type { State } from "./state.js";
 import { evolveEvidence } from "./evolve/evidence.js";
+import { evolveOutbox } from "./evolve/outbox.js";
 
 /** The rows that a fact changes. It depends on nothing but the state and the fact, so a replay gives the same. */
 export function evolve(state: State, fact: Recorded): Change[] {
@@ -47,9 +48,19 @@ export function evolve(state: State, fact: Recorded): Change[] {
       return evolveActions(state, fact);
     case "card.opened":
     case "card.repeated":
+    case "card.reminded":
     case "card.answered":
     case "card.withdrawn":
       return evolveCards(state, fact);
+    case "channel.set":
+    case "channel.removed":
+    case "channel.troubled":
+    case "channel.recovered":
+    case "copy.queued":
+    case "copy.sent":
+    case "copy.skipped":
+    case "copy.failed":
+      return evolveOutbox(state, fact);
     case "verify.finished":
     case "task.climbed":
     case "lesson.kept":

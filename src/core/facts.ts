@@ -2,9 +2,10 @@ import type { ActionResult, Proposal } from "./actions.js";
 import type { ActionId, CardId, ChainId, EventId, LessonId, RoundId, TaskId } from "./ids.js";
 import type { CloneReport, Outcome, Transcript, Usage, Verification } from "./results.js";
 import type { Answer, EndReason, EndState, EventRow, Round, Run, Session, Sleep, Withdrawal } from "./rows.js";
-import type { Origin, Problem, Rule, RuleSet } from "./rules.js";
+import type { Channel, Origin, Problem, Rule, RuleSet } from "./rules.js";
 import type { Topic } from "./topics.js";
 import type { Progress } from "./conditions.js";
+import type { ChannelRow, SendFailure, Trouble } from "./outbox.js";
 
 interface RulesInput {
   origin: Origin;
@@ -13,7 +14,8 @@ interface RulesInput {
 }
 
 export type RulesFact =
-  | ({ type: "rules.loaded"; rules: { version: number; rule: Rule }[] } & RulesInput & Omit<RuleSet, "rules">)
+  | ({ type: "rules.loaded"; rules: { version: number; rule: Rule }[] } & RulesInput &
+      Omit<RuleSet, "rules" | "channels">)
   | ({ type: "rules.rejected"; problems: Problem[] } & RulesInput)
   | { type: "schedule.set"; rule: string; nextAt?: number }
   | { type: "work.paused" | "work.resumed"; rule?: string; by: string };
@@ -101,7 +103,17 @@ export type CardFact =
   | { type: "card.opened"; card: CardId; topic: Topic; key?: string; once?: string; task?: TaskId; rule?: string }
   | { type: "card.repeated"; card: CardId; topic: Topic; once?: string; task?: TaskId }
   | ({ type: "card.answered"; card: CardId; task?: TaskId } & Answer)
+  | { type: "card.reminded"; card: CardId; task?: TaskId }
   | { type: "card.withdrawn"; card: CardId; task?: TaskId; cause: Withdrawal };
+
+export type OutboxFact =
+  | { type: "channel.set"; origin: ChannelRow["origin"]; channel: Channel }
+  | { type: "channel.removed" | "channel.recovered"; name: string }
+  | { type: "channel.troubled"; name: string; trouble: Trouble }
+  | { type: "copy.queued"; copy: number; card: CardId; channel: string; isReminder?: boolean }
+  | { type: "copy.sent"; copy: number; ref: string; revision: number }
+  | { type: "copy.skipped"; copy: number; revision: number }
+  | { type: "copy.failed"; copy: number; scope: SendFailure["scope"]; error: string; retryAt: number };
 
 export type LimitFact =
   | { type: "chain.extended"; chain: ChainId; hops: number; rounds: number }
@@ -112,7 +124,16 @@ export type LimitFact =
   | { type: "outage.eased" | "outage.ended"; agent: string };
 
 export type Fact =
-  RulesFact | EventFact | TaskFact | RoundStarted | RoundFinished | ActionFact | EvidenceFact | CardFact | LimitFact;
+  | RulesFact
+  | EventFact
+  | TaskFact
+  | RoundStarted
+  | RoundFinished
+  | ActionFact
+  | EvidenceFact
+  | CardFact
+  | OutboxFact
+  | LimitFact;
 
 /** What the log adds to a fact. */
 export interface Stamp {

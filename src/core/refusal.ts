@@ -4,6 +4,8 @@ import type { Origin } from "./rules.js";
 export type Refusal =
   | { code: "unknown-id"; id: string }
   | { code: "unknown-rule"; rule: string; known: string[] }
+  | { code: "unknown-channel"; channel: string; known: string[] }
+  | { code: "channel-taken"; channel: string }
   | { code: "rule-taken"; rule: string; origin: Origin }
   | { code: "card-closed" | "answer-needed" | "not-editable"; card: Card }
   | { code: "unknown-option" | "ambiguous-option"; card: Card; option: string }

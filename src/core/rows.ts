@@ -5,6 +5,7 @@ import type { CloneReport, Outcome, Transcript, Usage, Verification } from "./re
 import type { Access, Agent, Origin, Problem, Rule, Settings, Source } from "./rules.js";
 import type { Topic } from "./topics.js";
 import type { Progress } from "./conditions.js";
+import type { ChannelRow, Copy } from "./outbox.js";
 
 /** The state, table by table. Times are milliseconds since 1970. */
 export interface Rows {
@@ -19,6 +20,8 @@ export interface Rows {
   cards: Card;
   /** The notices that are given only once, by what they say. */
   told: { id: string };
+  channels: ChannelRow;
+  copies: Copy;
   waits: Wait;
   chains: Chain;
   subjects: { id: string; roundStarts: number[] };
@@ -92,7 +95,7 @@ export type EndState = "done" | "nothing" | "failed" | "stopped";
 
 export type EndReason =
   | { cause: "person"; by: string }
-  | { cause: "limit"; card: CardId }
+  | { cause: "limit" | "expired"; card: CardId }
   | { cause: "subject-closed" | "rule-removed" }
   | { cause: "error" | "retries"; error?: string };
 
@@ -228,7 +231,7 @@ export interface Answer {
   edit?: string;
 }
 
-export type Withdrawal = "task-ended" | "resolved";
+export type Withdrawal = "task-ended" | "resolved" | "expired" | "superseded";
 
 export interface Card {
   id: CardId;
@@ -240,6 +243,8 @@ export interface Card {
   state: "open" | "answered" | "withdrawn";
   openedAt: number;
   times: number;
+  reminders?: number;
+  expiresAt?: number;
   closedAt?: number;
   answer?: Answer;
   withdrawal?: Withdrawal;
@@ -296,7 +301,7 @@ export type Deadline = { id: string; at: number } & (
   | { kind: "task"; task: TaskId }
   | { kind: "schedule"; rule: string }
   | { kind: "outage"; agent: string }
-  | { kind: "card"; card: CardId }
+  | { kind: "card" | "reminder" | "expiry"; card: CardId }
 );
 
 export function hasEnded(task: Task): boolean {

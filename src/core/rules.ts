@@ -63,6 +63,25 @@ export interface Source {
   options: Record<string, unknown>;
 }
 
+export interface Channel {
+  name: string;
+  use: string;
+  secrets: Record<string, SecretRef>;
+  options: Record<string, unknown>;
+  /** Who may press its buttons, by the service's own ids. */
+  approvers: string[];
+}
+
+/** Where a rule's cards go and how long they wait. */
+export interface CardPolicy {
+  /** Absent for every channel. */
+  channels?: string[];
+  /** These take the place of each channel's own. */
+  approvers?: string[];
+  remindMs?: number;
+  expireMs?: number;
+}
+
 export interface Rule {
   name: string;
   when: Schedule | Filter;
@@ -81,6 +100,9 @@ export interface Rule {
   session: "task" | "subject";
   verify?: CommandLine;
   learn?: boolean;
+  cards?: CardPolicy;
+  /** Whether a finished task gives a notice. If absent, only where a person is needed. */
+  tell?: "always" | "never";
   /** When a task stops to ask whether to go on. */
   conditions: Condition[];
   limits: { roundTimeMs: number; parallel?: number; dailyRounds?: number };
@@ -102,6 +124,8 @@ export interface Settings {
   listen?: string;
   /** Without a trailing slash. */
   publicUrl?: string;
+  /** Absent for wherever there is a desktop. */
+  desktop?: boolean;
   sandbox?: SandboxMode;
   limits?: Partial<Limits>;
 }
@@ -110,6 +134,7 @@ export interface RuleSet {
   settings: Settings;
   sources: Source[];
   agents: Agent[];
+  channels?: Channel[];
   rules: Rule[];
 }
 
@@ -128,6 +153,8 @@ export const DEFAULT_LIMITS: Limits = {
   dailyUsd: 50,
   dailyTokens: 20_000_000,
 };
+
+export const DESKTOP: Channel = { name: "desktop", use: "desktop", secrets: {}, options: {}, approvers: [] };
 
 export function isSchedule(when: Schedule | Filter): when is Schedule {
   return "cron" in when;

@@ -7,7 +7,7 @@ export interface State {
   find<T extends Table>(table: T, id: Rows[T]["id"]): Rows[T] | undefined;
   /** For a row that another row names, and that must therefore exist. */
   get<T extends Table>(table: T, id: Rows[T]["id"]): Rows[T];
-  nextNumber(table: "events" | "tasks" | "rounds" | "actions" | "cards" | "lessons"): number;
+  nextNumber(table: "events" | "tasks" | "rounds" | "actions" | "cards" | "copies" | "lessons"): number;
 
   activeRules(): RuleRow[];
   pauses(): Rows["pauses"][];
@@ -23,6 +23,12 @@ export interface State {
   /** The running rounds and actions. */
   runningJobs(): Job[];
   openCard(key: string): Card | undefined;
+  /** Newest first, and no notices. */
+  openDecisions(limit: number): Card[];
+  channels(): Rows["channels"][];
+  copiesOf(card: CardId): Rows["copies"][];
+  /** The copies that are still to be sent or updated. */
+  dueCopies(channel: string): Rows["copies"][];
   waitsOn(card: CardId, limit?: number): Wait[];
   /** Oldest first. */
   lessonsOf(rule: string): Rows["lessons"][];

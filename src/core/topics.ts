@@ -31,12 +31,14 @@ export type NoticeTopic =
   | { about: "session-lost" }
   | { about: "task-failed"; error?: string; failures: number }
   | { about: "recovered"; failures: number }
+  | { about: "result"; outcome: "done" | "nothing"; subject?: string; summary?: string; branch?: string }
   | { about: "outage"; agent: string; error: string; resetsAt?: number }
   | { about: "events-refused"; types: string[] };
 
 /** What a card is about, as data. The sentences for people are made from it elsewhere. */
 export type Topic =
   | ({ kind: "question"; about: "question" } & Question)
+  | { kind: "question"; about: "test"; channel: string; options: string[] }
   | { kind: "approval"; about: "approval"; action: ActionId; proposal: Proposal; again?: AskedAgain }
   | ({ kind: "limit" } & LimitTopic)
   | ({ kind: "notice" } & NoticeTopic);

@@ -1,7 +1,15 @@
 import { compileFiles } from "../config/compile.js";
 import { listRulesFiles } from "../config/files.js";
 import { nameOf, Secrets } from "../config/secrets.js";
-import { isSchedule, type Problem, type Rule, type SandboxMode, type Schedule, type Source } from "../core/rules.js";
+import {
+  isSchedule,
+  type Channel,
+  type Problem,
+  type Rule,
+  type SandboxMode,
+  type Schedule,
+  type Source,
+} from "../core/rules.js";
 import { findSandbox } from "../sandbox/sandbox.js";
 import { slotsAfter } from "../sources/cron/slots.js";
 import type { Home } from "../system/home.js";
@@ -9,6 +17,7 @@ import { AutoloopError } from "../text/errors.js";
 import { quoted } from "../text/phrases.js";
 import { describeLack, describeProblem } from "../wording/cards.js";
 import { placeFor } from "./machine.js";
+import { resolveChannel } from "./couriers/resolve.js";
 
 const SLOTS_SHOWN = 5;
 
@@ -18,6 +27,7 @@ export type Check =
       problems?: undefined;
       rules: { rule: Rule; next: number[] }[];
       sources: { name: string; use: string }[];
+      channels: { name: string; use: string }[];
       /** What is valid, but would not run on this machine as it is now. */
       warnings: string[];
     };
@@ -30,7 +40,7 @@ export function checkRules(home: Home, file: string | undefined, after: number):
   const compiled = compileFiles(files);
   if (compiled.problems) return { problems: compiled.problems };
 
-  const { rules, sources, settings } = compiled.ruleSet;
+  const { rules, sources, channels = [], settings } = compiled.ruleSet;
   const secrets = new Secrets(home);
   secrets.keepFromProgram(compiled.inlineValues);
   const lacks = rules.flatMap((rule) => {
@@ -50,10 +60,12 @@ export function checkRules(home: Home, file: string | undefined, after: number):
   return {
     rules: rules.map((rule) => ({ rule, next: isSchedule(rule.when) ? nextSlots(rule.when, after) : [] })),
     sources: sources.map(({ name, use }) => ({ name, use })),
+    channels: channels.map(({ name, use }) => ({ name, use })),
     warnings: [
       ...sandboxWarning(settings.sandbox),
       ...secrets.problems().map(describeProblem),
       ...sourcesWithoutSecret(sources, secrets),
+      ...channels.flatMap((channel) => channelWarning(channel, secrets, settings.publicUrl) ?? []),
       ...lacks,
     ],
   };
@@ -66,6 +78,13 @@ export function sourcesWithoutSecret(sources: Source[], secrets: Secrets): strin
       ({ name, secret }) =>
         `Source ${quoted(name)} takes nothing: ${describeLack({ what: "secret", name: nameOf(secret) })}.`,
     );
+}
+
+function channelWarning(channel: Channel, secrets: Secrets, publicUrl: string | undefined): string | undefined {
+  const resolved = resolveChannel(channel, secrets);
+  if ("problem" in resolved) return `Channel ${quoted(channel.name)} cannot be used: ${resolved.problem}.`;
+  if (resolved.kind.answeredBy !== "link" || publicUrl !== undefined) return undefined;
+  return `Channel ${quoted(channel.name)} has no buttons, and without "publicUrl" its cards have no link to answer by.`;
 }
 
 function sandboxWarning(mode: SandboxMode = "auto"): string[] {

@@ -15,6 +15,8 @@ import { TIMERS } from "../core/deciders/timers.js";
 export type DutyKind = "record" | "own" | "loop" | "due" | "all";
 
 export class Duty {
+  /** Channels that it listens to although it does not stay. */
+  readonly channels = new Set<string>();
   private readonly tasks = new Set<TaskId>();
   private readonly touchedChains = new Set<ChainId>();
 

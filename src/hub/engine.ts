@@ -11,7 +11,7 @@ import type { FunctionAgent, Performer } from "../runner/function.js";
 import { nextDeadline } from "../store/queries.js";
 import { Store, type Execute } from "../store/store.js";
 import type { Home } from "../system/home.js";
-import { AutoloopError } from "../text/errors.js";
+import { AutoloopError, messageOf } from "../text/errors.js";
 import { Bell } from "./bell.js";
 import { Committer, type Step } from "./committer.js";
 import { admissions, fireSchedules, isImminent, startTasks, type CatchUp, type Dispatching } from "./dispatch.js";
@@ -44,6 +44,8 @@ interface Signals {
   progress: [job: Job, line: string];
   /** Work in the background failed. It is tried again. */
   failure: [error: unknown];
+  /** Something that the owner should know, and that stops no work. */
+  warning: [message: string];
   closed: [];
 }
 
@@ -188,6 +190,10 @@ export class Engine {
       this.signals.on("change", ask).on("failure", onFailure).on("closed", onClosed);
       ask();
     });
+  }
+
+  warn(trouble: unknown): void {
+    this.signals.emit("warning", messageOf(trouble));
   }
 
   async close(): Promise<void> {

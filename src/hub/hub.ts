@@ -14,8 +14,10 @@ import { describeRefusal } from "../wording/refusals.js";
 import type { Engine } from "./engine.js";
 import { anyIdOf, checkAnswerText, checkEvent, idOf } from "./inputs.js";
 import { confidentialValues } from "./rules.js";
+import { Errands } from "./errands.js";
 
 const HAND_OVER_MS = 3000;
+const ERRANDS_PATIENCE_MS = 30_000;
 
 export interface Receipt {
   id: EventId;
@@ -41,12 +43,16 @@ export type Settled = TaskView & { cards: CardView[] };
 
 /** What every way in calls: the command line, HTTP and programs. */
 export class Hub {
+  private readonly errands: Errands;
+
   constructor(
     /** @internal */
     readonly engine: Engine,
     /** Who acts, where a call does not say. */
     private readonly user: string,
-  ) {}
+  ) {
+    this.errands = new Errands(this);
+  }
 
   /** Records an event. It resolves once the event is on disk, without waiting for any round. */
   async emit({ source = "cli", ...rest }: NewEvent): Promise<Receipt> {
@@ -107,18 +113,15 @@ export class Hub {
     });
   }
 
-  /** Resolves when nothing of this hub's work is running or about to. */
+  /** Resolves when nothing of this hub's work is running or about to, and its cards have gone out or failed to. */
   async idle(): Promise<void> {
     const { engine } = this;
     await engine.commit(() => {});
-    for (;;) {
-      // Both from one reading, or another hub could start the task between them.
-      const { isLacking } = await engine.until(() => !engine.isBusy() && { isLacking: engine.isLacking() });
-      // A hub that serves may have the secret or the program that this one lacks.
-      if (!isLacking || !(await engine.isAnotherServing())) return;
-      const takenOver = engine.until(() => !engine.isLacking());
-      if (!(await within(HAND_OVER_MS, takenOver))) return;
-    }
+    do {
+      await this.roundsOver();
+      // An answer that a channel had kept may start more work.
+      await this.errands.settled(ERRANDS_PATIENCE_MS);
+    } while (this.read(() => engine.isBusy()));
   }
 
   /** Calls back with every fact after `after` (by default, from now on), whichever hub commits it. */
@@ -177,8 +180,21 @@ export class Hub {
   }
 
   /** Rounds in runners go on, and the next hub collects their results. */
-  close(): Promise<void> {
-    return this.engine.close();
+  async close(): Promise<void> {
+    await this.errands.close();
+    await this.engine.close();
+  }
+
+  private async roundsOver(): Promise<void> {
+    const { engine } = this;
+    for (;;) {
+      // Both from one reading, or another hub could start the task between them.
+      const { isLacking } = await engine.until(() => !engine.isBusy() && { isLacking: engine.isLacking() });
+      // A hub that serves may have the secret or the program that this one lacks.
+      if (!isLacking || !(await engine.isAnotherServing())) return;
+      const takenOver = engine.until(() => !engine.isLacking());
+      if (!(await within(HAND_OVER_MS, takenOver))) return;
+    }
   }
 
   private get state() {
@@ -198,6 +214,8 @@ export class Hub {
   private act<Result>(command: Command, describe: (facts: Recorded[]) => Result): Promise<Result> {
     this.engine.assertOpen();
     return this.engine.commit((execute) => {
+      // A card whose time ran out while no hub was there must not take an answer.
+      if (command.type === "answer-card") execute({ type: "fire-timers" }, this.engine.now());
       const facts = execute(command, this.engine.now());
       this.engine.duty.touch(facts);
       return describe(facts);

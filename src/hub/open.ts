@@ -1,5 +1,5 @@
 import { userInfo } from "node:os";
-import type { Problem } from "../core/rules.js";
+import { DESKTOP, type Problem } from "../core/rules.js";
 import type { FunctionAgent } from "../runner/function.js";
 import { Home } from "../system/home.js";
 import { AutoloopError } from "../text/errors.js";
@@ -8,6 +8,7 @@ import type { DutyKind } from "./duty.js";
 import { Engine, type EngineOptions } from "./engine.js";
 import { Hub } from "./hub.js";
 import { loader } from "./rules.js";
+import { canNotify } from "../system/desktop.js";
 
 export interface OpenOptions {
   /** The default is `$AUTOLOOP_HOME`, else `~/.autoloop`. With ":memory:", nothing outlasts the hub. */
@@ -43,6 +44,7 @@ export async function openHub(
   try {
     if (rules !== undefined) await loadProgramRules(engine, rules);
     await engine.open();
+    if (way === "cli" && (duty === "all" || duty === "due")) await offerDesktop(engine);
     return new Hub(engine, `${way}:${userName()}`);
   } catch (error) {
     await engine.close();
@@ -60,6 +62,14 @@ async function loadProgramRules(engine: Engine, rules: unknown): Promise<void> {
   if (compiled.problems) throw rulesError(compiled.problems);
   engine.machine.secrets.keepFromProgram(compiled.inlineValues);
   await engine.run(load("library", compiled, engine.now()));
+}
+
+/** The hub that does all of a home's work says whether there is a desktop. A passing command over ssh has no say. */
+async function offerDesktop(engine: Engine): Promise<void> {
+  const isPresent = canNotify();
+  const isKnown = engine.store.state.find("channels", DESKTOP.name) !== undefined;
+  if (isPresent !== isKnown && !(await engine.isAnotherServing()))
+    await engine.run({ type: "offer-desktop", isPresent });
 }
 
 function userName(): string {

@@ -25,7 +25,14 @@ export function loadedSources(state: State): Source[] {
 export function confidentialValues(state: State, secrets: Secrets): string[] {
   const ofSources = loadedSources(state).map(({ secret }): [string, string] => ["SECRET", secret]);
   const ofRules = state.activeRules().flatMap(({ rule }) => variablesOf(rule));
-  return secrets.confidential([...ofSources, ...ofRules]);
+  // A short one is the name of a protected topic, and likely to be an ordinary word.
+  const ofChannels = state
+    .channels()
+    .flatMap(({ channel }) => Object.entries(channel.secrets))
+    .flatMap(([key, ref]): [string, string][] =>
+      key === "topic" && (secrets.resolve(ref) ?? "").length < 16 ? [] : [["SECRET", ref]],
+    );
+  return secrets.confidential([...ofSources, ...ofChannels, ...ofRules]);
 }
 
 /** The step that brings the log's rules into line with the files, or nothing if they have not changed. */
@@ -72,11 +79,15 @@ export async function loader() {
 }
 
 function takenNames(state: State, { ruleSet }: Compiled, home: Home) {
-  const others = new Set(state.activeRules().flatMap(({ id, origin }) => (origin === "files" ? [] : id)));
-  return (ruleSet?.rules ?? [])
-    .filter(({ name }) => others.has(name))
-    .map(({ name }) => ({
-      file: home.root,
-      message: `rule "${name}": a program that uses this home has a rule of that name`,
-    }));
+  const taken = (noun: string, wanted: { name: string }[] = [], rows: { id: string; origin: string }[]) =>
+    wanted
+      .filter(({ name }) => rows.some(({ id, origin }) => id === name && origin !== "files"))
+      .map(({ name }) => ({
+        file: home.root,
+        message: `${noun} "${name}": a program that uses this home has a ${noun} of that name`,
+      }));
+  return [
+    ...taken("rule", ruleSet?.rules, state.activeRules()),
+    ...taken("channel", ruleSet?.channels, state.channels()),
+  ];
 }

@@ -2,6 +2,7 @@ import type { CardId, TaskId } from "../core/ids.js";
 import { candidates } from "../core/queue.js";
 import { cardView, taskView, type CardView, type TaskView } from "../views/items.js";
 import type { Hub } from "./hub.js";
+import { channelView, type ChannelView } from "../views/channels.js";
 
 const MOST_REPORTED = 100;
 
@@ -11,6 +12,8 @@ export interface WorkReport {
   results: TaskView[];
   /** The cards that they opened or await, if still open. */
   cards: CardView[];
+  /** The channels that have messages waiting and do not work. */
+  failing: ChannelView[];
   /** Whether tasks of other chains could start now. */
   isMoreReady: boolean;
 }
@@ -38,6 +41,10 @@ export function reportWork({ engine }: Hub, seq: number): WorkReport {
     for (const card of shown.flatMap((task) => task.waitingOn)) cards.add(card);
     return {
       isMoreReady: [...candidates(store.state)].some((task) => engine.admission(task).reason === "go"),
+      failing: store.state
+        .channels()
+        .map((row) => channelView(store, row))
+        .filter(({ waiting, error }) => waiting > 0 && error),
       results: shown.map((task) => taskView(engine, task)),
       cards: [...cards].map((id) => cardView(store.state.get("cards", id))).filter(({ state }) => state === "open"),
     };

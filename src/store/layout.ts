@@ -81,6 +81,23 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
     },
     indexes: ["(rule)", "(open) WHERE open IS NOT NULL", "(key) WHERE key IS NOT NULL"],
   },
+  channels: {},
+  copies: {
+    numbered: true,
+    columns: {
+      card: (row) => numberOf(row.card),
+      channel: (row) => row.channel,
+      ref: (row) => row.ref,
+      due: (row) => row.due,
+      retry: (row) => row.retryAt ?? 0,
+    },
+    indexes: [
+      "(card)",
+      "(ref) WHERE ref IS NOT NULL",
+      "(channel, due) WHERE due IS NOT NULL",
+      "(channel, retry) WHERE due IS NOT NULL AND retry > 0",
+    ],
+  },
   waits: {
     columns: {
       card: (row) => numberOf(row.card),

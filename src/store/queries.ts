@@ -2,6 +2,7 @@ import { numberOf, type ChainId, type EventId, type TaskId } from "../core/ids.j
 import type { Card, Deadline, Delivery, EventRow, Round, Rows, Task, TaskState } from "../core/rows.js";
 import { most } from "./state.js";
 import type { Store } from "./store.js";
+import type { Copy } from "../core/outbox.js";
 
 export interface ListOptions {
   rule?: string;
@@ -53,6 +54,29 @@ export function roundsOf({ tables }: Store, task: TaskId, limit: number): Round[
 
 export function deliveriesOf({ tables }: Store, event: EventId): Delivery[] {
   return tables.select("deliveries", "WHERE event = ? ORDER BY id", numberOf(event));
+}
+
+/** The copy to send next, of those that are not waiting for a retry of their own. */
+export function nextCopy({ tables }: Store, channel: string, now: number): Copy | undefined {
+  const clause = "WHERE channel = ? AND due IS NOT NULL AND retry <= ? ORDER BY due, id LIMIT 1";
+  return tables.select("copies", clause, channel, now)[0];
+}
+
+/** Of the copies that the service has refused, the one to be tried again first. */
+export function firstRefusedCopy({ tables }: Store, channel: string): Copy | undefined {
+  return tables.select(
+    "copies",
+    "WHERE channel = ? AND due IS NOT NULL AND retry > 0 ORDER BY retry LIMIT 1",
+    channel,
+  )[0];
+}
+
+export function countDueCopies({ tables }: Store, channel: string): number {
+  return tables.numbers("SELECT count(*) FROM copies WHERE channel = ? AND due IS NOT NULL", channel)[0] ?? 0;
+}
+
+export function copiesByRef({ tables }: Store, ref: string): Copy[] {
+  return tables.select("copies", "WHERE ref = ? ORDER BY id DESC", ref);
 }
 
 export function nextDeadline({ tables }: Store, kinds: Deadline["kind"][]): number | undefined {

@@ -53,6 +53,11 @@ export function stateOf(tables: Tables): State {
       ...(tables.select("actions", "WHERE running = 1") as (Action & Run)[]),
     ],
     openCard: (key) => tables.select("cards", "WHERE key = ?", key)[0],
+    openDecisions: (limit) =>
+      tables.select("cards", "WHERE open = 1 AND row ->> '$.topic.kind' != 'notice' ORDER BY id DESC LIMIT ?", limit),
+    channels: () => tables.select("channels", ""),
+    copiesOf: (card) => tables.select("copies", "WHERE card = ? ORDER BY id", numberOf(card)),
+    dueCopies: (channel) => tables.select("copies", "WHERE channel = ? AND due IS NOT NULL", channel),
     waitsOn: (card, limit = Infinity) =>
       tables.select("waits", "WHERE card = ? ORDER BY waiter LIMIT ?", numberOf(card), most(limit)),
     lessonsOf: (rule) => tables.select("lessons", "WHERE rule = ? ORDER BY id", rule),

@@ -131,6 +131,7 @@ export function cardView(card: Card): CardView {
     options,
     ...approval,
     openedAt: iso(card.openedAt),
+    expiresAt: state === "open" && card.expiresAt !== undefined ? iso(card.expiresAt) : undefined,
     answer,
   };
 }

@@ -5,19 +5,10 @@ import { countOpenCards, countTasksIn, openCards, tasksIn } from "../store/queri
 import { cardView, iso, roundView, taskView } from "./items.js";
 import type { CardView, RoundView, TaskView, Viewpoint } from "./items.js";
 import { spendReport, type SpendReport } from "./spend.js";
+import { channelView, type ChannelView } from "./channels.js";
 
 /** A status is a glance. The counts tell how much more there is. */
 const SHOWN = 20;
-
-export interface ChannelView {
-  name: string;
-  use: string;
-  /** Messages that are still to be sent or updated. */
-  waiting: number;
-  /** What keeps cards from going out or answers from coming in. */
-  error?: string;
-  retryAt?: string;
-}
 
 export interface Status {
   home: string;
@@ -67,7 +58,7 @@ export function statusOf(from: Viewpoint): Status {
       const paused = state.find("pauses", id) !== undefined;
       return origin === "try" ? [] : { name: id, version, paused, nextRunAt: next && iso(next.at) };
     }),
-    channels: [],
+    channels: state.channels().map((row) => channelView(store, row)),
     spend: spendReport(from),
     problems: state.find("origins", "files")?.problems ?? [],
   };

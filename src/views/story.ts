@@ -12,6 +12,7 @@ import { describeEvent, describeFact } from "../wording/facts.js";
 import { describeMiss } from "../wording/reasons.js";
 import { cardView, eventView, iso, roundView, taskView } from "./items.js";
 import type { CardView, EventView, RoundView, TaskView, Viewpoint } from "./items.js";
+import { describeCopy } from "./channels.js";
 
 const MOST_STEPS = 500;
 const OUTPUT_LINES = 40;
@@ -56,7 +57,10 @@ export function storyOf(from: Viewpoint, id: StoryId): Story | undefined {
   if (isOfKind(id, "c")) {
     const card = state.find("cards", id);
     if (!card) return undefined;
-    const notes = card.state === "open" ? [] : [`${id} was ${describeClosing(card)}`];
+    const notes = [
+      ...(card.state === "open" ? [] : [`${id} was ${describeClosing(card)}`]),
+      ...new Set(state.copiesOf(id).flatMap((copy) => describeCopy(state, copy) ?? [])),
+    ];
     return { id, card: cardView(card), notes, tasks: stories([card.task]) };
   }
   return state.find("tasks", id) && { id, notes: [], tasks: stories([id]) };
@@ -64,7 +68,7 @@ export function storyOf(from: Viewpoint, id: StoryId): Story | undefined {
 
 /** Leaves out the facts that only repeat what their neighbours say. */
 export function isWorthTelling(fact: Recorded): boolean {
-  return fact.type !== "task.queued" && fact.type !== "task.released";
+  return !["task.queued", "task.released", "copy.queued", "copy.skipped"].includes(fact.type);
 }
 
 function isOfKind<Letter extends string>(id: string, letter: Letter): id is `${Letter}${number}` {

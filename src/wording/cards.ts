@@ -1,10 +1,17 @@
-import type { Card } from "../core/rows.js";
+import type { Card, Withdrawal } from "../core/rows.js";
 import type { Problem } from "../core/rules.js";
 import type { Lack } from "../core/topics.js";
 import { formatDuration } from "../text/duration.js";
 import { oneOf, plural, quoted } from "../text/phrases.js";
 import { approvalTitle, approvalWarnings } from "./approvals.js";
 import { describeAllowance } from "./limits.js";
+
+const WITHDRAWALS: Record<Withdrawal, string> = {
+  "task-ended": "its task had ended",
+  resolved: "its cause was gone",
+  expired: "it had expired",
+  superseded: "a later one took its place",
+};
 
 export interface CardText {
   title: string;
@@ -16,6 +23,18 @@ export function describeCard({ topic, rule = "", task }: Card): CardText {
     case "question":
     case "message":
       return { title: topic.title, text: topic.text };
+    case "test":
+      return {
+        title: `A test of the channel ${quoted(topic.channel)}`,
+        text: "Answer it to show that answers come back.",
+      };
+    case "result":
+      return {
+        title: `${rule}${topic.subject === undefined ? "" : ` (${topic.subject})`}: ${topic.outcome === "done" ? "done" : "nothing to do"}`,
+        text:
+          [topic.summary, topic.branch && `Its commits are on ${topic.branch}.`].filter(Boolean).join("\n") ||
+          undefined,
+      };
     case "approval":
       return { title: approvalTitle(topic.proposal), text: approvalWarnings(topic.proposal, topic.again) };
     case "action-unknown":
@@ -139,8 +158,8 @@ export function describeProblem({ file, line, column, message }: Problem): strin
 }
 
 /** What became of a card that is closed. */
-export function describeClosing({ answer, withdrawal, topic }: Card): string {
-  if (!answer) return `withdrawn, because ${withdrawal === "resolved" ? "its cause was gone" : "its task had ended"}`;
+export function describeClosing({ answer, withdrawal = "resolved", topic }: Card): string {
+  if (!answer) return `withdrawn, because ${WITHDRAWALS[withdrawal]}`;
   if (topic.kind === "notice") return `dismissed by ${answer.by}`;
   const parts = [answer.option, answer.edit && `edited to ${answer.edit}`, answer.text && quoted(answer.text)].filter(
     Boolean,

@@ -6,6 +6,7 @@ import { formatDuration } from "../text/duration.js";
 import { plural, quoted } from "../text/phrases.js";
 import { describeCard, describeClosing } from "./cards.js";
 import { describeEnd, describeUsage } from "./reasons.js";
+import { describeTrouble } from "./messages.js";
 
 const OUTCOMES: Record<Outcome, string> = {
   done: "finished the work",
@@ -31,6 +32,12 @@ const ACTION_OUTCOMES = {
   unknown: "was cut off, with its outcome unknown",
   changed: "did not run, because what it was approved for had changed",
   "not-started": "could not be started",
+};
+
+const COPY_STEPS = {
+  "copy.queued": "is to go to",
+  "copy.sent": "is up to date in",
+  "copy.skipped": "needs no message in",
 };
 
 /** One fact as a sentence. */
@@ -102,6 +109,24 @@ export function describeFact(state: State, fact: Recorded): string {
         task: fact.task,
       });
       return `${fact.card} (${fact.topic.kind}) ${fact.type.slice(5)}: ${title}`;
+    }
+    case "card.reminded":
+      return `${fact.card} is still open, so a reminder goes out`;
+    case "channel.set":
+      return `Cards go to the channel ${quoted(fact.channel.name)} (${fact.channel.use})`;
+    case "channel.removed":
+      return `The channel ${quoted(fact.name)} was removed`;
+    case "channel.troubled":
+      return `The channel ${quoted(fact.name)} is in trouble: ${describeTrouble(fact.trouble)}`;
+    case "channel.recovered":
+      return `The channel ${quoted(fact.name)} works again`;
+    case "copy.queued":
+    case "copy.sent":
+    case "copy.skipped":
+    case "copy.failed": {
+      const { card, channel } = state.get("copies", fact.copy);
+      if (fact.type !== "copy.failed") return `${card} ${COPY_STEPS[fact.type]} ${quoted(channel)}`;
+      return `${card} did not reach ${quoted(channel)}, and is tried again in ${formatDuration(fact.retryAt - fact.at)}: ${fact.error}`;
     }
     case "card.answered":
     case "card.withdrawn":

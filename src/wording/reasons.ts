@@ -38,6 +38,8 @@ export function describeEnd(reason: EndReason): string {
       return `stopped by ${reason.by}`;
     case "limit":
       return `stopped at the limit on ${reason.card}`;
+    case "expired":
+      return `${reason.card} expired without an answer`;
     case "subject-closed":
       return "its subject was closed";
     case "rule-removed":

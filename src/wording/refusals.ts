@@ -14,6 +14,10 @@ export function describeRefusal(refusal: Refusal): string {
     }
     case "unknown-rule":
       return `There is no rule ${quoted(refusal.rule)}. ${suggest(refusal.rule, refusal.known, "`autoloop init` writes a first one.")}`;
+    case "unknown-channel":
+      return `There is no channel ${quoted(refusal.channel)}. ${suggest(refusal.channel, refusal.known, 'Declare one under "channels" in the rules.')}`;
+    case "channel-taken":
+      return `Both the rules files and a program that uses this home have a channel ${quoted(refusal.channel)}. Rename one of them.`;
     case "rule-taken":
       return `The name ${quoted(refusal.rule)} is taken by a rule from ${refusal.origin === "files" ? "the rules files" : "a program that uses this home"}. Rename one of them.`;
     case "card-closed":

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { hasEnded } from "../../src/core/rows.js";
 import { tablesUnlikeRebuild } from "../../src/store/rebuild.js";
 import { LIMITS } from "./simulation.js";
+import { revisionOf } from "../../src/core/outbox.js";
 
 const unique = (values, what) => assert.equal(new Set(values).size, values.length, what);
 
@@ -120,6 +121,7 @@ export function checkHistory(simulation) {
     );
   }
   checkActions(simulation, facts);
+  checkCopies(simulation, facts);
   checkDeliveries(simulation);
   assert.deepEqual(tablesUnlikeRebuild(simulation.store), [], "a rebuild gives the same tables");
 }
@@ -170,6 +172,21 @@ function checkActions({ store: { state } }, facts) {
     assert.ok(
       isByCard || (before.type === "action.proposed" && before.proposal.verdict === "auto"),
       `${action} had no approval`,
+    );
+  }
+}
+
+/** While its channel lasts, a copy shows its card as it is, or is due to. */
+function checkCopies(simulation, facts) {
+  for (const { id, card, channel, due } of simulation.rows("copies")) {
+    const own = facts.filter(({ copy }) => copy === id);
+    const wasRemoved = facts.some(
+      ({ type, name, seq }) => type === "channel.removed" && name === channel && seq > own[0].seq,
+    );
+    const shown = own.findLast(({ revision }) => revision !== undefined)?.revision;
+    assert.ok(
+      wasRemoved || due !== undefined || shown === revisionOf(simulation.store.state.get("cards", card)),
+      `${card} is stale in ${channel}`,
     );
   }
 }

@@ -5,6 +5,7 @@ import { startTasks } from "../../src/hub/dispatch.js";
 import { Store } from "../../src/store/store.js";
 import { ASK, loadCommand, rule, START } from "./core.js";
 import { dayOf } from "../../src/hub/days.js";
+import { revisionOf } from "../../src/core/outbox.js";
 
 export const LIMITS = { concurrency: 3, hops: 1, chainRounds: 6, subjectRoundsPerHour: 5, dailyUsd: 6 };
 
@@ -18,13 +19,33 @@ const RULES = [
     verify: "check",
     learn: true,
     limits: { rounds: 4 },
+    cards: { expire: "30m", remind: "5m" },
   }),
-  rule({ name: "reader", when: { source: "cli" }, cwd: "/app", access: "read", session: "subject", to: "other" }),
-  rule({ name: "echo", when: { source: "agent" }, emits: ["again"], limits: { parallel: 2, dailyRounds: 8 } }),
+  rule({
+    name: "reader",
+    when: { source: "cli" },
+    cwd: "/app",
+    access: "read",
+    session: "subject",
+    to: "other",
+    tell: "always",
+    cards: { remind: "1m" },
+  }),
+  rule({
+    name: "echo",
+    when: { source: "agent" },
+    emits: ["again"],
+    limits: { parallel: 2, dailyRounds: 8 },
+    cards: { channels: ["a"], expire: "1h" },
+  }),
   rule({ name: "clock", when: { cron: "* * * * *" }, cwd: "/app" }),
 ];
-const RULE_SETS = [RULES, RULES.slice(1), RULES.map((each) => ({ ...each, prompt: "changed" }))].map((rules) =>
-  loadCommand(rules, { limits: LIMITS }),
+const robot = (use) => ({ use, url: "env:URL" });
+const RULE_SETS = [RULES, RULES.slice(1), RULES.map((each) => ({ ...each, prompt: "changed" }))].map((rules, index) =>
+  loadCommand(rules, {
+    limits: LIMITS,
+    channels: { a: robot("discord"), ...(index !== 1 && { b: robot(index ? "wecom" : "discord") }) },
+  }),
 );
 
 const again = (...subjects) => ({ events: subjects.map((subject) => ({ type: "again", subject })) });
@@ -88,6 +109,7 @@ export const step = fc.record({
     kind(16, "finish", { result: fc.nat(RESULTS.length - 1), keepsDirectory: fc.boolean() }),
     kind(5, "answer", { option: fc.constantFrom(1, 1, 1, 2, 9), anyCard: fc.nat(5).map((number) => number === 0) }),
     kind(3, "wait", { ms: fc.constantFrom(2000, 60_000, 400_000, 3_600_000) }),
+    kind(6, "send", { scope: maybe(undefined, "channel", "message"), isLate: fc.boolean() }),
     kind(2, "tick"),
     kind(1, "stop"),
     kind(1, "pause"),
@@ -173,6 +195,16 @@ export class Simulation {
           option: act.option,
           by: "ann",
         };
+      case "send": {
+        const copy = choose(this.rows("copies", "WHERE due IS NOT NULL"));
+        if (!copy) return undefined;
+        // A late one shows the card as it was before its last change.
+        const revision = revisionOf(this.store.state.get("cards", copy.card)) - Number(act.isLate);
+        const result = act.scope
+          ? { kind: "failed", scope: act.scope, error: "scripted" }
+          : { kind: "sent", ref: "m", revision };
+        return { type: "report-copy", copy: copy.id, result };
+      }
       case "wait":
         this.now += act.ms;
         return undefined;

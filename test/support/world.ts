@@ -97,8 +97,8 @@ export function createWorld({ homeName = "autoloop", env = {} } = {}) {
         .filter(Boolean)
         .map((line) => JSON.parse(line)),
 
-    async serve() {
-      const child = world.cli(["serve", "--listen", "127.0.0.1:0"]);
+    async serve(address = "127.0.0.1:0") {
+      const child = world.cli(["serve", "--listen", address]);
       const server = { child, output: "", url: "", kill: () => (child.kill("SIGKILL"), child) };
       for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (server.output += chunk));
       await expect.poll(() => server.output).toMatch(/listening on http:\S+\n/);

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createWorld } from "../support/world.js";
+import { Store } from "../../src/store/store.js";
 
 /** A repository whose agent runs the shell text in the event, or in the answer. It asks if that leaves a file `ask`. */
 function cloning(workspace = "clone", rule = {}) {
@@ -147,4 +148,22 @@ test('with "session": "subject" a later task goes on from the same branch, in th
   expect(world.git("log", "--format=%s", "autoloop/t1")).toBe("two\none\nBegin");
   expect(new Set(world.seen().map(({ cwd }) => cwd)).size).toBe(1);
   expect(readFileSync(join(world.project, "README.md"), "utf8")).toBe("hello\n");
+});
+
+test("a round that stops for a person keeps the task's whole diff, with secrets masked", async () => {
+  const world = createWorld({ env: { API_KEY: "a-key-that-is-secret" } });
+  world.initGit();
+  const agent = world.script(({ fs, childProcess }) => {
+    fs.writeFileSync("README.md", "goodbye\n");
+    childProcess.execSync("git commit -am Change");
+    fs.writeFileSync("new.txt", `${process.env.API_KEY}\n`);
+    return { ask: { title: "Good?" } };
+  });
+  world.rules(agent, { workspace: "clone", env: { API_KEY: "env:API_KEY" } });
+  await world.ok("run", "work");
+  const store = new Store(join(world.home, "log.db"));
+  expect(store.log.body(store.state.get("tasks", "t1").diffSeq)).toMatch(
+    /-hello\n\+goodbye\n[^]*b\/new\.txt[^]*\+\[secret\]$/,
+  );
+  store.close();
 });

@@ -11,6 +11,7 @@ import { localTime } from "../show/common.js";
 import { bold, dim, styled, type Piece } from "../terminal.js";
 import { shellLine } from "../../text/shell.js";
 import { describeAllowance } from "../../wording/limits.js";
+import { formatDuration } from "../../text/duration.js";
 
 interface Options {
   at?: string;
@@ -38,11 +39,12 @@ export async function check(
     throw rulesError(result.problems);
   }
 
-  const { rules, sources, warnings } = result;
+  const { rules, sources, channels, warnings } = result;
   if (session.json) {
     out.json({
       rules: rules.map(({ rule, next }) => ({ ...describeForScripts(rule), next: next.map(iso) })),
       sources,
+      channels,
       warnings,
     });
     return 0;
@@ -55,7 +57,7 @@ export async function check(
   for (const warning of warnings) session.warn(warning);
   out.line(
     styled("green", "✓"),
-    ` ${plural(rules.length, "rule")} and ${plural(sources.length, "source")}, all valid.`,
+    ` ${plural(rules.length, "rule")}${channels.length > 0 ? `, ${plural(channels.length, "channel")}` : ""} and ${plural(sources.length, "source")}, all valid.`,
   );
   return 0;
 }
@@ -90,7 +92,7 @@ function describeForScripts({ name, when, agents, cwd, access }: Rule) {
 }
 
 function explain(
-  { when, agents, cwd, access, clone, gate, emits, verify, conditions }: Rule,
+  { when, agents, cwd, access, clone, gate, emits, verify, conditions, cards = {}, tell }: Rule,
   next: number[],
 ): Piece[][] {
   const rows: [string, string | undefined][] = [];
@@ -120,6 +122,13 @@ function explain(
     "asks at",
     oneOf(conditions.filter(({ reason }) => verify || reason !== "no-progress").map(describeAllowance)),
   ]);
+  const policy = [
+    cards.channels && `go to ${cards.channels.join(", ") || "no channel"}`,
+    cards.approvers && `are answered by ${oneOf(cards.approvers) || "you alone"}`,
+    cards.remindMs && `come again every ${formatDuration(cards.remindMs)}`,
+    cards.expireMs && `expire after ${formatDuration(cards.expireMs)}`,
+  ];
+  rows.push(["cards", policy.filter(Boolean).join("; ")], ["tells", tell]);
   for (const list of ["allow", "approval", "auto", "deny"] as const)
     rows.push([list, gate[list].map(quoted).join(", ")]);
   return rows.flatMap(([key, text]) => (text ? [[dim(key), text]] : []));

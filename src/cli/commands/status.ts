@@ -6,6 +6,7 @@ import { bold, dim, styled, type Piece } from "../terminal.js";
 import { plural } from "../../text/phrases.js";
 import type { SpendView } from "../../views/spend.js";
 import { formatUsd } from "../../wording/limits.js";
+import { describeFailing } from "../show/channel.js";
 
 const CARDS_IN_FULL = 5;
 
@@ -18,7 +19,7 @@ export async function status(session: Session): Promise<number> {
 
 function show(
   session: Session,
-  { paused, cards, running, actions, queued, sleeping, counts, rules, spend, problems }: Status,
+  { paused, cards, running, actions, queued, sleeping, counts, rules, channels, spend, problems }: Status,
 ): void {
   const { out } = session;
   const section = (title: string, total: number, rows: Piece[][]) => {
@@ -68,6 +69,18 @@ function show(
     ]),
   );
 
+  section(
+    "Channels",
+    channels.length,
+    channels.map(({ name, use, waiting, error }) => [
+      name,
+      dim(use),
+      error ? styled("red", "failing") : "ok",
+      waiting > 0 && `${waiting} waiting`,
+    ]),
+  );
+  for (const channel of channels.filter(({ error }) => error)) out.paragraph(["  "], describeFailing(channel), "red");
+
   if (spend.rules.length > 0) {
     const { dailyUsd, dailyTokens } = spend.limits;
     out.line();
@@ -85,6 +98,7 @@ function show(
   const isOverdue = (time?: string) => time !== undefined && Date.parse(time) < Date.now() - 1000;
   const isWorkDue =
     queued.some(({ hold }) => !hold) ||
+    channels.some(({ waiting, error }) => waiting > 0 && !error) ||
     sleeping.some((task) => isOverdue(task.wakesAt)) ||
     rules.some((rule) => isOverdue(rule.nextRunAt));
   const advise = (purpose: string, command: string) => {

@@ -3,6 +3,8 @@ import type { Decision } from "../facts.js";
 import { isTaskId, type CardId, type TaskId } from "../ids.js";
 import type { State } from "../state.js";
 import type { LimitTopic, NoticeTopic, Topic } from "../topics.js";
+import type { Withdrawal } from "../rows.js";
+import { queueCopies } from "./copies.js";
 
 export interface Owner {
   task?: TaskId;
@@ -14,13 +16,18 @@ export interface Owner {
 export function* openCard(state: State, topic: Topic, owner: Owner, key?: string): Decision<CardId> {
   const card: CardId = `c${state.nextNumber("cards")}`;
   yield { type: "card.opened", card, topic, key, ...owner };
+  yield* queueCopies(state, card, owner.rule);
   return card;
 }
 
 /** The budget's open card, or a new one. */
 export function* limitCard(state: State, topic: LimitTopic, owner: Owner): Decision<CardId> {
   const key = limitKey(topic);
-  return state.openCard(key)?.id ?? (yield* openCard(state, { kind: "limit", ...topic }, owner, key));
+  const open = state.openCard(key);
+  if (!open) return yield* openCard(state, { kind: "limit", ...topic }, owner, key);
+  // The people of each rule that it holds should hear of it.
+  yield* queueCopies(state, open.id, owner.rule);
+  return open.id;
 }
 
 /** Opens a notice, or updates the open one that has its key. */
@@ -33,9 +40,9 @@ export function* notify(state: State, notice: NoticeTopic, owner: Owner, key?: s
 }
 
 /** Takes back a notice whose cause is gone. */
-export function* resolveNotice(state: State, key: string): Decision {
+export function* resolveNotice(state: State, key: string, cause: Withdrawal = "resolved"): Decision {
   const open = state.openCard(key);
-  if (open) yield { type: "card.withdrawn", card: open.id, task: open.task, cause: "resolved" };
+  if (open) yield { type: "card.withdrawn", card: open.id, task: open.task, cause };
 }
 
 export function* releaseTask(state: State, card: CardId, task: TaskId): Decision {

@@ -6,13 +6,14 @@ import { hasReturned, isUnavailable, outcomeOf, type Reply, type RoundResult } f
 import { hasEnded, type EndReason, type Round, type Task } from "../rows.js";
 import type { State } from "../state.js";
 import { propose } from "./actions.js";
-import { notify, openCard, resolveNotice } from "./cards.js";
+import { notify, openCard } from "./cards.js";
 import { endOutage, noticeOutage } from "./outages.js";
 import { receiveEvent } from "./routing.js";
 import { holdAtLimit } from "./starting.js";
 import { awaitCards, endTask } from "./tasks.js";
 import { judgeWork } from "./verifying.js";
 import { conditionReached } from "../budgets.js";
+import { tellFailure, tellRecovery, tellResult } from "./telling.js";
 
 export const RETRY_BACKOFF_MS = [2_000, 30_000, 120_000];
 
@@ -122,8 +123,9 @@ function* followReply(state: State, task: Task, round: Round, reply: Reply, now:
   } else if (reply.outcome === "failed") {
     yield* fail(state, task, { cause: "error", error: reply.summary });
   } else {
-    yield* noteRecovery(state, task);
+    yield* tellRecovery(state, task);
     yield* endTask(state, task.id, reply.outcome);
+    yield* tellResult(state, task.id, reply.outcome);
   }
 
   yield* emitEvents(state, round, reply);
@@ -143,18 +145,7 @@ function* emitEvents(state: State, round: Round, { events = [] }: Reply): Decisi
 
 function* fail(state: State, task: Task, reason: EndReason & { error?: string }): Decision {
   yield* endTask(state, task.id, "failed", reason);
-  const owner = { task: task.id, rule: task.rule };
-  const { failures = 1 } = state.get("rules", task.rule);
-  yield* resolveNotice(state, `recovered:${task.rule}`);
-  yield* notify(state, { about: "task-failed", error: reason.error, failures }, owner, `failed:${task.rule}`);
-}
-
-/** One failure was about one task, and its notice stays. A run of them was about the rule. */
-function* noteRecovery(state: State, { id, rule }: Task): Decision {
-  const { failures = 0 } = state.get("rules", rule);
-  if (failures < 2) return;
-  yield* resolveNotice(state, `failed:${rule}`);
-  yield* notify(state, { about: "recovered", failures }, { task: id, rule }, `recovered:${rule}`);
+  yield* tellFailure(state, task, reason.error);
 }
 
 function summaryOf(result: RoundResult): string | undefined {

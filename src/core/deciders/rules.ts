@@ -3,14 +3,16 @@ import type { Decision } from "../facts.js";
 import { isTaskId } from "../ids.js";
 import { Refused } from "../refusal.js";
 import { EVERY_RULE, type RuleRow } from "../rows.js";
-import { isSchedule, type Rule } from "../rules.js";
+import { DESKTOP, isSchedule, type Rule } from "../rules.js";
 import type { State } from "../state.js";
 import { liftLimit, notify, resolveNotice } from "./cards.js";
 import { endTask } from "./tasks.js";
 import { conditionReached } from "../budgets.js";
+import { offerDesktop, setChannels } from "./channels.js";
 
 export function* loadRules(state: State, command: CommandOf<"load-rules">): Decision {
-  const { origin, fingerprint, files, ruleSet, firstSlots } = command;
+  const { origin, fingerprint, files, firstSlots } = command;
+  const { channels = [], ...ruleSet } = command.ruleSet;
   const known = state.find("origins", origin);
   if (known?.fingerprint === fingerprint && !known.problems) return;
 
@@ -36,6 +38,8 @@ export function* loadRules(state: State, command: CommandOf<"load-rules">): Deci
     else if (!isSame(before.rule.conditions, rule.conditions)) yield* liftRaisedLimits(state, rule);
   }
   if ([...active.keys()].some((name) => state.get("rules", name).removed)) yield* dropUnwantedEvents(state);
+  yield* setChannels(state, origin, channels);
+  yield* offerDesktop(state, state.find("channels", DESKTOP.name) !== undefined);
 }
 
 export function* rejectRules(state: State, command: CommandOf<"reject-rules">): Decision {

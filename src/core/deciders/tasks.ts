@@ -42,7 +42,9 @@ export function* endTask(state: State, id: TaskId, end: EndState, reason?: EndRe
   }
   if (task.clone?.unsaved)
     yield* notify(state, { about: "clone-kept", path: task.clone.unsaved }, { task: id, rule: task.rule });
-  if (end !== "stopped") yield* handOver(state, task, stillWanted(undelivered));
+  // Nobody chose to drop what came while a card was ignored. But a task that never began would only expire again.
+  const isIgnored = reason?.cause === "expired" && task.rounds > 0;
+  if (end !== "stopped" || isIgnored) yield* handOver(state, task, stillWanted(undelivered));
   if (reason?.cause === "subject-closed") {
     yield* handOver(
       state,

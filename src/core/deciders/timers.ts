@@ -3,13 +3,20 @@ import type { Decision } from "../facts.js";
 import type { State } from "../state.js";
 import { receiveEvent } from "./routing.js";
 import { liftLimit } from "./cards.js";
+import { remind } from "./copies.js";
+import { endTask } from "./tasks.js";
+import { isTaskId, type CardId } from "../ids.js";
 
 /** The deadlines that need nothing from outside the core. */
-export const TIMERS = ["task", "outage", "card"] as const;
+export const TIMERS = ["task", "outage", "card", "expiry", "reminder"] as const;
 
 export function* fireTimers(state: State, now: number): Decision {
   for (const deadline of TIMERS.flatMap((kind) => state.dueDeadlines(kind, now))) {
+    // An earlier one may have ended this one's task.
+    if (!state.find("deadlines", deadline.id)) continue;
     if (deadline.kind === "card") yield* liftLimit(state, deadline.card);
+    if (deadline.kind === "expiry") yield* expireCard(state, deadline.card);
+    if (deadline.kind === "reminder") yield* remind(state, deadline.card);
     if (deadline.kind === "task") yield { type: "task.queued", task: deadline.task, cause: "timer" };
     if (deadline.kind === "outage") yield { type: "outage.eased", agent: deadline.agent };
   }
@@ -21,4 +28,14 @@ export function* fireSchedule(state: State, { rule, slot, skipped, nextAt }: Com
   const at = new Date(slot).toISOString();
   const tick = { source: "cron", type: "cron.tick", key: `${rule}@${at}`, subject: rule, data: { slot: at, skipped } };
   yield* receiveEvent(state, tick, { rule, skippedSlots: skipped });
+}
+
+/** Silence is never a yes: whatever waits on the card is dropped. */
+function* expireCard(state: State, card: CardId): Decision {
+  const waits = state.waitsOn(card);
+  yield { type: "card.withdrawn", card, task: state.get("cards", card).task, cause: "expired" };
+  for (const { waiter } of waits) {
+    if (isTaskId(waiter)) yield* endTask(state, waiter, "stopped", { cause: "expired", card });
+    else yield { type: "event.dropped", event: waiter, card };
+  }
 }

@@ -1,31 +1,59 @@
 import { deadlineId, put, remove, type Change } from "../changes.js";
 import type { CardFact, Stamp } from "../facts.js";
+import { MOST_REMINDERS, policyOf } from "../outbox.js";
 import type { Card } from "../rows.js";
 import type { State } from "../state.js";
+import { outdateCopies } from "./outbox.js";
+
+const TEST_CARD_LIFE_MS = 3_600_000;
 
 export function evolveCards(state: State, fact: CardFact & Stamp): Change[] {
   const told = "once" in fact && fact.once !== undefined ? [put("told", { id: fact.once })] : [];
   const card = cardAfter(state, fact);
-  return [put("cards", card), ...told, ...expiry(card)];
+  const isChange = fact.type !== "card.opened" && fact.type !== "card.reminded";
+  return [
+    put("cards", card),
+    ...told,
+    ...deadlinesOf(state, card, fact.at),
+    ...(isChange ? outdateCopies(state, card) : []),
+  ];
 }
 
-/** A daily limit's card goes when its day does. */
-function expiry({ id: card, topic, state }: Card): Change[] {
-  if (topic.about !== "daily") return [];
-  const id = deadlineId("card", card);
-  return [state === "open" ? put("deadlines", { id, at: topic.until, kind: "card", card }) : remove("deadlines", id)];
+function deadlinesOf(state: State, card: Card, now: number): Change[] {
+  const { topic, reminders = 0 } = card;
+  const { remindMs } = policyOf(state, card);
+  const reminds = remindMs !== undefined && topic.kind !== "notice" && reminders < MOST_REMINDERS;
+  const times = [
+    // A daily limit's card goes when its day does.
+    ["card", topic.about === "daily" ? topic.until : undefined],
+    ["expiry", card.expiresAt],
+    ["reminder", reminds ? now + remindMs : undefined],
+  ] as const;
+  return times.map(([kind, at]) => {
+    const id = deadlineId(kind, card.id);
+    return card.state === "open" && at !== undefined
+      ? put("deadlines", { id, at, kind, card: card.id })
+      : remove("deadlines", id);
+  });
 }
 
 function cardAfter(state: State, fact: CardFact & Stamp): Card {
   if (fact.type === "card.opened") {
     const { card: id, topic, key, task, rule, at } = fact;
-    return { id, topic, key, task, rule, state: "open", openedAt: at, times: 1 };
+    return { id, topic, key, task, rule, state: "open", openedAt: at, times: 1, expiresAt: expiryOf(state, fact, at) };
   }
-
   const card = state.get("cards", fact.card);
   switch (fact.type) {
     case "card.repeated":
-      return { ...card, topic: fact.topic, task: fact.task, times: card.times + 1 };
+      return {
+        ...card,
+        topic: fact.topic,
+        task: fact.task,
+        times: card.times + 1,
+        expiresAt: expiryOf(state, card, fact.at),
+      };
+    case "card.reminded":
+      return { ...card, reminders: (card.reminders ?? 0) + 1 };
     case "card.answered": {
       const { by, position, option, text, edit } = fact;
       return { ...card, state: "answered", closedAt: fact.at, answer: { by, position, option, text, edit } };
@@ -33,4 +61,11 @@ function cardAfter(state: State, fact: CardFact & Stamp): Card {
     case "card.withdrawn":
       return { ...card, state: "withdrawn", closedAt: fact.at, withdrawal: fact.cause };
   }
+}
+
+function expiryOf(state: State, card: Pick<Card, "rule" | "topic">, now: number): number | undefined {
+  // A daily limit releases its work by itself, which is better than dropping it.
+  if (card.topic.about === "daily") return undefined;
+  const lifeMs = card.topic.about === "test" ? TEST_CARD_LIFE_MS : policyOf(state, card).expireMs;
+  return lifeMs === undefined ? undefined : now + lifeMs;
 }

@@ -1,0 +1,126 @@
+import { execFile, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { promisify } from "node:util";
+import { z } from "zod";
+import { codeOf } from "../text/errors.js";
+import { ChannelError, defineChannel, REQUEST_TIMEOUT_MS, type Line, type Listener } from "./channel.js";
+import { escapeMarkup, inert } from "./escape.js";
+import { bodyOf, type Message } from "./message.js";
+
+/** Each notification with buttons keeps a process waiting. */
+export const MOST_WITH_BUTTONS = 5;
+const IS_MAC = process.platform === "darwin";
+const APPLE_SCRIPT = [
+  "on run words",
+  "display notification (item 3 of words) with title (item 1 of words) subtitle (item 2 of words)",
+  "end run",
+];
+
+export const desktop = defineChannel({
+  settings: z.object({}),
+  secretKeys: [],
+  answeredBy: "owner",
+  // Desktops cut a notification after a few lines without saying so.
+  shape: {
+    room: 600,
+    sizeOf: (text) => text.length,
+    mostButtons: IS_MAC ? 0 : 3,
+    longestCommand: { characters: 100, lines: 1 },
+  },
+  rates: [{ requests: 5, perMs: 10_000 }],
+  connect: () => (IS_MAC ? notificationCentre() : freedesktop()),
+});
+
+function notificationCentre(): Line {
+  return {
+    async send(message) {
+      // As arguments, so that no text becomes part of the script.
+      await run("osascript", [
+        ...APPLE_SCRIPT.flatMap((line) => ["-e", line]),
+        message.heading,
+        message.title,
+        bodyOf(message, inert),
+      ]);
+      return message.key;
+    },
+  };
+}
+
+function freedesktop(): Line {
+  // A desktop numbers its notifications afresh whenever it starts, so an id is never stored.
+  const onScreen = new Map<string, { id: string; child?: ChildProcess }>();
+  let listener: Listener | undefined;
+
+  /** An interrupt makes it take its notification away, so that no dead button stays. */
+  const forget = (ref: string, signal: "SIGINT" | "SIGKILL") => {
+    onScreen.get(ref)?.child?.kill(signal);
+    onScreen.delete(ref);
+  };
+  const show = async (ref: string, message: Message) => {
+    const known = onScreen.get(ref)?.id;
+    forget(ref, "SIGKILL");
+    // The call that waits for a button prints its id only when it ends, so it replaces one that has told the id.
+    const id = (await run("notify-send", ["--print-id", ...argumentsOf(message, known)])).trim();
+    if (message.occasion === "closed") return ref;
+    const actions = listener ? message.buttons.map(({ label, value }) => `--action=${value}=${label}`) : [];
+    const stays = message.kind === "notice" ? [] : ["--expire-time=0"];
+    const onEnd = (_: unknown, pressed: string) => {
+      if (onScreen.get(ref) === shown) onScreen.delete(ref);
+      if (pressed.trim() !== "") listener?.onPress({ value: pressed.trim() }).catch(() => {});
+    };
+    const shown = {
+      id,
+      child:
+        actions.length > 0
+          ? execFile("notify-send", [...actions, ...stays, ...argumentsOf(message, id)], onEnd)
+          : undefined,
+    };
+    onScreen.set(ref, shown);
+    for (const oldest of [...onScreen.keys()].slice(0, -MOST_WITH_BUTTONS)) forget(oldest, "SIGINT");
+    return ref;
+  };
+
+  return {
+    send: (message) => show(message.key, message),
+    // Of what has left the screen, only a decision that is still open is worth bringing back.
+    update: async (ref, message) =>
+      (onScreen.has(ref) || (message.occasion !== "closed" && message.kind !== "notice")) && show(ref, message),
+    answers: {
+      key: "desktop",
+      async listen(given) {
+        if (given.signal.aborted) return;
+        listener = given;
+        given.onReady();
+        await once(given.signal, "abort");
+        listener = undefined;
+        for (const ref of onScreen.keys()) forget(ref, "SIGINT");
+      },
+    },
+  };
+}
+
+/** The body is read for backslash escapes and then for markup. The summary is read for neither. */
+function argumentsOf(message: Message, replaced?: string): string[] {
+  const { heading, title, occasion } = message;
+  const body = message.parts.map(({ text }) => escapeMarkup(inert(text)).replaceAll("\\", "\\\\")).join("\n");
+  const options = [
+    ...(replaced ? [`--replace-id=${replaced}`] : []),
+    ...(occasion === "closed" ? ["--urgency=low", "--expire-time=4000"] : []),
+  ];
+  return ["--app-name=autoloop", ...options, "--", `${heading}: ${inert(title)}`, body];
+}
+
+async function run(program: string, args: string[]): Promise<string> {
+  try {
+    return (await promisify(execFile)(program, args, { timeout: REQUEST_TIMEOUT_MS })).stdout;
+  } catch (error) {
+    if (codeOf(error) === "ENOENT")
+      throw new ChannelError("channel", `${program} is not installed. Install it, or set "desktop": false`);
+    const said =
+      error instanceof Error && "stderr" in error ? String(error.stderr).trim().split("\n").at(-1) : undefined;
+    throw new ChannelError(
+      "channel",
+      `the desktop shows no notifications (${said || "no reply in time"}). To stop trying, set "desktop": false`,
+    );
+  }
+}

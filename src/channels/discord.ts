@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { asText } from "../text/json.js";
+import { ChannelError, defineChannel } from "./channel.js";
+import { withinFence } from "./escape.js";
+import type { Message } from "./message.js";
+import { callJson } from "./request.js";
+import { secretUrl } from "./settings.js";
+
+const SUPPRESS_EMBEDS = 4;
+
+export const discord = defineChannel({
+  settings: z.object({ url: secretUrl.describe("The channel's webhook URL") }),
+  secretKeys: ["url"],
+  answeredBy: "link",
+  shape: { room: 1900, sizeOf: (text) => fenced(text).length, mostButtons: 0 },
+  rates: [
+    { requests: 5, perMs: 2000 },
+    { requests: 30, perMs: 60_000 },
+  ],
+
+  connect: ({ url }) => ({
+    async send(message) {
+      const target = new URL(url);
+      // Without it, a message that was not posted is reported as posted.
+      target.searchParams.set("wait", "true");
+      const id = asText((await callJson(target, { body: bodyOf(message) })).id);
+      if (id === undefined) throw new ChannelError("channel", 'the reply was not Discord\'s. Check "url"');
+      return id;
+    },
+    async update(ref, message) {
+      const target = new URL(url);
+      target.pathname = `${target.pathname.replace(/\/$/, "")}/messages/${encodeURIComponent(ref)}`;
+      await callJson(target, { method: "PATCH", body: bodyOf(message) });
+    },
+  }),
+});
+
+/** An edit does not inherit the ban on mentions, so it is in every body. */
+function bodyOf({ heading, title, parts, link }: Message) {
+  const blocks = [title, ...parts.map(({ text }) => text)].map(fenced).join("");
+  const content = `**${heading}**\n${blocks}${link ? `[${link.label}](<${link.url}>)` : ""}`;
+  return { content, allowed_mentions: { parse: [] }, flags: SUPPRESS_EMBEDS };
+}
+
+/** Only in a code block does Discord leave addresses and Markdown alone. */
+function fenced(text: string): string {
+  return `\`\`\`\n${withinFence(text)}\n\`\`\``;
+}

@@ -1,0 +1,110 @@
+import { Readable } from "node:stream";
+import { createInterface } from "node:readline";
+import { z } from "zod";
+import { webUrl } from "../text/schema.js";
+import { ChannelError, defineChannel, type Listener } from "./channel.js";
+import { inert } from "./escape.js";
+import { bodyOf, type Message } from "./message.js";
+import { callJson, request, unreachable } from "./request.js";
+import { secret } from "./settings.js";
+
+const SHORTEST_OPEN_TOPIC = 16;
+/** The server sends a keep-alive every 45 seconds. */
+const LONGEST_SILENCE_MS = 100_000;
+/** Its 429 names no time. It lets one more through every five seconds. */
+const REFILL_S = 5;
+const PRIORITY = { silent: 1, usual: 3, high: 4 };
+
+const streamLine = z.object({ id: z.string(), event: z.string(), message: z.string().optional() });
+
+export const ntfy = defineChannel({
+  settings: z
+    .object({
+      server: webUrl.default("https://ntfy.sh"),
+      topic: secret.regex(/^[\w-]{1,56}$/, "must have at most 56 letters, digits, - and _"),
+      token: secret.optional().describe("For a server with access control"),
+      replyToken: secret.optional().describe("Goes into each button. It should only be able to write to TOPIC-replies"),
+    })
+    .refine(({ topic, token }) => token !== undefined || topic.length >= SHORTEST_OPEN_TOPIC, {
+      path: ["topic"],
+      error: `lets whoever guesses it approve commands. Use ${SHORTEST_OPEN_TOPIC} or more random characters, or a "token"`,
+    }),
+  secretKeys: ["topic", "token", "replyToken"],
+  answeredBy: "reader",
+  keepsAnswers: true,
+  // Push services take 4,000 bytes with the buttons, and a phone's notification shows only so much.
+  shape: {
+    room: 2000,
+    sizeOf: (text) => Buffer.byteLength(JSON.stringify(inert(text))),
+    mostButtons: 3,
+    longestCommand: { characters: 300, lines: 5 },
+  },
+  rates: [{ requests: 30, perMs: 150_000 }],
+
+  connect({ server, topic, token, replyToken }) {
+    const replies = `${server}/${topic}-replies`;
+    const publish = async (sequence: string, message: Message) => {
+      const { heading, title, kind, occasion, buttons, link } = message;
+      const isNew = occasion === "opened" || occasion === "reminded";
+      const body = {
+        topic,
+        sequence_id: sequence,
+        title: `${heading}: ${inert(title)}`,
+        message: bodyOf(message, inert) || heading,
+        priority: !isNew ? PRIORITY.silent : kind === "notice" ? PRIORITY.usual : PRIORITY.high,
+        click: link?.url,
+        actions: buttons.map(({ label, value }) => ({
+          action: "http",
+          label,
+          url: replies,
+          method: "POST",
+          body: value,
+          headers: bearer(replyToken),
+          clear: true,
+        })),
+      };
+      await callJson(server, { headers: bearer(token), body, slowDownS: REFILL_S });
+      return sequence;
+    };
+    // After a restart it reads all that the server has kept. A press that was taken before finds its card closed.
+    let since = "all";
+    const listen = async (listener: Listener) => {
+      const url = `${replies}/json?since=${encodeURIComponent(since)}${listener.once ? "&poll=1" : ""}`;
+      for await (const { id, message } of messagesIn(url, token, listener)) {
+        await listener.onPress({ value: message });
+        since = id;
+      }
+    };
+    return {
+      send: (message) => publish(message.key, message),
+      update: publish,
+      answers: { key: replies, listen },
+    };
+  },
+});
+
+async function* messagesIn(url: string, token: string | undefined, listener: Listener) {
+  const silence = new AbortController();
+  const watchdog = setTimeout(() => silence.abort(), LONGEST_SILENCE_MS);
+  const leave = () => silence.abort();
+  listener.signal.addEventListener("abort", leave);
+  try {
+    const { body } = await request(url, { headers: bearer(token), signal: silence.signal }, REFILL_S);
+    listener.onReady();
+    for await (const line of body ? createInterface(Readable.fromWeb(body)) : []) {
+      watchdog.refresh();
+      const { id, event, message = "" } = streamLine.parse(JSON.parse(line));
+      if (event === "message") yield { id, message };
+    }
+  } catch (error) {
+    if (!silence.signal.aborted) throw error instanceof ChannelError ? error : unreachable(error);
+  } finally {
+    clearTimeout(watchdog);
+    listener.signal.removeEventListener("abort", leave);
+    leave();
+  }
+}
+
+function bearer(token: string | undefined): Record<string, string> | undefined {
+  return token === undefined ? undefined : { Authorization: `Bearer ${token}` };
+}

@@ -1,0 +1,169 @@
+import type { KnownBlock, Logger, LogLevel, WebClient, WebClientOptions } from "@slack/web-api";
+import { z } from "zod";
+import { text, webUrl } from "../text/schema.js";
+import { ChannelError, defineChannel, REQUEST_TIMEOUT_MS, type Listener } from "./channel.js";
+import { escapeMarkup, inert } from "./escape.js";
+import type { Message } from "./message.js";
+import { httpError, unreachable } from "./request.js";
+import { secret } from "./settings.js";
+
+const ABOUT_ONE_MESSAGE = /^(invalid_blocks|msg_|message_not_found|cant_update_message|edit_window_closed)/;
+const HINTS = new Map([
+  ["not_in_channel", "Invite the app to the chat"],
+  ["channel_not_found", 'Set "chat" to the id of a chat that the app is in'],
+  ["invalid_auth", "Check the channel's tokens"],
+  ["missing_scope", "The bot token needs chat:write, and the app token connections:write"],
+]);
+
+const ignore = () => {};
+/** The SDK would print to the terminal. What matters reaches us as an error. */
+const SILENT: Logger = {
+  debug: ignore,
+  info: ignore,
+  warn: ignore,
+  error: ignore,
+  setLevel: ignore,
+  setName: ignore,
+  getLevel: () => "error" as LogLevel,
+};
+
+const blockActions = z.object({
+  user: z.object({ id: z.string(), username: z.string().optional() }),
+  channel: z.object({ id: z.string() }).optional(),
+  actions: z.array(z.object({ type: z.string().optional(), action_id: z.string(), value: z.string().nullish() })),
+});
+
+export const slack = defineChannel({
+  settings: z.object({
+    token: secret.startsWith("xoxb-", "must be the bot token, which begins with xoxb-"),
+    appToken: secret.startsWith("xapp-", "must be an app-level token, which begins with xapp-"),
+    chat: text.describe("A channel's id, or a member's id for direct messages"),
+    apiUrl: webUrl.default("https://slack.com/api"),
+  }),
+  secretKeys: ["token", "appToken"],
+  answeredBy: "presser",
+  // A section takes 3,000 characters, and one part may get all the room.
+  shape: { room: 2900, sizeOf: (words) => escapeMarkup(words).length, mostButtons: 20, takesText: true },
+  rates: [{ requests: 3, perMs: 3000 }],
+
+  async connect({ token, appToken, chat, apiUrl }) {
+    const sdk = await import("@slack/web-api");
+    // The outbox retries. The SDK's own retries would post a card twice, and hide an outage for half an hour.
+    const options = {
+      slackApiUrl: `${apiUrl}/`,
+      timeout: REQUEST_TIMEOUT_MS,
+      retryConfig: { retries: 0 },
+      rejectRateLimitedCalls: true,
+    };
+    const web = new sdk.WebClient(token, { ...options, logger: SILENT });
+    const explain = (error: unknown): never => {
+      if (error instanceof sdk.WebAPIRateLimitedError) throw httpError(429, undefined, error.retryAfter);
+      if (error instanceof sdk.WebAPIHTTPError) throw httpError(error.statusCode);
+      if (error instanceof sdk.WebAPIRequestError) throw unreachable(error.original);
+      if (!(error instanceof sdk.WebAPIPlatformError))
+        throw error ?? new ChannelError("channel", "Slack closed the connection");
+      const code = error.data.error;
+      throw new ChannelError(
+        ABOUT_ONE_MESSAGE.test(code) ? "message" : "channel",
+        [`Slack says ${code}`, HINTS.get(code) ?? []].flat().join(". "),
+      );
+    };
+    return {
+      async send(message) {
+        const quiet = { mrkdwn: false, unfurl_links: false, unfurl_media: false };
+        const { channel, ts } = await web.chat
+          .postMessage({ channel: chat, ...contentOf(message), ...quiet })
+          .catch(explain);
+        return `${channel}/${ts}`;
+      },
+      async update(ref, message) {
+        const [channel = "", ts = ""] = ref.split("/");
+        await web.chat.update({ channel, ts, ...contentOf(message) }).catch(explain);
+      },
+      answers: {
+        key: appToken,
+        listen: (listener) => listen(appToken, options, web, listener).catch(explain),
+      },
+    };
+  },
+});
+
+async function listen(
+  appToken: string,
+  clientOptions: WebClientOptions,
+  web: WebClient,
+  listener: Listener,
+): Promise<void> {
+  const { SocketModeClient } = await import("@slack/socket-mode");
+  // Its own reconnecting throws where nobody can catch it.
+  const socket = new SocketModeClient({ appToken, clientOptions, autoReconnectEnabled: false, logger: SILENT });
+  socket.on("interactive", ({ ack, body }: { ack: () => Promise<void>; body: unknown }) => {
+    // With no acknowledgement, Slack shows the presser that it did not work.
+    handle(body, ack, web, listener).catch(ignore);
+  });
+  const ended = new Promise((resolve) => socket.once("disconnected", resolve));
+  const leave = () => void socket.disconnect();
+  if (listener.signal.aborted) return;
+  listener.signal.addEventListener("abort", leave);
+  try {
+    await socket.start();
+    listener.onReady();
+    await ended;
+  } finally {
+    listener.signal.removeEventListener("abort", leave);
+  }
+}
+
+async function handle(body: unknown, ack: () => Promise<void>, web: WebClient, listener: Listener): Promise<void> {
+  const { user, channel, actions: [action] = [] } = blockActions.safeParse(body).data ?? {};
+  if (!user || !action) return ack();
+  const typed = action.type === "plain_text_input" ? (action.value ?? "") : undefined;
+  const receipt = await listener.onPress({
+    value: action.action_id,
+    text: typed,
+    user: { id: user.id, name: user.username },
+  });
+  await ack();
+  if (!receipt || receipt.isAccepted || !channel) return;
+  await web.chat.postEphemeral({
+    channel: channel.id,
+    user: user.id,
+    text: escapeMarkup(inert(receipt.text)),
+    blocks: [section(receipt.text)],
+  });
+}
+
+function contentOf({ heading, title, parts, buttons, textValue, link }: Message) {
+  const blocks: KnownBlock[] = [
+    { type: "header", text: plain(heading) },
+    section(title),
+    ...parts.map((part) => section(part.text)),
+  ];
+  const elements = buttons.map(({ label, value, tone }) => ({
+    type: "button" as const,
+    text: plain(label),
+    action_id: value,
+    value,
+    style: tone,
+  }));
+  if (elements.length > 0) blocks.push({ type: "actions", elements });
+  if (textValue) {
+    const element = { type: "plain_text_input" as const, action_id: textValue };
+    blocks.push({ type: "input", dispatch_action: true, label: plain("Answer in your own words"), element });
+  }
+  if (link)
+    blocks.push({
+      type: "context",
+      elements: [{ type: "mrkdwn", verbatim: true, text: `<${escapeMarkup(link.url)}|${link.label}>` }],
+    });
+  // `text` is what a notification shows, and Slack reads it as markup.
+  return { blocks, text: `${heading}: ${escapeMarkup(inert(title))}`, parse: "none" as const };
+}
+
+function section(words: string): KnownBlock {
+  return { type: "section", text: plain(words) };
+}
+
+function plain(words: string) {
+  return { type: "plain_text" as const, text: escapeMarkup(words), emoji: false };
+}

@@ -1,0 +1,124 @@
+import type { Api } from "grammy";
+import type { Update } from "grammy/types";
+import { z } from "zod";
+import { shorten } from "../text/phrases.js";
+import { webUrl } from "../text/schema.js";
+import { ChannelError, defineChannel, REQUEST_TIMEOUT_MS, type Listener } from "./channel.js";
+import { escapeMarkup } from "./escape.js";
+import type { Message } from "./message.js";
+import { httpError, unreachable } from "./request.js";
+import { secret, serviceId } from "./settings.js";
+
+const POLL_S = 30;
+
+export const telegram = defineChannel({
+  settings: z.object({
+    token: secret.regex(/^\d+:[\w-]+$/, "must be a bot's token as BotFather gives it: digits, a colon and letters"),
+    chat: serviceId.describe("The chat's id. For a chat with the bot alone, that is your user id"),
+    apiUrl: webUrl.default("https://api.telegram.org"),
+  }),
+  secretKeys: ["token"],
+  answeredBy: "presser",
+  keepsAnswers: true,
+  // Telegram counts the text after it has read the entities.
+  shape: { room: 3900, sizeOf: (text) => text.length, mostButtons: 20, takesText: true },
+  rates: [
+    { requests: 3, perMs: 3000 },
+    { requests: 20, perMs: 60_000 },
+  ],
+
+  async connect({ token, chat, apiUrl }) {
+    const sdk = await import("grammy");
+    const apiFor = (timeoutSeconds: number) => new sdk.Api(token, { apiRoot: apiUrl, timeoutSeconds });
+    const [api, poller] = [apiFor(REQUEST_TIMEOUT_MS / 1000), apiFor(POLL_S + 15)];
+    const explain = (error: unknown): never => {
+      if (error instanceof sdk.HttpError) throw unreachable(error.error);
+      if (!(error instanceof sdk.GrammyError)) throw error;
+      const { error_code: status, description, parameters } = error;
+      if (status === 409)
+        throw new ChannelError("channel", "another program reads this bot's updates. Give each home a bot of its own");
+      if (parameters.migrate_to_chat_id)
+        throw new ChannelError("channel", `the group has a new id. Set "chat" to "${parameters.migrate_to_chat_id}"`);
+      if (/chat not found/i.test(description))
+        throw new ChannelError("channel", 'the chat was not found. Check "chat", and write to the bot first');
+      throw httpError(status === 404 ? 401 : status, description, parameters.retry_after);
+    };
+    return {
+      send: (message) => api.sendMessage(chat, htmlOf(message), extrasOf(message)).then(refOf, explain),
+      async update(ref, message) {
+        const [chatId = "", messageId] = ref.split("/");
+        await api
+          .editMessageText(chatId, Number(messageId), htmlOf(message), extrasOf(message))
+          .catch((error: unknown) => {
+            if (!(error instanceof sdk.GrammyError && error.description.includes("not modified"))) explain(error);
+          });
+      },
+      answers: { key: token, listen: (listener) => poll(poller, api, listener).catch(explain) },
+    };
+  },
+});
+
+/** Asking for the updates after one is what confirms it, so an answer that was not stored comes again. */
+async function poll(poller: Api, api: Api, listener: Listener): Promise<void> {
+  // grammY declares a polyfill's signal, and works with Node's own.
+  const signal = listener.signal as Parameters<Api["getUpdates"]>[1];
+  for (let [offset, timeout] = [0, 0]; !listener.signal.aborted; timeout = listener.once ? 0 : POLL_S) {
+    const updates = await poller.getUpdates(
+      { offset, timeout, allowed_updates: ["callback_query", "message"] },
+      signal,
+    );
+    listener.onReady();
+    if (listener.once && updates.length === 0) return;
+    for (const update of updates) {
+      await handle(api, update, listener);
+      offset = update.update_id + 1;
+    }
+  }
+}
+
+async function handle(api: Api, { callback_query: press, message }: Update, listener: Listener): Promise<void> {
+  const from = press?.from ?? message?.from;
+  const user = from && { id: String(from.id), name: from.username };
+  // Telegram takes no reply to an old press, and that is no reason to read the press again.
+  const ignore = () => {};
+  if (press?.data !== undefined) {
+    const receipt = await listener.onPress({ value: press.data, user });
+    const text = receipt && shorten(receipt.text, 200);
+    await api.answerCallbackQuery(press.id, { text, show_alert: !receipt?.isAccepted }).catch(ignore);
+  } else if (message?.reply_to_message && message.text !== undefined) {
+    const receipt = await listener.onPress({ replyTo: refOf(message.reply_to_message), text: message.text, user });
+    if (!receipt || receipt.isAccepted) return;
+    const reply = { parse_mode: "HTML", reply_parameters: { message_id: message.message_id } } as const;
+    await api.sendMessage(message.chat.id, inCode(receipt.text), reply).catch(ignore);
+  }
+}
+
+function refOf({ chat, message_id }: { chat: { id: number }; message_id: number }): string {
+  return `${chat.id}/${message_id}`;
+}
+
+/** Only in code does Telegram leave addresses, @names and /commands alone. */
+function htmlOf({ heading, title, parts, link, textValue }: Message): string {
+  return [
+    `<b>${heading}</b>\n${inCode(title)}`,
+    ...parts.map(({ text, isCode }) => (isCode ? `<pre>${escapeMarkup(text)}</pre>` : inCode(text))),
+    textValue && "<i>To answer in your own words, reply to this message.</i>",
+    link && `<a href="${escapeMarkup(link.url).replaceAll('"', "&quot;")}">${link.label}</a>`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function inCode(text: string): string {
+  return `<code>${escapeMarkup(text)}</code>`;
+}
+
+function extrasOf({ buttons }: Message) {
+  const keys = buttons.map(({ label, value }) => ({ text: label, callback_data: value }));
+  const fitsOneRow = keys.length <= 3 && keys.every(({ text }) => text.length <= 12);
+  return {
+    parse_mode: "HTML" as const,
+    link_preview_options: { is_disabled: true },
+    reply_markup: keys.length === 0 ? undefined : { inline_keyboard: fitsOneRow ? [keys] : keys.map((key) => [key]) },
+  };
+}

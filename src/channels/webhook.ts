@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { signStandardWebhook } from "../text/signatures.js";
+import { defineChannel } from "./channel.js";
+import { plainText, type Message } from "./message.js";
+import { callJson } from "./request.js";
+import { secret, secretUrl } from "./settings.js";
+
+/** Any program that can take a POST. The signature is that of Standard Webhooks. */
+export const webhook = defineChannel({
+  settings: z.object({ url: secretUrl, secret }),
+  secretKeys: ["url", "secret"],
+  answeredBy: "link",
+  shape: { room: 20_000, sizeOf: (text) => text.length, mostButtons: 0 },
+  rates: [{ requests: 20, perMs: 1000 }],
+
+  connect({ url, secret: key }) {
+    const post = async (message: Message) => {
+      const { key: id, occasion, card, link } = message;
+      const now = new Date();
+      const data = { card, text: plainText(message, String), link: link?.url };
+      const body = JSON.stringify({ type: `card.${occasion}`, timestamp: now.toISOString(), data });
+      const timestamp = String(Math.floor(now.getTime() / 1000));
+      const signature = `v1,${signStandardWebhook(key, id, timestamp, body)}`;
+      await callJson(url, {
+        body,
+        headers: { "webhook-id": id, "webhook-timestamp": timestamp, "webhook-signature": signature },
+      });
+      return id;
+    };
+    return { send: post, update: (_, message) => post(message) };
+  },
+});

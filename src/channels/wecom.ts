@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { defineChannel } from "./channel.js";
+import { inert } from "./escape.js";
+import { plainText } from "./message.js";
+import { postToRobot } from "./robots.js";
+import { secretUrl } from "./settings.js";
+
+const BLOCKED_MS = new Map([[45009, 60_000]]);
+
+export const wecom = defineChannel({
+  settings: z.object({ url: secretUrl.describe("The robot's webhook URL") }),
+  secretKeys: ["url"],
+  answeredBy: "link",
+  shape: { room: 1950, sizeOf: (text) => Buffer.byteLength(escape(text)), mostButtons: 0 },
+  rates: [{ requests: 18, perMs: 60_000 }],
+
+  connect: ({ url }) => ({
+    async send(message) {
+      await postToRobot(url, plainText(message, escape), BLOCKED_MS);
+      return message.key;
+    },
+  }),
+});
+
+/** `<@name>` and `<a>` work even in plain text, and there is no escape for them. */
+function escape(text: string): string {
+  return inert(text).replaceAll("<", "＜");
+}

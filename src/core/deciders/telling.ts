@@ -1,0 +1,33 @@
+import type { Decision } from "../facts.js";
+import type { TaskId } from "../ids.js";
+import type { Task } from "../rows.js";
+import type { State } from "../state.js";
+import { notify, resolveNotice } from "./cards.js";
+
+// The notices that a task's end gives, as its rule's `tell` says.
+
+export function* tellFailure(state: State, { id: task, rule }: Task, error?: string): Decision {
+  const { failures = 1, rule: definition } = state.get("rules", rule);
+  yield* resolveNotice(state, `recovered:${rule}`);
+  if (definition.tell !== "never")
+    yield* notify(state, { about: "task-failed", error, failures }, { task, rule }, `failed:${rule}`);
+}
+
+/** One failure was about one task, and its notice stays. A run of them was about the rule. */
+export function* tellRecovery(state: State, { id: task, rule }: Task): Decision {
+  const { failures = 0, rule: definition } = state.get("rules", rule);
+  if (failures < 2) return;
+  yield* resolveNotice(state, `failed:${rule}`);
+  if (definition.tell !== "never")
+    yield* notify(state, { about: "recovered", failures }, { task, rule }, `recovered:${rule}`);
+}
+
+/** Each result is a new card, so that it makes a sound. It replaces the subject's last, so that they do not pile up. */
+export function* tellResult(state: State, task: TaskId, outcome: "done" | "nothing"): Decision {
+  const { rule, subject, scheduled, summary, clone } = state.get("tasks", task);
+  if (state.get("rules", rule).rule.tell !== "always") return;
+  const key = subject === undefined ? undefined : `result:${JSON.stringify([rule, subject])}`;
+  if (key) yield* resolveNotice(state, key, "superseded");
+  const result = { outcome, subject: scheduled ? undefined : subject, summary, branch: clone?.branch };
+  yield* notify(state, { about: "result", ...result }, { task, rule }, key);
+}

@@ -1,0 +1,56 @@
+import type { ChannelKind } from "../../channels/channel.js";
+import type { Message } from "../../channels/message.js";
+import { approversOf, policyOf, type Copy } from "../../core/outbox.js";
+import type { Card } from "../../core/rows.js";
+import { settingsOf } from "../../core/state.js";
+import { createMask } from "../../text/mask.js";
+import { messageOf } from "../../views/message.js";
+import type { Engine } from "../engine.js";
+import { cardToken } from "../links.js";
+import { confidentialValues } from "../rules.js";
+import { Signer } from "../signer.js";
+
+/** A copy's message, with just the ways to answer that its channel's readers may have. */
+export function addressedMessage(
+  engine: Engine,
+  copy: Copy,
+  { answeredBy, shape }: ChannelKind,
+  isListening: boolean,
+): Message {
+  const { state } = engine.store;
+  const card = state.get("cards", copy.card);
+  const { channel } = state.get("channels", copy.channel);
+  const isReaderApprover = approversOf(state, card, channel).includes(channel.approvers[0] ?? "");
+  const hasButtons = { presser: true, reader: isReaderApprover, owner: isListening, link: false }[answeredBy];
+  // A card's link works for whoever holds it, so it must not reach anyone whom a list of approvers would refuse.
+  const hasOwnLink =
+    answeredBy === "link" ? !policyOf(state, card).approvers : answeredBy === "reader" && isReaderApprover;
+  const { publicUrl } = settingsOf(state);
+  const link = hasOwnLink
+    ? {
+        label: card.topic.kind === "notice" ? "Open" : "Answer",
+        url: `${publicUrl}/c/${cardToken(engine, card, copy.channel)}`,
+      }
+    : { label: "Open the inbox", url: `${publicUrl}/` };
+  return messageOf(state, copy, {
+    shape: hasButtons ? shape : { ...shape, mostButtons: 0 },
+    mask: createMask(confidentialValues(state, engine.machine.secrets)),
+    valueOf: (position) => `${copy.id}.${position}.${new Signer(engine.home).sign(...claimsOf(copy, card, position))}`,
+    link: publicUrl === undefined || answeredBy === "owner" ? undefined : link,
+  });
+}
+
+/** Nothing if this home never made such a button. */
+export function readButton({ home, store }: Engine, value: string): { copy: Copy; position: number } | undefined {
+  const [, id, position, signature = ""] = /^(\d{1,15})\.(\d{1,3})\.([\w-]+)$/.exec(value) ?? [];
+  const copy = id === undefined ? undefined : store.state.find("copies", Number(id));
+  const isOurs =
+    copy &&
+    new Signer(home).verify(signature, ...claimsOf(copy, store.state.get("cards", copy.card), Number(position)));
+  return isOurs ? { copy, position: Number(position) } : undefined;
+}
+
+/** The time keeps an old button from answering the card that has its id in a new or restored log. */
+function claimsOf(copy: Copy, card: Card, position: number): (string | number)[] {
+  return ["button", copy.id, card.id, card.openedAt, position];
+}

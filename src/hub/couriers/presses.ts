@@ -1,0 +1,65 @@
+import type { ChannelKind, Press, Receipt } from "../../channels/channel.js";
+import { approversOf, type Copy } from "../../core/outbox.js";
+import type { Channel } from "../../core/rules.js";
+import { copiesByRef } from "../../store/queries.js";
+import { AutoloopError } from "../../text/errors.js";
+import { revealHidden } from "../../text/hidden.js";
+import { quoted, shorten } from "../../text/phrases.js";
+import type { Hub } from "../hub.js";
+import { addressedMessage, readButton } from "./addressing.js";
+
+/** Turns a press into an answer, if it is an approver's. It throws only if the answer could not be stored. */
+export async function takePress(
+  hub: Hub,
+  heard: Channel,
+  kind: ChannelKind,
+  press: Press,
+): Promise<Receipt | undefined> {
+  const { engine } = hub;
+  const { state } = engine.store;
+  const { copy, position = 0 } =
+    "value" in press ? (readButton(engine, press.value) ?? {}) : { copy: repliedTo(hub, heard, press.replyTo) };
+  // Channels that share a bot share its answers, so this may be another's.
+  const channel = copy?.use === heard.use ? state.find("channels", copy.channel)?.channel : undefined;
+  if (!copy || channel?.use !== heard.use) {
+    return "value" in press ? refuse("This button is not from this autoloop, or its channel is gone.") : undefined;
+  }
+
+  const card = state.get("cards", copy.card);
+  const { id = "", name } = kind.answeredBy === "reader" ? { id: channel.approvers[0] } : (press.user ?? {});
+  if (kind.answeredBy !== "owner" && !approversOf(state, card, channel).includes(id)) {
+    engine.warn(
+      `${quoted(shorten(id, 100))} tried to answer ${card.id} in ${quoted(channel.name)}, and is not one of its "approvers".`,
+    );
+    return refuse(`You may not answer this. Your id, ${id}, is not among its "approvers".`);
+  }
+  if (position === 0 && card.state === "open" && card.topic.kind !== "question" && card.topic.kind !== "notice") {
+    return refuse(`Words do not answer ${card.id}. Press a button.`);
+  }
+
+  const by =
+    kind.answeredBy === "owner" ? channel.name : `${channel.name}:${id}${name ? ` (${shorten(name, 40)})` : ""}`;
+  const receipt = await hub.answer(card.id, { by, option: position || undefined, text: press.text }).then(
+    () => ({ isAccepted: true, text: card.topic.kind === "notice" ? "Dismissed." : "Answered." }),
+    (error: unknown) => {
+      if (!(error instanceof AutoloopError) || error.kind === "storage") throw error;
+      return refuse(error.message);
+    },
+  );
+  const isClosed = state.get("cards", card.id).state !== "open";
+  return { ...receipt, message: isClosed ? addressedMessage(engine, copy, kind, true) : undefined };
+}
+
+/** Two bots in one private chat number their messages apart, so a message is known only by the bot that sent it. */
+function repliedTo({ engine }: Hub, heard: Channel, ref: string): Copy | undefined {
+  const secretsOf = ({ secrets }: Channel) =>
+    JSON.stringify(Object.values(secrets).map((each) => engine.machine.secrets.resolve(each)));
+  return copiesByRef(engine.store, ref).find((copy) => {
+    const row = engine.store.state.find("channels", copy.channel);
+    return row && secretsOf(row.channel) === secretsOf(heard);
+  });
+}
+
+function refuse(text: string): Receipt {
+  return { isAccepted: false, text: revealHidden(shorten(text, 500)) };
+}

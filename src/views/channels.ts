@@ -1,0 +1,32 @@
+import type { ChannelRow, Copy } from "../core/outbox.js";
+import type { State } from "../core/state.js";
+import { countDueCopies, firstRefusedCopy } from "../store/queries.js";
+import type { Store } from "../store/store.js";
+import { quoted } from "../text/phrases.js";
+import { iso } from "./items.js";
+import { describeTrouble } from "../wording/messages.js";
+
+export interface ChannelView {
+  name: string;
+  use: string;
+  /** Messages that are still to be sent or updated. */
+  waiting: number;
+  /** What keeps cards from going out or answers from coming in. */
+  error?: string;
+  retryAt?: string;
+}
+
+export function channelView(store: Store, { id, channel, outage, trouble }: ChannelRow): ChannelView {
+  const waiting = countDueCopies(store, id);
+  const { error = trouble && describeTrouble(trouble), retryAt } =
+    (waiting > 0 && (outage ?? firstRefusedCopy(store, id))) || {};
+  return { name: id, use: channel.use, waiting, error, retryAt: retryAt === undefined ? undefined : iso(retryAt) };
+}
+
+/** What became of a copy, or nothing if it never had to be sent. */
+export function describeCopy(state: State, { channel, ref, due, error }: Copy): string | undefined {
+  if (due === undefined) return ref === undefined ? undefined : `It was sent to ${quoted(channel)}`;
+  const { outage, trouble } = state.get("channels", channel);
+  const cause = error ?? outage?.error ?? (trouble?.with === "settings" ? trouble.error : undefined);
+  return `It is still to be ${ref === undefined ? "sent to" : "updated in"} ${quoted(channel)}${cause ? `: ${cause}` : ""}`;
+}

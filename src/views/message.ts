@@ -1,0 +1,134 @@
+import { cut, fit, type Wish } from "../channels/fit.js";
+import type { Button, Message, Shape } from "../channels/message.js";
+import { revisionOf, type Copy } from "../core/outbox.js";
+import type { Card } from "../core/rows.js";
+import type { State } from "../core/state.js";
+import { revealHidden } from "../text/hidden.js";
+import type { Mask } from "../text/mask.js";
+import { shorten } from "../text/phrases.js";
+import { describeClosing, sentence } from "../wording/cards.js";
+import { describeOrigin, describeVerdict, howElseToAnswer } from "../wording/messages.js";
+import { cardView, type CardView } from "./items.js";
+
+const LONGEST_LABEL = 30;
+const TONES = new Map<string, Button["tone"]>([
+  ["approve", "primary"],
+  ["reject", "danger"],
+  ["continue", "primary"],
+  ["stop", "danger"],
+]);
+
+export interface Addressing {
+  shape: Shape;
+  mask: Mask;
+  /** The value of the button for an option, from 1. With 0 it dismisses a notice, or carries typed text. */
+  valueOf(position: number): string;
+  link?: Message["link"];
+}
+
+/** A card as it should now stand in one channel. */
+export function messageOf(state: State, copy: Copy, to: Addressing): Message {
+  const card = state.get("cards", copy.card);
+  const { shape, mask } = to;
+  const view = mask(cardView(card));
+  const isOpen = card.state === "open";
+  const link = isOpen ? to.link : undefined;
+  const title = cut(oneLine(view.title), Math.min(200, shape.room / 4), shape.sizeOf) ?? card.id;
+  const room = shape.room - shape.sizeOf(title) - (link ? link.url.length + link.label.length + 10 : 0);
+
+  const { essential, rest } = wishesOf(state, card, view, mask);
+  const isApprovable =
+    view.command === undefined || (isExact(card, view, shape) && essential.every(fit(essential, room, shape).isWhole));
+  const offered = isOpen ? buttonsOf(view, to) : [];
+  const buttons = offered.filter((_, index) => index < shape.mostButtons && (isApprovable || index > 0));
+  const textValue = isOpen && view.kind === "question" && shape.takesText ? to.valueOf(0) : undefined;
+  const needsOtherWay =
+    isOpen && view.kind !== "notice" && (buttons.length < offered.length || (buttons.length === 0 && !textValue));
+  const hint = needsOtherWay && howElseToAnswer(view, { hasLink: link !== undefined, isCut: !isApprovable });
+  const listsOptions =
+    isOpen &&
+    view.kind === "question" &&
+    offered.some((button, index) => !buttons.includes(button) || button.label !== view.options[index]);
+  const options =
+    listsOptions && view.options.map((option, index) => `${index + 1}. ${shorten(oneLine(option), 200)}`).join("\n");
+  const [first, last] = [
+    wish(-1, !isOpen && sentence(revealHidden(shorten(mask(describeClosing(card)), 150)))),
+    wish(-1, hint),
+  ];
+
+  return {
+    key: `${card.id}-${card.openedAt.toString(36)}-${copy.id}-${revisionOf(card)}`,
+    kind: view.kind,
+    occasion: !isOpen ? "closed" : copy.ref !== undefined ? "updated" : copy.isReminder ? "reminded" : "opened",
+    heading: `${isOpen ? "" : "Closed: "}${isOpen && copy.isReminder ? "Reminder: " : ""}${sentence(view.kind)} ${card.id}`,
+    title,
+    parts: fit([...first, ...essential, ...wish(1, options), ...rest, ...last], room, shape).parts,
+    buttons,
+    textValue,
+    link,
+    card: view,
+  };
+}
+
+/** What the agent wrote comes after the command, so that it cannot pose as the command. */
+function wishesOf(state: State, card: Card, view: CardView, mask: Mask): { essential: Wish[]; rest: Wish[] } {
+  const { command, cwd = "", env = [], text, reason, why, diffstat, expiresAt } = view;
+  const task = card.task && state.get("tasks", card.task);
+  const origin = [
+    describeOrigin(state, card),
+    card.topic.kind !== "notice" && task && describeVerdict(task),
+    expiresAt && `Expires ${expiresAt.slice(0, 16).replace("T", " ")} UTC`,
+  ];
+  const context = wish(4, origin.flatMap((line) => (line ? shorten(oneLine(mask(line)), 300) : [])).join("\n"));
+  if (command === undefined) return { essential: wish(2, text && revealHidden(text)), rest: context };
+  const place = `In ${revealHidden(cwd).replaceAll("\n", "\\n")}${env.length > 0 ? `, with ${env.join(", ")}` : ""}`;
+  return {
+    essential: [...wish(0, revealHidden(command), true), ...wish(0, place), ...wish(0, text && revealHidden(text))],
+    rest: [
+      ...wish(
+        2,
+        [`Held: ${oneLine(reason ?? "")}`, why && `The agent says: ${shorten(oneLine(why), 600)}`]
+          .filter(Boolean)
+          .join("\n"),
+      ),
+      ...wish(5, diffstat && revealHidden(diffstat), true),
+      ...context,
+    ],
+  };
+}
+
+/** Whether the command will be seen as it is. A secret named after the card was opened masks part of it. */
+function isExact({ topic }: Card, { command = "" }: CardView, { longestCommand }: Shape): boolean {
+  if (topic.kind !== "approval" || topic.proposal.command !== command) return false;
+  const shown = revealHidden(command);
+  return (
+    !longestCommand || (shown.length <= longestCommand.characters && shown.split("\n").length <= longestCommand.lines)
+  );
+}
+
+function buttonsOf({ kind, options }: CardView, to: Addressing): Button[] {
+  if (kind === "notice") return [{ label: "Dismiss", value: to.valueOf(0) }];
+  const isLong = options.some(
+    (option) =>
+      oneLine(option) === "" ||
+      to.shape.sizeOf(oneLine(option)) > 2 * LONGEST_LABEL ||
+      oneLine(option).length > LONGEST_LABEL,
+  );
+  return options.map((option, index) => {
+    const value = to.valueOf(index + 1);
+    if (kind !== "question") return { label: sentence(option), value, tone: TONES.get(option) };
+    const numbered = shorten(`${index + 1}. ${oneLine(option)}`, LONGEST_LABEL);
+    return {
+      label: isLong ? (cut(numbered, 2 * LONGEST_LABEL, to.shape.sizeOf) ?? String(index + 1)) : oneLine(option),
+      value,
+    };
+  });
+}
+
+function wish(rank: number, text: string | false | undefined, isCode?: boolean): Wish[] {
+  return text && text.trim() !== "" ? [{ rank, text, isCode }] : [];
+}
+
+function oneLine(text: string): string {
+  return revealHidden(text.replaceAll(/\s+/g, " ").trim());
+}

@@ -1,0 +1,36 @@
+import type { Card, Task } from "../core/rows.js";
+import type { State } from "../core/state.js";
+import { quoted } from "../text/phrases.js";
+import type { Trouble } from "../core/outbox.js";
+
+/** Where a card comes from, in one line. */
+export function describeOrigin(state: State, { rule, task }: Card): string {
+  const [first] = task ? state.deliveriesAfter(task, 0, 1) : [];
+  const event = first && state.get("events", first.event);
+  const isOutside = event && event.source !== "cron" && event.type !== "run";
+  const cause =
+    isOutside &&
+    [event.type, event.subject && `on ${event.subject}`, event.actor && `by ${event.actor}`].filter(Boolean).join(" ");
+  return [rule !== undefined && `Rule ${quoted(rule)}`, task, cause].filter(Boolean).join(" · ");
+}
+
+export function describeVerdict({ evidence }: Task): string | undefined {
+  return evidence && (evidence.exitCode === 0 ? "Verify passed" : `Verify failed with code ${evidence.exitCode}`);
+}
+
+/** For a message whose buttons are not enough. It never suggests approving what was not shown. */
+export function howElseToAnswer(
+  { id, kind, options }: { id: string; kind: string; options: string[] },
+  { hasLink, isCut }: { hasLink: boolean; isCut: boolean },
+): string | undefined {
+  if (isCut)
+    return `Too long to approve here. Read it whole ${hasLink ? "at the link" : "in the inbox"}, or with: autoloop why ${id}`;
+  if (hasLink) return undefined;
+  const answer =
+    kind !== "question" ? `${options[0]} (or ${options[1]})` : options.length > 0 ? "NUMBER" : "--text '…'";
+  return `Answer in the inbox, or with: autoloop answer ${id} ${answer}`;
+}
+
+export function describeTrouble(trouble: Trouble): string {
+  return trouble.with === "answers" ? `answers cannot come in: ${trouble.error}` : trouble.error;
+}

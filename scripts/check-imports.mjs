@@ -4,27 +4,34 @@ import { dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const LAYERS =
-  "core text system wording gate sandbox workspace sources agents channels config store runner views hub loop http cli index.ts".split(
+  "core text system wording gate sandbox workspace sources agents channels config store runner views hub loop http cli index.ts web".split(
     " ",
   );
 
 /** Imports that the order allows, but that would break a promise. */
 const FORBIDDEN = { runner: ["store"], agents: ["sources"], store: ["config", "agents", "sources"] };
 
+/** The folders whose code may be bundled into a page. */
+const IN_BROWSERS = ["web", "text", "wording"];
+
 const source = process.argv[2] ?? fileURLToPath(new URL("../src", import.meta.url));
-const files = readdirSync(source, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".ts"));
+const files = readdirSync(source, { recursive: true, encoding: "utf8" }).filter((file) => /\.tsx?$/.test(file));
 const faults = files.flatMap((file) => {
   const [layer] = file.split(sep);
   if (!LAYERS.includes(layer)) return [`${file}: add "${layer}" to the layers in scripts/check-imports.mjs`];
-  const imports = readFileSync(join(source, file), "utf8").matchAll(/(?:\bfrom |^import |\bimport\()"([^"\s]+)"[;)]/gm);
+  const text = readFileSync(join(source, file), "utf8");
+  // Types leave nothing in the bundle, so a page may take them from anywhere.
+  const code = layer === "web" ? text.replaceAll(/^import type [^;]+;/gm, "") : text;
+  const imports = code.matchAll(/(?:\bfrom |^import |\bimport\()"([^"\s]+)"[;)]/gm);
   return [...imports].flatMap(([, target]) =>
     isAllowed(file, layer, target) ? [] : `${file}: may not import ${target}`,
   );
 });
 
 function isAllowed(file, layer, target) {
-  if (!target.startsWith(".")) return layer !== "core";
+  if (!target.startsWith(".")) return layer === "web" ? /^preact(\/|$)/.test(target) : layer !== "core";
   const [other] = join(dirname(file), target).replace(/\.js$/, ".ts").split(sep);
+  if (layer === "web") return IN_BROWSERS.includes(other);
   const rank = LAYERS.indexOf(other);
   return rank !== -1 && rank <= LAYERS.indexOf(layer) && !FORBIDDEN[layer]?.includes(other);
 }

@@ -18,9 +18,10 @@ whenChanged("node_modules", ["package-lock.json"], process.versions.modules, () 
 });
 
 const sources = readdirSync(join(root, "src"), { recursive: true }).map((file) => join("src", file));
-whenChanged("dist", [...sources, "tsconfig.json", "package-lock.json"], "", () => {
+whenChanged("dist", [...sources, "scripts/ready.mjs", "tsconfig.json", "package-lock.json"], "", () => {
   rmSync(join(root, "dist"), { recursive: true, force: true });
   run(join(root, "node_modules/.bin/tsc"), [], root);
+  bundleWeb();
   chmodSync(join(root, "dist/cli/main.js"), 0o755);
 });
 
@@ -30,6 +31,21 @@ if (process.argv.includes("--agents")) {
     console.error("Installing the pinned agent CLIs.");
     run("npm", ["ci", "--ignore-scripts"], join(root, agents));
   });
+}
+
+/** Preact is bundled in, so the installed package needs neither it nor esbuild. */
+function bundleWeb() {
+  const entries = ["app=src/web/main.tsx", "sign-in=src/web/sign-in.ts"];
+  const styles = ["app", "link", "lone"].map((name) => `${name}=src/web/styles/${name}.css`);
+  const options = [
+    "--bundle",
+    "--minify",
+    "--format=esm",
+    "--target=es2023",
+    "--outdir=dist/web",
+    "--log-level=warning",
+  ];
+  run(join(root, "node_modules/.bin/esbuild"), [...entries, ...styles, ...options], root);
 }
 
 function whenChanged(output, inputs, extra, make) {

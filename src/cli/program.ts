@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { VERSION } from "../system/package.js";
 import type { GlobalOptions, Session } from "./session.js";
 
@@ -11,6 +11,7 @@ const load = {
   init: () => import("./commands/init.js"),
   lists: () => import("./commands/lists.js"),
   log: () => import("./commands/log.js"),
+  open: () => import("./commands/open.js"),
   serve: () => import("./commands/serve.js"),
   status: () => import("./commands/status.js"),
   try: () => import("./commands/try.js"),
@@ -118,6 +119,11 @@ export function createProgram(run: Run): Command {
   define("status", "what awaits you, what runs, what is held and why, and what it cost", "status").action(
     handle(async (session) => (await load.status()).status(session)),
   );
+  define("open", "sign in to the web inbox with a one-time link", "open --print")
+    .option("--print", "only print the link; do not start a browser")
+    .addOption(new Option("--token [scope]", "print a bearer token for scripts instead").choices(["api", "metrics"]))
+    .addOption(new Option("--revoke", "end every login, sign-in link and token").conflicts("token"))
+    .action(handle(async (session, options: object) => (await load.open()).open(session, options)));
   for (const noun of ["cards", "tasks", "rounds", "events", "lessons"] as const) {
     const command = define(
       noun,

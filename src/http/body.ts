@@ -17,7 +17,8 @@ export class BodyRefused extends Error {
 export class BodyReader {
   private bufferedBytes = 0;
 
-  read(request: IncomingMessage): Promise<Buffer> {
+  read(request: IncomingMessage, largestBytes = LARGEST_BODY_BYTES): Promise<Buffer> {
+    const tooLarge = `The body is over ${largestBytes / 1024 / 1024} MB.`;
     const chunks: Buffer[] = [];
     let bytes = 0;
     return new Promise<Buffer>((resolve, reject) => {
@@ -29,10 +30,10 @@ export class BodyReader {
         bytes += chunk.length;
         this.bufferedBytes += chunk.length;
         chunks.push(chunk);
-        if (bytes > LARGEST_BODY_BYTES) refuse(413, "The body is over 25 MB.");
+        if (bytes > largestBytes) refuse(413, tooLarge);
         else if (this.bufferedBytes > MOST_BUFFERED_BYTES) refuse(503, "Too many large bodies at once. Send it again.");
       };
-      if (Number(request.headers["content-length"]) > LARGEST_BODY_BYTES) return refuse(413, "The body is over 25 MB.");
+      if (Number(request.headers["content-length"]) > largestBytes) return refuse(413, tooLarge);
       if (request.destroyed) return refuse(400, "The body was cut off.");
       request.on("data", onData);
       request.once("end", () => resolve(Buffer.concat(chunks)));

@@ -1,11 +1,13 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { receiveHook, type Reception } from "../hub/hooks.js";
 import type { Hub } from "../hub/hub.js";
 import { within } from "../system/within.js";
 import { AutoloopError, codeOf, messageOf } from "../text/errors.js";
 import { BodyReader, BodyRefused } from "./body.js";
+import { failure, send, type Reply } from "./reply.js";
+import { Router } from "./router.js";
 
 const STATUS: Record<Reception["kind"], number> = {
   stored: 202,
@@ -24,12 +26,6 @@ const LISTEN_FAULTS = new Map([
 
 const CLOSE_GRACE_MS = 5000;
 
-interface Reply {
-  status: number;
-  body: unknown;
-  headers?: Record<string, string>;
-}
-
 export interface Listening {
   url: string;
   close(): Promise<void>;
@@ -42,9 +38,10 @@ export async function listen(
   onTrouble: (message: string) => void,
 ): Promise<Listening> {
   const bodies = new BodyReader();
+  const router = new Router(hub, host, bodies, onTrouble);
   const server = createServer({ headersTimeout: 15_000, requestTimeout: 60_000, connectionsCheckingInterval: 15_000 });
   server.on("request", (request, response) => {
-    void route(hub, request, bodies, onTrouble)
+    void route(hub, request, bodies, router, onTrouble)
       .catch((error: unknown) => {
         if (error instanceof BodyRefused) return failure(error.status, error.message);
         onTrouble(messageOf(error));
@@ -63,8 +60,11 @@ export async function listen(
   return {
     url: `http://${shownHost}:${(server.address() as AddressInfo).port}`,
     async close() {
+      router.close();
       await within(CLOSE_GRACE_MS, once(server.close(), "close"));
       server.closeAllConnections();
+      // A page may have come back during the wait, and the hub is about to close.
+      router.close();
     },
   };
 }
@@ -73,13 +73,15 @@ async function route(
   hub: Hub,
   request: IncomingMessage,
   bodies: BodyReader,
+  router: Router,
   onTrouble: (message: string) => void,
 ): Promise<Reply> {
   const [path = ""] = (request.url ?? "").split("?");
+  // These two come before the router and its checks, so that they work behind any proxy.
   if (path === "/healthz") return { status: 200, body: { ok: true } };
 
   const source = decode(/^\/hooks\/([^/]+)\/?$/.exec(path)?.[1]);
-  if (source === undefined) return failure(404, "No such route. Events go to POST /hooks/SOURCE.");
+  if (source === undefined) return router.handle(request, path);
   if (request.method !== "POST") return { ...failure(405, "Events are sent with POST."), headers: { allow: "POST" } };
 
   const headers = request.headers as Record<string, string | undefined>;
@@ -90,24 +92,6 @@ async function route(
   }
   if (reception.kind !== "unknown-source") onTrouble(`A request to ${source} got ${status}: ${reception.message}`);
   return failure(status, status === 503 ? "It cannot be stored now. Send it again later." : reception.message);
-}
-
-function send(request: IncomingMessage, response: ServerResponse, { status, body, headers }: Reply): void {
-  const text = `${JSON.stringify(body)}\n`;
-  response.writeHead(status, {
-    "content-type": "application/json",
-    "content-length": Buffer.byteLength(text),
-    "x-content-type-options": "nosniff",
-    ...(status === 503 && { "retry-after": "10" }),
-    ...headers,
-  });
-  response.end(text);
-  // A sender that is cut off while still writing never reads the reply, so the rest is read and thrown away.
-  request.resume();
-}
-
-function failure(status: number, error: string): Reply {
-  return { status, body: { error } };
 }
 
 function decode(segment: string | undefined): string | undefined {

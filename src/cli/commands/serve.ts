@@ -1,6 +1,7 @@
 import { DEFAULT_LISTEN, LISTEN_HINT, parseListen } from "../../config/listen.js";
 import { settingsOf } from "../../core/state.js";
 import { listen } from "../../http/server.js";
+import { publishAddress } from "../../hub/address.js";
 import { sourcesWithoutSecret } from "../../hub/check.js";
 import { loadedSources } from "../../hub/rules.js";
 import { AutoloopError, messageOf } from "../../text/errors.js";
@@ -22,11 +23,13 @@ export async function serve(session: Session, options: { listen?: string }): Pro
 
   const warn = withoutRepeats((message) => session.warn(message));
   const server = await listen(hub, address, warn);
+  let withdrawAddress: (() => void) | undefined;
   try {
     signals.on("failure", (error) => warn(messageOf(error)));
     // Before the line that says it is ready, so that whoever waits for that line finds the clock running.
     const after = store.log.lastSeq();
     await hub.engine.begin();
+    withdrawAddress = publishAddress(hub.engine, server.url);
 
     const sources = loadedSources(store.state);
     if (session.json) session.out.json({ listening: server.url }, 0);
@@ -34,6 +37,7 @@ export async function serve(session: Session, options: { listen?: string }): Pro
     for (const { name, use } of session.json ? [] : sources) {
       session.out.line(dim(`  POST ${server.url}/hooks/${encodeURIComponent(name)}  (${use})`));
     }
+    if (!session.json) session.suggest("  The inbox", "open");
     for (const warning of sourcesWithoutSecret(sources, machine.secrets)) warn(warning);
 
     hub.subscribe(
@@ -45,6 +49,7 @@ export async function serve(session: Session, options: { listen?: string }): Pro
     );
     await stopping;
   } finally {
+    withdrawAddress?.();
     await server.close();
   }
   return 0;

@@ -1,0 +1,72 @@
+import type { FullCard } from "../../views/inbox.js";
+import { cardDetails, cardHeading, optionLabel, withPlainBreaks } from "../../wording/context.js";
+import type { Reply } from "../reply.js";
+import { contextFolds } from "./context.js";
+import { lonePage } from "./document.js";
+import { markup, type Content } from "./html.js";
+
+/** An answer that was not taken. */
+export interface Attempt {
+  text?: string;
+  fault: string;
+}
+
+const DEAD_LINKS = {
+  expired: { status: 410, title: "This link has expired" },
+  unknown: { status: 404, title: "This link does not work" },
+};
+
+/** One card, with no script. Its title tells nothing, because chats show it in a link's preview. */
+export function cardPage(card: FullCard, status: number, attempt?: Attempt): Reply {
+  const { id, kind, rule, subject, task, command, text, closing, expiresAt } = card;
+  const details = cardDetails(card);
+  const content = markup`<article class="card">
+<header class="card-head"><span class="kind ${kind}">${kind}</span>
+<span class="card-origin">${[rule, subject, task, id].filter(Boolean).join(" · ")}</span>
+<span class="card-time">${time(card.openedAt)}</span></header>
+<h1 class="card-title">${cardHeading(card)}</h1>
+${command !== undefined && markup`<pre class="command">${command.split("\n").map((line) => markup`<span>${line}</span>`)}</pre>`}
+${text && markup`<p class="${command === undefined ? "prose" : "prose caution"}">${withPlainBreaks(text)}</p>`}
+${details.length > 0 && markup`<dl class="details">${details.map(({ name, value }) => markup`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`}
+${contextFolds(card)}
+${closing ? outcome(closing, attempt) : form(card, attempt)}
+</article>
+${!closing && expiresAt && markup`<p class="aside">This card expires at ${time(expiresAt)}.</p>`}`;
+  return lonePage(status, `Card ${id}`, content, { style: "link.css" });
+}
+
+export function deadLinkPage(cause: keyof typeof DEAD_LINKS): Reply {
+  const { status, title } = DEAD_LINKS[cause];
+  const content = markup`<div class="sheet"><h1>${title}</h1>
+<p>If the card is still open, its owner can answer it in the inbox.</p>
+<pre class="command"><span>autoloop open</span></pre></div>`;
+  return lonePage(status, title, content, { style: "lone.css" });
+}
+
+/** The note is a textarea, since Enter in a one-line field would press the first button. */
+function form({ kind, options }: FullCard, attempt?: Attempt): Content {
+  const isOpenQuestion = kind === "question" && options.length === 0;
+  const label = isOpenQuestion ? "Your answer" : "Note (optional)";
+  const buttons = options.map((option, index) => {
+    const style = index === 0 && kind !== "question" ? "button primary" : "button";
+    return markup`<button class="${style}" name="option" value="${index + 1}">${optionLabel(kind, option)}</button>`;
+  });
+  return markup`<form class="answer" method="post">
+${attempt && markup`<p class="fault" role="alert">${attempt.fault}</p>`}
+${kind !== "notice" && markup`<label class="field">${label}<textarea name="text" rows="2">${attempt?.text}</textarea></label>`}
+<div class="choices">${buttons}
+${kind === "question" && markup`<button class="button ${isOpenQuestion ? "primary" : "quiet"}">${isOpenQuestion ? "Send" : "Send the note alone"}</button>`}
+${kind === "notice" && markup`<button class="button">Dismiss</button>`}
+</div></form>`;
+}
+
+function outcome(closing: string, attempt?: Attempt): Content {
+  return markup`<div class="answer">
+${attempt && markup`<p class="fault" role="alert">This card was already closed, so your answer was not taken.</p>`}
+<p class="closing" role="status">${closing}</p></div>`;
+}
+
+/** Without a script, the reader's time zone is unknown. */
+function time(instant: string): Content {
+  return markup`<time datetime="${instant}">${instant.slice(0, 16).replace("T", " ")} UTC</time>`;
+}

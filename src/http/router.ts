@@ -1,0 +1,102 @@
+import type { IncomingMessage } from "node:http";
+import { settingsOf } from "../core/state.js";
+import type { Hub } from "../hub/hub.js";
+import { Passes } from "../hub/passes.js";
+import { Pulse } from "../hub/pulse.js";
+import { AutoloopError, messageOf, type ErrorKind } from "../text/errors.js";
+import { Metrics } from "../views/metrics.js";
+import { BodyRefused, type BodyReader } from "./body.js";
+import { identify, isOwnHost, isOwnOrigin } from "./guard.js";
+import { policy } from "./pages/document.js";
+import { signInPage } from "./pages/sign-in.js";
+import { failure, type Reply } from "./reply.js";
+import type { Route, Services } from "./route.js";
+import { API_ROUTES } from "./routes/api.js";
+import { APP_ROUTES } from "./routes/app.js";
+import { LINK_ROUTES } from "./routes/link.js";
+import { Streams } from "./streams.js";
+
+/** Every route but `/healthz` and `/hooks`. */
+export const ROUTES: Route[] = [...APP_ROUTES, ...API_ROUTES, ...LINK_ROUTES];
+
+const LARGEST_REQUEST_BYTES = 1024 * 1024;
+const STATUS: Record<ErrorKind, number> = { usage: 400, rules: 400, refused: 409, storage: 503 };
+
+const HEADERS = {
+  "cache-control": "no-store",
+  "content-security-policy": policy(),
+  // A card's link is a secret, so no path is passed on. `no-referrer` would make its form's Origin "null".
+  "referrer-policy": "strict-origin",
+  "cross-origin-resource-policy": "same-origin",
+  "x-robots-tag": "noindex",
+};
+
+/** Checks a request's host, origin and credentials, in that order, before its route sees it. */
+export class Router {
+  private readonly services: Services;
+
+  constructor(
+    hub: Hub,
+    private readonly listenHost: string,
+    private readonly bodies: BodyReader,
+    private readonly onTrouble: (message: string) => void,
+  ) {
+    const { engine } = hub;
+    const passes = new Passes(engine.home, engine.now);
+    this.services = { hub, passes, streams: new Streams(new Pulse(engine)), metrics: new Metrics() };
+  }
+
+  async handle(request: IncomingMessage, path: string): Promise<Reply> {
+    const reply = await this.dispatch(request, path).catch((error: unknown) => this.explain(error));
+    const challenge = reply.status === 401 && { "www-authenticate": "Bearer" };
+    return { ...reply, headers: { ...HEADERS, ...challenge, ...reply.headers } };
+  }
+
+  close(): void {
+    this.services.streams.close();
+  }
+
+  private async dispatch(request: IncomingMessage, path: string): Promise<Reply> {
+    const found = findRoute(request.method, path);
+    if (!found) return failure(404, "No such route. Events go to POST /hooks/SOURCE.");
+    const { route, id } = found;
+
+    const { publicUrl } = settingsOf(this.services.hub.engine.store.state);
+    if (!isOwnHost(request, this.listenHost, publicUrl)) {
+      return failure(403, 'autoloop does not answer to this host name. To use it, set "publicUrl" in the rules.');
+    }
+    if (
+      route.method === "POST" &&
+      request.headers.origin !== undefined &&
+      !isOwnOrigin(request, route.access, publicUrl)
+    ) {
+      return failure(403, 'This came from another site. If that is your own proxy, set "publicUrl" in the rules.');
+    }
+    const by = identify(request, route.access, this.services);
+    if (by === undefined && route.access === "page") return signInPage();
+    if (by === undefined || (route.method === "POST" && !isOwnOrigin(request, route.access, publicUrl))) {
+      return failure(401, "Sign in with `autoloop open`, or send a bearer token from `autoloop open --token`.");
+    }
+
+    const query = Object.fromEntries(new URLSearchParams(request.url?.slice(path.length)));
+    const text = async () => (await this.bodies.read(request, LARGEST_REQUEST_BYTES)).toString();
+    return route.handle({ ...this.services, request, id, query, by, text });
+  }
+
+  private explain(error: unknown): Reply {
+    if (error instanceof BodyRefused) return failure(error.status, error.message);
+    if (error instanceof AutoloopError) return failure(STATUS[error.kind], error.message);
+    this.onTrouble(messageOf(error));
+    return failure(500, "That failed. `autoloop serve` has printed why.");
+  }
+}
+
+function findRoute(method: string | undefined, path: string): { route: Route; id: string } | undefined {
+  const given = path.split("/");
+  for (const route of ROUTES) {
+    const parts = route.path.split("/");
+    const fits = parts.length === given.length && parts.every((part, index) => part === ":id" || part === given[index]);
+    if (fits && route.method === method) return { route, id: given[parts.indexOf(":id")] ?? "" };
+  }
+  return undefined;
+}

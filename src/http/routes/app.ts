@@ -1,0 +1,33 @@
+import { LIFE_MS } from "../../hub/passes.js";
+import { cookiesOf, setCookie } from "../guard.js";
+import { appPage, asset } from "../pages/document.js";
+import { signInPage } from "../pages/sign-in.js";
+import { failure, type Reply } from "../reply.js";
+import type { Call, Route } from "../route.js";
+
+export const APP_ROUTES: Route[] = [
+  { method: "GET", path: "/", access: "page", handle: appPage },
+  file("app.js", "text/javascript"),
+  file("app.css", "text/css"),
+  { method: "GET", path: "/login", access: "ticket", handle: signInPage },
+  { method: "POST", path: "/api/login", access: "ticket", handle: signIn },
+  { method: "POST", path: "/api/logout", access: "owner", handle: signOut },
+];
+
+function file(name: string, type: string): Route {
+  return { method: "GET", path: `/${name}`, access: "page", handle: () => ({ status: 200, type, text: asset(name) }) };
+}
+
+/** The ticket is in a header, so that no stranger's body is ever read. */
+function signIn({ request, hub, passes }: Call): Reply {
+  const ticket = request.headers["autoloop-ticket"];
+  const login = typeof ticket === "string" ? passes.redeem(ticket) : undefined;
+  if (!login) return failure(401, "This link has been used or has expired.");
+  const headers = setCookie(request, hub.engine.home, login.cookie, LIFE_MS.login);
+  return { status: 200, body: { key: login.key }, headers };
+}
+
+function signOut({ request, hub: { engine }, passes }: Call): Reply {
+  for (const cookie of cookiesOf(request, engine.home)) passes.revoke(cookie);
+  return { status: 200, body: {}, headers: setCookie(request, engine.home, "", 0) };
+}

@@ -1,0 +1,99 @@
+import { createHash, randomBytes } from "node:crypto";
+import { readdirSync, rmSync, unlinkSync } from "node:fs";
+import { join } from "node:path";
+import { readIfPresent, syncFolder, writeAtomically } from "../system/files.js";
+import { makeFolder, type Home } from "../system/home.js";
+import { codeOf } from "../text/errors.js";
+
+const DAY_MS = 86_400_000;
+
+/** A `ticket` buys one `login`, which is a browser's. The other two are bearer tokens. */
+export const LIFE_MS = { ticket: 600_000, login: 30 * DAY_MS, api: 365 * DAY_MS, metrics: 365 * DAY_MS };
+
+export type PassKind = keyof typeof LIFE_MS;
+
+interface Pass {
+  kind: PassKind;
+  expiresAt: number;
+  keyHash?: string;
+}
+
+/** A browser sends its cookies to every port of a host, so the cookie counts only with a key that it does not. */
+export interface Login {
+  cookie: string;
+  key: string;
+}
+
+/** What lets the owner in over HTTP. Each is one file, named by its secret's hash; the secret itself is kept nowhere. */
+export class Passes {
+  private readonly folder: string;
+
+  constructor(
+    home: Home,
+    private readonly now: () => number,
+  ) {
+    this.folder = home.path("passes");
+  }
+
+  issue(kind: PassKind, key?: string): { secret: string; expiresAt: number } {
+    for (const name of this.names()) if (!this.read(name)) rmSync(join(this.folder, name), { force: true });
+    const secret = newSecret();
+    const pass: Pass = { kind, expiresAt: this.now() + LIFE_MS[kind], keyHash: key && hash(key) };
+    writeAtomically(join(this.folder, hash(secret)), JSON.stringify(pass));
+    return { secret, expiresAt: pass.expiresAt };
+  }
+
+  /** Nothing if it is unknown, revoked or expired. */
+  kindOf(secret: string): PassKind | undefined {
+    return this.read(hash(secret))?.kind;
+  }
+
+  isLogin({ cookie, key }: Login): boolean {
+    return this.read(hash(cookie))?.keyHash === hash(key);
+  }
+
+  redeem(ticket: string): Login | undefined {
+    if (this.kindOf(ticket) !== "ticket" || !this.revoke(ticket)) return undefined;
+    const key = newSecret();
+    return { cookie: this.issue("login", key).secret, key };
+  }
+
+  /** Of several that revoke one at once, only one is told that it did. */
+  revoke(secret: string): boolean {
+    try {
+      unlinkSync(join(this.folder, hash(secret)));
+    } catch (error) {
+      if (codeOf(error) === "ENOENT") return false;
+      throw error;
+    }
+    syncFolder(this.folder);
+    return true;
+  }
+
+  /** Says how many were still good. */
+  revokeAll(): number {
+    const names = this.names();
+    const good = names.filter((name) => this.read(name)).length;
+    for (const name of names) rmSync(join(this.folder, name), { force: true });
+    syncFolder(this.folder);
+    return good;
+  }
+
+  private names(): string[] {
+    return readdirSync(makeFolder(this.folder)).filter((name) => /^[\da-f]{64}$/.test(name));
+  }
+
+  private read(name: string): Pass | undefined {
+    const bytes = readIfPresent(join(this.folder, name));
+    const pass = bytes && (JSON.parse(bytes.toString()) as Pass);
+    return pass && pass.expiresAt > this.now() ? pass : undefined;
+  }
+}
+
+function newSecret(): string {
+  return randomBytes(32).toString("base64url");
+}
+
+function hash(secret: string): string {
+  return createHash("sha256").update(secret).digest("hex");
+}

@@ -1,0 +1,59 @@
+import { chainOf } from "../core/budgets.js";
+import type { CardId, ChainId, TaskId } from "../core/ids.js";
+import type { EventRow, Task } from "../core/rows.js";
+import { settingsOf } from "../core/state.js";
+import { emittedIn } from "../store/pages.js";
+import { eventView, type EventView, type Viewpoint } from "./items.js";
+
+const MOST_EVENTS = 60;
+
+export interface ChainEvent extends Pick<EventView, "id" | "source" | "type" | "subject" | "hops"> {
+  emittedBy?: TaskId;
+  /** The open card that holds it at the hop limit. */
+  heldBy?: CardId;
+  tasks: Pick<Task, "id" | "rule" | "state">[];
+}
+
+export interface ChainView {
+  id: ChainId;
+  /** Oldest first, so each comes after the one that caused it. */
+  events: ChainEvent[];
+  /** It has more events than these. */
+  isCut: boolean;
+  rounds: number;
+  limits: { hops: number; rounds: number };
+}
+
+/** The chain that an event belongs to. */
+export function findChain(from: Viewpoint, event: ChainId): ChainView | undefined {
+  const { state } = from.store;
+  const id = state.find("events", event)?.chain;
+  if (!id) return undefined;
+  const events = [state.get("events", id), ...emittedIn(from.store, id, MOST_EVENTS)];
+  const { rounds, extraHops, extraRounds } = chainOf(state, id);
+  const { limits } = settingsOf(state);
+  return {
+    id,
+    events: events.slice(0, MOST_EVENTS).map((each) => chainEvent(from, each)),
+    isCut: events.length > MOST_EVENTS,
+    rounds,
+    limits: { hops: limits.hops + extraHops, rounds: limits.chainRounds + extraRounds },
+  };
+}
+
+function chainEvent(from: Viewpoint, event: EventRow): ChainEvent {
+  const { state } = from.store;
+  const { id, source, type, subject, hops, tasks } = eventView(from, event);
+  return {
+    id,
+    source,
+    type,
+    subject,
+    hops,
+    emittedBy: event.round && state.get("rounds", event.round).task,
+    heldBy: event.heldBy && state.get("cards", event.heldBy).state === "open" ? event.heldBy : undefined,
+    tasks: tasks
+      .map((task) => state.get("tasks", task))
+      .map((row) => ({ id: row.id, rule: row.rule, state: row.state })),
+  };
+}

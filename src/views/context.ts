@@ -1,0 +1,75 @@
+import type { EventRow, Task } from "../core/rows.js";
+import { startOfBody } from "../store/pages.js";
+import { asText } from "../text/json.js";
+import { shorten, tail } from "../text/phrases.js";
+import { diffView, type DiffView } from "./diff.js";
+import { eventView, type EventView, type TaskView, type Viewpoint } from "./items.js";
+
+const LONGEST_PARSED_BODY = 500_000;
+const LONGEST_VALUE = 4000;
+const LONGEST_PATH = 200;
+
+/** The fields that tell a person what an event is about, wherever senders put them. */
+const TELLING = /^(?:[^.]+\.){0,2}(title|summary|body|text|message)$/;
+
+/** How much is sent: on a card among others, or on a page of its own. */
+export const EXTENTS = {
+  brief: { diffLines: 200, fields: 8, outputLength: 4000 },
+  whole: { diffLines: 10_000, fields: 200, outputLength: 30_000 },
+};
+
+export type Extent = (typeof EXTENTS)[keyof typeof EXTENTS];
+
+export interface EventContent extends EventView {
+  /** Its data by dotted paths, as a rule's `where` names them. Absent if the data is no longer stored. */
+  fields?: { path: string; value: string }[];
+  /** There is more data than `fields` shows. */
+  isCut: boolean;
+}
+
+/** What a person needs, besides the card, to decide on a task's work. */
+export interface Context {
+  diff?: DiffView;
+  verify?: NonNullable<TaskView["verify"]> & { output: string };
+  /** The event that began it. */
+  event?: EventContent;
+}
+
+export function contextOf(from: Viewpoint, { id, diffSeq, evidence }: Task, extent: Extent): Context {
+  const { state, log } = from.store;
+  const patch = diffSeq === undefined ? undefined : asText(log.body(diffSeq));
+  const [first] = state.deliveriesAfter(id, 0, 1);
+  return {
+    diff: patch === undefined ? undefined : diffView(patch, extent.diffLines),
+    verify: evidence && {
+      exitCode: evidence.exitCode,
+      commit: evidence.commit,
+      uncommitted: evidence.uncommitted,
+      output: tail(asText(log.body(evidence.outputSeq))?.trimEnd() ?? "", extent.outputLength),
+    },
+    event: first && eventContent(from, state.get("events", first.event), extent),
+  };
+}
+
+export function eventContent(from: Viewpoint, event: EventRow, extent: Extent): EventContent {
+  const view = eventView(from, event);
+  if (event.bytes > LONGEST_PARSED_BODY) {
+    const start = startOfBody(from.store, event.seq, LONGEST_VALUE);
+    return { ...view, fields: start === undefined ? undefined : [{ path: "data", value: `${start}…` }], isCut: true };
+  }
+  const data = from.store.log.body(event.seq);
+  if (data === undefined) return { ...view, isCut: false };
+
+  const all = leavesOf(data, "");
+  const fields = [...all.filter(({ path }) => TELLING.test(path)), ...all.filter(({ path }) => !TELLING.test(path))]
+    .slice(0, extent.fields)
+    .map(({ path, value }) => ({ path: path || "data", value: shorten(value, LONGEST_VALUE) }));
+  return { ...view, fields, isCut: all.length > fields.length };
+}
+
+function leavesOf(value: unknown, path: string): { path: string; value: string }[] {
+  if (typeof value !== "object" || value === null) return [{ path, value: String(value) }];
+  return Object.entries(value).flatMap(([key, inner]) =>
+    leavesOf(inner, shorten(path ? `${path}.${key}` : key, LONGEST_PATH)),
+  );
+}

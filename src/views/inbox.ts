@@ -1,0 +1,88 @@
+import type { CardId } from "../core/ids.js";
+import type { Card } from "../core/rows.js";
+import { openCardPage, openCardsAfter, type Page, type PageOptions } from "../store/pages.js";
+import { newest } from "../store/queries.js";
+import { describeClosing, sentence } from "../wording/cards.js";
+import { contextOf, eventContent, EXTENTS, type Context, type Extent } from "./context.js";
+import { cardView, type CardView, type Viewpoint } from "./items.js";
+import { statusOf, type Status } from "./status.js";
+
+const CARDS_SEARCHED_FOR_ANSWERS = 50;
+const ANSWERS_SHOWN = 5;
+
+/** The part of a card that changes while a page shows it. */
+export interface CardStanding {
+  id: CardId;
+  /** How often a notice has been given. */
+  times: number;
+  /** Once it is closed: who answered what, or why it was withdrawn. */
+  closing?: string;
+}
+
+/** A card with all that is needed to decide on the spot. */
+export interface FullCard extends CardView, CardStanding, Context {
+  subject?: string;
+  /** Whether another command may be approved in its place. */
+  isEditable: boolean;
+}
+
+export interface CardPage extends Page<FullCard> {
+  /** Cards after this one are news to whoever has this page. */
+  latest: CardId;
+}
+
+export type Overview = Omit<Status, "cards"> & {
+  answered: (CardStanding & Pick<CardView, "title">)[];
+};
+
+export function overviewOf(from: Viewpoint): Overview {
+  const { cards: _cards, ...status } = statusOf(from);
+  const answered = newest(from.store, "cards", { limit: CARDS_SEARCHED_FOR_ANSWERS })
+    .filter(({ state }) => state === "answered")
+    .toSorted((a, b) => (b.closedAt ?? 0) - (a.closedAt ?? 0))
+    .slice(0, ANSWERS_SHOWN);
+  return { ...status, answered: answered.map((card) => ({ ...standingOf(card), title: cardView(card).title })) };
+}
+
+/** With `after`, the cards that have opened since that one, oldest first. */
+export function cardPage(from: Viewpoint, { after, ...page }: PageOptions & { after?: CardId }): CardPage {
+  const { store } = from;
+  const { items, next }: Page<Card> = after
+    ? { items: openCardsAfter(store, after, page.limit) }
+    : openCardPage(store, page);
+  return {
+    items: items.map((card) => fullCard(from, card, EXTENTS.brief)),
+    next,
+    latest: `c${store.state.nextNumber("cards") - 1}`,
+  };
+}
+
+export function findCard(from: Viewpoint, id: CardId): FullCard | undefined {
+  const card = from.store.state.find("cards", id);
+  return card && fullCard(from, card, EXTENTS.whole);
+}
+
+export function standingsOf({ store }: Viewpoint, ids: CardId[]): CardStanding[] {
+  return ids.flatMap((id) => store.state.find("cards", id) ?? []).map(standingOf);
+}
+
+function standingOf(card: Card): CardStanding {
+  const closing = card.state === "open" ? undefined : sentence(describeClosing(card));
+  return { id: card.id, times: card.times, closing };
+}
+
+function fullCard(from: Viewpoint, card: Card, extent: Extent): FullCard {
+  const { state } = from.store;
+  const { topic } = card;
+  const task = card.task && state.get("tasks", card.task);
+  // The task has moved on since a card closed, and its later work is not what was decided on.
+  const context = task && card.state === "open" ? contextOf(from, task, extent) : {};
+  return {
+    ...cardView(card),
+    ...standingOf(card),
+    ...context,
+    ...("chain" in topic && { event: eventContent(from, state.get("events", topic.chain), extent) }),
+    subject: task?.subject,
+    isEditable: topic.kind === "approval" && (!topic.proposal.isTool || topic.proposal.input !== undefined),
+  };
+}

@@ -1,0 +1,47 @@
+import { isSchedule, type Access, type Rule } from "../core/rules.js";
+import { oneOf } from "../text/phrases.js";
+import { iso, type Viewpoint } from "./items.js";
+
+export interface RuleView {
+  name: string;
+  version: number;
+  /** Its schedule or its filter, in short. */
+  when: string;
+  isScheduled: boolean;
+  agents: string[];
+  cwd?: string;
+  access: Access;
+  /** By itself. All rules may be paused besides. */
+  paused: boolean;
+  nextRunAt?: string;
+  lastRunAt?: string;
+  /** How many of its tasks have failed since one last finished. */
+  failures: number;
+}
+
+export function listRules({ store: { state } }: Viewpoint): RuleView[] {
+  return state
+    .activeRules()
+    .filter(({ origin }) => origin !== "try")
+    .map(({ id, version, rule, lastRound, failures = 0 }) => {
+      const next = state.find("deadlines", `schedule:${id}`);
+      return {
+        name: id,
+        version,
+        when: describeWhen(rule),
+        isScheduled: isSchedule(rule.when),
+        agents: rule.agents.map(({ name }) => name),
+        cwd: rule.cwd,
+        access: rule.access,
+        paused: state.find("pauses", id) !== undefined,
+        nextRunAt: next && iso(next.at),
+        lastRunAt: lastRound && iso(state.get("rounds", lastRound).startedAt),
+        failures,
+      };
+    });
+}
+
+function describeWhen({ when }: Rule): string {
+  if (isSchedule(when)) return when.timezone ? `${when.cron} (${when.timezone})` : when.cron;
+  return `${when.source} sends ${when.types ? oneOf(when.types) : "any event"}`;
+}

@@ -1,0 +1,78 @@
+import type { ActionId, ChainId, EventId, RoundId, TaskId } from "../core/ids.js";
+import { hasEnded } from "../core/rows.js";
+import { RunFolder, type OutputPiece } from "../runner/folder.js";
+import { eventPage, taskPage, type Page, type PageOptions, type TaskFilter } from "../store/pages.js";
+import { roundsOf } from "../store/queries.js";
+import { contextOf, eventContent, EXTENTS, type Context, type EventContent } from "./context.js";
+import { cardView, eventView, roundView, taskView } from "./items.js";
+import type { CardView, EventView, RoundView, TaskView, Viewpoint } from "./items.js";
+import { fateOf, storyOf, type TaskStory } from "./story.js";
+
+const ROUNDS_SHOWN = 20;
+const OUTPUT_BYTES_AT_ONCE = 128_000;
+
+export interface TaskDetail extends TaskStory {
+  chain: ChainId;
+  hasEnded: boolean;
+  cards: CardView[];
+  /** Oldest first. */
+  latestRounds: RoundView[];
+  /** The round or action that is running. */
+  running?: RoundId | ActionId;
+}
+
+export interface EventDetail extends EventContent {
+  /** What was done with it, or why nothing was. */
+  notes: string[];
+}
+
+export function listTasks(from: Viewpoint, options: TaskFilter & PageOptions): Page<TaskView> {
+  const { items, next } = taskPage(from.store, options);
+  return { items: items.map((task) => taskView(from, task)), next };
+}
+
+export function listEvents(from: Viewpoint, options: PageOptions): Page<EventView> {
+  const { items, next } = eventPage(from.store, options);
+  return { items: items.map((event) => eventView(from, event)), next };
+}
+
+export function findTask(from: Viewpoint, id: TaskId): TaskDetail | undefined {
+  const { state } = from.store;
+  const [story] = storyOf(from, id)?.tasks ?? [];
+  if (!story) return undefined;
+  const task = state.get("tasks", id);
+  return {
+    ...story,
+    chain: task.chain,
+    hasEnded: hasEnded(task),
+    cards: task.waitingOn.map((card) => cardView(state.get("cards", card))),
+    latestRounds: roundsOf(from.store, id, ROUNDS_SHOWN).map(roundView),
+    running: state.runningJobs().find((job) => job.task === id)?.id,
+  };
+}
+
+export function findContext(from: Viewpoint, id: TaskId): Context | undefined {
+  const task = from.store.state.find("tasks", id);
+  return task && contextOf(from, task, EXTENTS.whole);
+}
+
+export function findEvent(from: Viewpoint, id: EventId): EventDetail | undefined {
+  const event = from.store.state.find("events", id);
+  return event && { ...eventContent(from, event, EXTENTS.whole), notes: fateOf(from, event) };
+}
+
+export function findRound({ store }: Viewpoint, id: RoundId): RoundView | undefined {
+  const round = store.state.find("rounds", id);
+  return round && roundView(round);
+}
+
+export function findOutput(
+  { store, home }: Viewpoint,
+  job: { round: RoundId } | { action: ActionId },
+  offset: number,
+): OutputPiece | undefined {
+  const row = "round" in job ? store.state.find("rounds", job.round) : store.state.find("actions", job.action);
+  if (row?.startedAt === undefined) return undefined;
+  const folder = new RunFolder(home.runFolder({ id: row.id, startedAt: row.startedAt }));
+  return folder.readOutputAfter(offset, OUTPUT_BYTES_AT_ONCE);
+}

@@ -1,0 +1,78 @@
+import { useEffect, useLayoutEffect } from "preact/hooks";
+import { plural } from "../text/phrases.js";
+import type { Overview } from "../views/inbox.js";
+import { isSignedOut } from "./api.js";
+import { onKey } from "./keys.js";
+import { OverviewContext } from "./overview.js";
+import { PAGES } from "./pages/pages.js";
+import { Dialogs } from "./parts/dialogs.js";
+import { Brand } from "./parts/icon.js";
+import { Navigation } from "./parts/navigation.js";
+import { Empty, Page } from "./parts/page.js";
+import { Toast } from "./parts/toast.js";
+import { place } from "./place.js";
+import { useQuery } from "./query.js";
+import { useShared } from "./shared.js";
+
+export function App() {
+  return useShared(isSignedOut) ? <SignedOut /> : <Shell />;
+}
+
+function Shell() {
+  const here = useShared(place);
+  const overview = useQuery<Overview>("overview").data;
+  const open = overview?.counts.cards ?? 0;
+
+  useLayoutEffect(() => {
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, []);
+  useEffect(() => {
+    document.title = open > 0 ? `(${open}) autoloop` : "autoloop";
+  }, [open]);
+  useLayoutEffect(() => scrollTo(0, 0), [here]);
+
+  const page = PAGES.find(({ section }) => section === here.section);
+  const [List, Item] = [page?.List, page?.Item];
+  return (
+    <OverviewContext.Provider value={overview}>
+      <Navigation current={page?.within ?? here.section} />
+      <main>
+        {here.id !== undefined && Item ? (
+          <Item key={here.id} id={here.id} query={here.query} />
+        ) : List ? (
+          <List query={here.query} />
+        ) : (
+          <Page title="Not found">
+            <Empty icon="search" title="There is no such page">
+              <a href="#/">Go to the inbox</a>
+            </Empty>
+          </Page>
+        )}
+        <p class="unseen" role="status">
+          {overview && plural(open, "open card")}
+        </p>
+        <Toast />
+      </main>
+      <Dialogs />
+    </OverviewContext.Provider>
+  );
+}
+
+function SignedOut() {
+  useEffect(() => {
+    document.title = "Sign in · autoloop";
+  }, []);
+  return (
+    <main class="lone">
+      <Brand />
+      <div class="sheet">
+        <h1>Sign in</h1>
+        <p>This browser's login has ended. Run this where autoloop is serving, and open the link that it prints.</p>
+        <pre class="command">
+          <span>autoloop open</span>
+        </pre>
+      </div>
+    </main>
+  );
+}

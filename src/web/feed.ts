@@ -1,0 +1,77 @@
+import { messageOf } from "../text/errors.js";
+import type { CardPage, CardStanding, FullCard } from "../views/inbox.js";
+import { get, withQuery } from "./api.js";
+import { oneAtATime } from "./query.js";
+import { Shared } from "./shared.js";
+
+export const MOST_ARRIVALS = 20;
+const MOST_SHOWN = 400;
+
+export interface Shown {
+  /** Counts the fresh starts. */
+  edition: number;
+  cards: FullCard[];
+  /** Those that opened after the page was read, oldest first. */
+  arrivals: FullCard[];
+  standings: Partial<Record<string, CardStanding>>;
+  /** The card after which to look for arrivals. */
+  latest: string;
+  next?: number;
+}
+
+/**
+ * The cards on the inbox page. By itself it never removes, reorders or rewrites one: a closed card keeps its place and
+ * a new one goes to the end, so no button moves under a finger. Only the user's own `restart` does.
+ */
+export class Feed {
+  readonly shown = new Shared<Shown | undefined>(undefined);
+  readonly error = new Shared<string | undefined>(undefined);
+  private wish?: "restart" | "more";
+
+  readonly sync = oneAtATime(async () => {
+    const [shown, wish] = [this.shown.value, this.wish];
+    this.wish = undefined;
+    try {
+      if (!shown || wish === "restart" || shown.cards.length === 0) this.shown.set(await firstPage(shown));
+      else this.shown.set(await caughtUp(wish === "more" ? await withMore(shown) : shown));
+      this.error.set(undefined);
+    } catch (error) {
+      this.error.set(messageOf(error));
+    }
+  });
+
+  ask(wish: "restart" | "more"): void {
+    this.wish = wish;
+    this.sync();
+  }
+}
+
+async function firstPage(before: Shown | undefined): Promise<Shown> {
+  const { items, next, latest } = await get<CardPage>("cards");
+  return { edition: (before?.edition ?? 0) + 1, cards: items, arrivals: [], standings: {}, latest, next };
+}
+
+async function withMore(shown: Shown): Promise<Shown> {
+  const { items, next } = await get<CardPage>(withQuery("cards", { before: shown.next }));
+  const cards = [...shown.cards, ...items.filter(isNotIn(shown))];
+  return { ...shown, cards, next: cards.length < MOST_SHOWN ? next : undefined };
+}
+
+async function caughtUp(shown: Shown): Promise<Shown> {
+  const open = [...shown.cards, ...shown.arrivals].map(({ id }) => id).filter((id) => !shown.standings[id]?.closing);
+  const limit = MOST_ARRIVALS - shown.arrivals.length;
+  const [standings, page] = await Promise.all([
+    open.length > 0 ? get<CardStanding[]>(withQuery("standings", { cards: open.join() })) : [],
+    limit > 0 ? get<CardPage>(withQuery("cards", { after: shown.latest, limit })) : undefined,
+  ]);
+  return {
+    ...shown,
+    arrivals: [...shown.arrivals, ...(page?.items.filter(isNotIn(shown)) ?? [])],
+    standings: { ...shown.standings, ...Object.fromEntries(standings.map((standing) => [standing.id, standing])) },
+    latest: page?.items.at(-1)?.id ?? shown.latest,
+  };
+}
+
+function isNotIn({ cards, arrivals }: Shown): (card: FullCard) => boolean {
+  return (card) => ![...cards, ...arrivals].some(({ id }) => id === card.id);
+}

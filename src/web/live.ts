@@ -1,0 +1,68 @@
+import type { Beat } from "../hub/pulse.js";
+import { isSignedOut, refresh, request } from "./api.js";
+import { Shared } from "./shared.js";
+
+/** Days turn and channels recover without a new fact. */
+const STALE_AFTER_MS = 15_000;
+/** The server sends a beat well within this. */
+const SILENCE_MS = 50_000;
+const RETRY_MS = [500, 1000, 2000, 5000];
+const HIDDEN_POLL_MS = 30_000;
+
+export const isConnected = new Shared(true);
+
+/** The lines of the latest beat that had any. */
+export const printed = new Shared<Beat["output"]>({});
+
+let current: AbortController | undefined;
+let timer: ReturnType<typeof setTimeout> | undefined;
+
+export function startLive(): void {
+  document.addEventListener("visibilitychange", () => connect(0));
+  addEventListener("online", () => connect(0));
+  connect(0);
+}
+
+function connect(failures: number): void {
+  current?.abort();
+  clearTimeout(timer);
+  if (isSignedOut.value) return;
+  // A browser opens only six connections to a server, so tabs in the background must not each hold one.
+  if (document.hidden) {
+    timer = setTimeout(() => (refresh(), connect(0)), HIDDEN_POLL_MS);
+    return;
+  }
+  const own = (current = new AbortController());
+  void follow(own.signal, () => (failures = 0)).catch(() => {
+    if (own.signal.aborted) return;
+    isConnected.set(false);
+    clearTimeout(timer);
+    timer = setTimeout(() => connect(failures + 1), RETRY_MS[failures] ?? RETRY_MS.at(-1));
+  });
+}
+
+/** Reads the stream with fetch, because an EventSource cannot send the key. It ends only by throwing. */
+async function follow(signal: AbortSignal, onBeat: () => void): Promise<never> {
+  const expectBeat = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => (isConnected.set(false), connect(0)), SILENCE_MS);
+  };
+  expectBeat();
+  const reader = (await request("live", { signal })).body?.pipeThrough(new TextDecoderStream()).getReader();
+  let shown = { seq: -1, at: 0 };
+  for (let unread = ""; ;) {
+    const chunk = await reader?.read();
+    if (!chunk || chunk.done) throw new Error("The stream ended.");
+    const messages = (unread + chunk.value).split("\n\n");
+    unread = messages.pop() ?? "";
+    for (const { seq, output } of messages.map((message) => JSON.parse(message.slice("data: ".length)) as Beat)) {
+      onBeat();
+      expectBeat();
+      isConnected.set(true);
+      if (Object.keys(output).length > 0) printed.set(output);
+      if (seq === shown.seq && Date.now() - shown.at < STALE_AFTER_MS) continue;
+      shown = { seq, at: Date.now() };
+      refresh();
+    }
+  }
+}

@@ -1,0 +1,10 @@
+import { render } from "preact";
+import { App } from "./app.js";
+import { startLive } from "./live.js";
+import { revealAllText } from "./reveal.js";
+import { applyTheme } from "./theme.js";
+
+revealAllText();
+applyTheme();
+startLive();
+render(<App />, document.body);

@@ -1,0 +1,90 @@
+import type { Page as PageOf } from "../../store/pages.js";
+import type { EventView } from "../../views/items.js";
+import type { EventDetail } from "../../views/work.js";
+import { withQuery } from "../api.js";
+import { Chain } from "../parts/chain.js";
+import { Fields } from "../parts/context.js";
+import { Empty, Page, Pager, Pending, Section } from "../parts/page.js";
+import { Time } from "../parts/time.js";
+import { hrefOf, type Place } from "../place.js";
+import { useQuery } from "../query.js";
+
+export function EventsPage({ query: { before } }: Pick<Place, "query">) {
+  const page = useQuery<PageOf<EventView>>(withQuery("events", { before }));
+  return (
+    <Page title="Events">
+      {!page.data ? (
+        <Pending {...page} />
+      ) : page.data.items.length > 0 ? (
+        <div class="rows panel">
+          {page.data.items.map((event) => (
+            <EventRow key={event.id} event={event} />
+          ))}
+        </div>
+      ) : (
+        <Empty icon="events" title="No events yet">
+          Webhooks, the clock and agents all send them. <code>autoloop emit hello</code> records one by hand.
+        </Empty>
+      )}
+      <Pager
+        next={page.data?.next}
+        isFirst={before === undefined}
+        href={(start) => withQuery("#/events", { before: start })}
+      />
+    </Page>
+  );
+}
+
+export function EventPage({ id }: { id: string }) {
+  const event = useQuery<EventDetail>(`events/${id}`);
+  return (
+    <Page title={id} parent={{ label: "Events", href: "#/events" }}>
+      {event.data ? <Event event={event.data} /> : <Pending {...event} />}
+    </Page>
+  );
+}
+
+function EventRow({ event }: { event: EventView }) {
+  const { id, type, subject, source, actor, hops, tasks, receivedAt } = event;
+  return (
+    <a class="row" href={hrefOf(id)} data-row>
+      <span class="row-id">{id}</span>
+      <span class="row-title">
+        <b>{type}</b> {subject}
+      </span>
+      <span class="row-detail">{[source, actor, hops > 0 && `hop ${hops}`].filter(Boolean).join(" · ")}</span>
+      <span class="row-result">{tasks.length > 0 ? `to ${tasks.join(", ")}` : "nothing ran"}</span>
+      <Time at={receivedAt} />
+    </a>
+  );
+}
+
+function Event({ event }: { event: EventDetail }) {
+  const { id, type, source, subject, actor, key, notes, receivedAt } = event;
+  const properties = { Source: source, Subject: subject, Actor: actor, Key: key, Arrived: <Time at={receivedAt} /> };
+  return (
+    <div class="columns">
+      <div class="stack">
+        <div class="lead">
+          <h2>{type}</h2>
+          {notes.map((note, index) => (
+            <p key={index} class="prose">
+              {note}.
+            </p>
+          ))}
+        </div>
+        <Chain event={id} current={id} />
+        <Section title="Data">
+          <div class="panel padded">
+            <Fields event={event} />
+          </div>
+        </Section>
+      </div>
+      <dl class="details properties">
+        {Object.entries(properties).map(
+          ([name, value]) => value && [<dt key={name}>{name}</dt>, <dd key={`${name}:`}>{value}</dd>],
+        )}
+      </dl>
+    </div>
+  );
+}

@@ -1,0 +1,31 @@
+import type { ComponentType } from "preact";
+import type { IconName } from "../parts/icon.js";
+import type { Place } from "../place.js";
+import { CardPage } from "./card.js";
+import { EventPage, EventsPage } from "./events.js";
+import { InboxPage } from "./inbox.js";
+import { RulesPage } from "./rules.js";
+import { SpendPage } from "./spend.js";
+import { RoundPage, TaskPage } from "./task.js";
+import { TasksPage } from "./tasks.js";
+
+interface PageEntry {
+  /** `List` is at `#/SECTION`, and `Item` at `#/SECTION/ID`. */
+  section: string;
+  List?: ComponentType<Pick<Place, "query">>;
+  Item?: ComponentType<Required<Pick<Place, "id" | "query">>>;
+  /** `key` follows g on the keyboard. */
+  tab?: { label: string; icon: IconName; key: string };
+  /** For a section with no tab, the one whose tab is lit. */
+  within?: string;
+}
+
+export const PAGES: PageEntry[] = [
+  { section: "", List: InboxPage, tab: { label: "Inbox", icon: "inbox", key: "i" } },
+  { section: "cards", Item: CardPage, within: "" },
+  { section: "tasks", List: TasksPage, Item: TaskPage, tab: { label: "Tasks", icon: "tasks", key: "t" } },
+  { section: "rounds", Item: RoundPage, within: "tasks" },
+  { section: "events", List: EventsPage, Item: EventPage, tab: { label: "Events", icon: "events", key: "e" } },
+  { section: "rules", List: RulesPage, tab: { label: "Rules", icon: "rules", key: "r" } },
+  { section: "spend", List: SpendPage, tab: { label: "Spend", icon: "spend", key: "s" } },
+];

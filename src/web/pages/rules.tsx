@@ -1,0 +1,123 @@
+import type { Receipt } from "../../hub/hub.js";
+import { plural } from "../../text/phrases.js";
+import type { RuleView } from "../../views/rules.js";
+import type { ChannelView } from "../../views/status.js";
+import { describeProblem } from "../../wording/cards.js";
+import { post, withQuery } from "../api.js";
+import { useOverview } from "../overview.js";
+import { Icon } from "../parts/icon.js";
+import { Empty, Page, Pending, Section } from "../parts/page.js";
+import { Time } from "../parts/time.js";
+import { attempt, toast } from "../parts/toast.js";
+import { useQuery } from "../query.js";
+
+export function RulesPage() {
+  const rules = useQuery<RuleView[]>("rules");
+  const { paused = false, problems = [], channels = [] } = useOverview() ?? {};
+  const pauseAll = (
+    <button class="button" onClick={() => attempt(post(paused ? "resume" : "pause"))}>
+      <Icon name={paused ? "play" : "pause"} />
+      {paused ? "Resume all" : "Pause all"}
+    </button>
+  );
+  return (
+    <Page title="Rules" actions={pauseAll}>
+      <div class="stack">
+        {problems.length > 0 && (
+          <Section title="Errors in the rules files" note={<span>The last good rules stay in force</span>}>
+            <pre class="prose fault">{problems.map(describeProblem).join("\n")}</pre>
+          </Section>
+        )}
+        {!rules.data ? (
+          <Pending {...rules} />
+        ) : rules.data.length > 0 ? (
+          <div class="rows panel">
+            {rules.data.map((rule) => (
+              <Rule key={rule.name} rule={rule} areAllPaused={paused} />
+            ))}
+          </div>
+        ) : (
+          <Empty icon="rules" title="No rules yet">
+            A rule says which events go to which agent. <code>autoloop init</code> writes a first one.
+          </Empty>
+        )}
+        {channels.length > 0 && (
+          <Section title="Channels">
+            <div class="rows panel">
+              {channels.map((channel) => (
+                <Channel key={channel.name} {...channel} />
+              ))}
+            </div>
+          </Section>
+        )}
+      </div>
+    </Page>
+  );
+}
+
+function Rule({ rule, areAllPaused }: { rule: RuleView; areAllPaused: boolean }) {
+  const { name, when, isScheduled, agents, cwd, paused, nextRunAt, lastRunAt, failures } = rule;
+  const isHeld = paused || areAllPaused;
+  const run = async () => {
+    const { id, tasks } = await post<Receipt>("run", { rule: name });
+    toast.set({ text: isHeld ? "Queued until the rule resumes." : "Queued.", link: tasks[0] ?? id });
+  };
+  return (
+    <div class="setting" role="group" aria-label={name} tabIndex={-1} data-row>
+      <Icon name={isHeld ? "pause" : isScheduled ? "sleeping" : "events"} />
+      <div>
+        <p>
+          <a href={withQuery("#/tasks", { rule: name })}>{name}</a>
+          {isHeld && <span class="chip caution">Paused</span>}
+          {failures > 0 && <span class="chip bad">{plural(failures, "failure")} in a row</span>}
+        </p>
+        <p class="aside">
+          {isScheduled ? <code>{when}</code> : when} → {agents.join(", then ")}
+          {cwd && ` in ${cwd}`}
+        </p>
+      </div>
+      <div class="setting-times">
+        {nextRunAt && !isHeld && (
+          <p>
+            Next run <Time at={nextRunAt} />
+          </p>
+        )}
+        <p class="aside">{lastRunAt ? ["Last ran ", <Time key="last" at={lastRunAt} />] : "Has not run"}</p>
+      </div>
+      <div class="setting-buttons">
+        <button class="button" onClick={() => attempt(run())}>
+          Run now
+        </button>
+        <button
+          class="button"
+          disabled={areAllPaused}
+          onClick={() => attempt(post(paused ? "resume" : "pause", { rule: name }))}
+        >
+          {isHeld ? "Resume" : "Pause"}
+        </button>
+      </div>
+    </div>
+  );
+}
+
+function Channel({ name, use, waiting, error, retryAt }: ChannelView) {
+  return (
+    <div class="setting">
+      <Icon name={error ? "failed" : "done"} />
+      <div>
+        <p>
+          <b>{name}</b> <span class="aside">{use}</span>
+        </p>
+        {error && <p class="bad">{error}</p>}
+      </div>
+      <div class="setting-times">
+        <p>{waiting > 0 ? `${plural(waiting, "message")} waiting` : "Nothing waiting"}</p>
+        {retryAt && (
+          <p class="aside">
+            Next try <Time at={retryAt} />
+          </p>
+        )}
+      </div>
+    </div>
+  );
+}

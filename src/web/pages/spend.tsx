@@ -1,0 +1,147 @@
+import { plural } from "../../text/phrases.js";
+import type { SpendHistory } from "../../views/history.js";
+import type { SpendView } from "../../views/spend.js";
+import { formatUsd } from "../../wording/limits.js";
+import { withQuery } from "../api.js";
+import { useOverview } from "../overview.js";
+import { Chart, type Series } from "../parts/chart.js";
+import { Empty, Page, Pending } from "../parts/page.js";
+import type { Place } from "../place.js";
+import { useQuery } from "../query.js";
+
+/** The style sheet has a colour for each of these, and one more for all other rules. */
+const COLOURS = 5;
+const SPANS = ["7", "30", "90"];
+
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
+const count = (amount: number) => compact.format(amount);
+
+const UNITS = [
+  { key: "usd", name: "Billed", format: formatUsd },
+  { key: "estimatedUsd", name: "Estimated", format: formatUsd },
+  { key: "tokens", name: "Tokens", format: count },
+  { key: "rounds", name: "Rounds", format: count },
+] as const;
+
+type Unit = (typeof UNITS)[number];
+
+export function SpendPage({ query }: Pick<Place, "query">) {
+  const { days = "30" } = query;
+  const history = useQuery<SpendHistory>(withQuery("spend", { days }));
+  const entries = history.data?.entries ?? [];
+  // A home on a subscription bills nothing, and should not open on an empty chart.
+  const unit = UNITS.find(({ key }) => (query.unit ? key === query.unit : total(entries, key) > 0)) ?? UNITS[0];
+  const href = (change: object) => withQuery("#/spend", { ...query, ...change });
+  return (
+    <Page title="Spend">
+      <Totals />
+      <div class="filters">
+        <nav class="segments" aria-label="Unit">
+          {UNITS.map(({ key, name }) => (
+            <a key={key} href={href({ unit: key })} aria-current={key === unit.key || undefined}>
+              {name}
+            </a>
+          ))}
+        </nav>
+        <nav class="segments" aria-label="Days">
+          {SPANS.map((span) => (
+            <a key={span} href={href({ days: span })} aria-current={span === days || undefined}>
+              {span} days
+            </a>
+          ))}
+        </nav>
+      </div>
+      {!history.data ? (
+        <Pending {...history} />
+      ) : entries.length > 0 ? (
+        <ByRule {...history.data} unit={unit} />
+      ) : (
+        <Empty icon="spend" title="Nothing spent">
+          No round has run in these {days} days. What each one costs will be shown here, by day and rule.
+        </Empty>
+      )}
+    </Page>
+  );
+}
+
+function Totals() {
+  const spend = useOverview()?.spend;
+  if (!spend) return null;
+  const { today, week, limits } = spend;
+  const totals = [
+    ["Billed today", formatUsd(today.usd), `of ${formatUsd(limits.dailyUsd)}`],
+    ["Tokens today", count(today.tokens), `of ${count(limits.dailyTokens)}`],
+    ["Last 7 days", formatUsd(week.usd), `in ${plural(week.rounds, "round")}`],
+  ];
+  return (
+    <dl class="totals">
+      {totals.map(([name, amount, scale]) => (
+        <div key={name} class="panel">
+          <dt>{name}</dt>
+          <dd>
+            <b>{amount}</b> {scale}
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+function ByRule({ dates, entries, unit }: SpendHistory & { unit: Unit }) {
+  const rules = [...new Set(entries.map(({ rule }) => rule))]
+    .map((name) => ({ name, own: entries.filter(({ rule }) => rule === name) }))
+    .toSorted((a, b) => total(b.own, unit.key) - total(a.own, unit.key));
+  const others = { name: "Other rules", own: rules.slice(COLOURS).flatMap(({ own }) => own) };
+  const series = (rules.length > COLOURS + 1 ? [...rules.slice(0, COLOURS), others] : rules).map(
+    ({ name, own }): Series => ({
+      name,
+      amounts: dates.map((day) =>
+        total(
+          own.filter(({ date }) => date === day),
+          unit.key,
+        ),
+      ),
+    }),
+  );
+  const unknown = total(entries, "unknown");
+  return (
+    <div class="panel padded">
+      <Chart label={`${unit.name} by day and rule`} dates={dates} series={series} format={unit.format} />
+      <table>
+        <thead>
+          <tr>
+            <th>Rule</th>
+            {UNITS.map(({ key, name }) => (
+              <th key={key} class={key === unit.key ? undefined : "off-phone"}>
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rules.map(({ name, own }, index) => (
+            <tr key={name}>
+              <th scope="row">
+                <span class={`swatch series-${Math.min(index, COLOURS)}`} />
+                {name}
+              </th>
+              {UNITS.map(({ key, format }) => (
+                <td key={key} class={key === unit.key ? undefined : "off-phone"}>
+                  {total(own, key) > 0 ? format(total(own, key)) : "–"}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <p class="aside">
+        Estimated is what rounds under a subscription would have cost.
+        {unknown > 0 && ` ${plural(unknown, "round")} reported no price.`}
+      </p>
+    </div>
+  );
+}
+
+function total(entries: SpendView[], key: keyof SpendView): number {
+  return entries.reduce((sum, entry) => sum + entry[key], 0);
+}

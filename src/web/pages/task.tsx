@@ -1,0 +1,140 @@
+import { useEffect, useState } from "preact/hooks";
+import { plural } from "../../text/phrases.js";
+import type { Context } from "../../views/context.js";
+import type { RoundView } from "../../views/items.js";
+import type { TaskDetail } from "../../views/work.js";
+import { cardHeading, withPlainBreaks } from "../../wording/context.js";
+import { describeUsage } from "../../wording/reasons.js";
+import { post, withQuery } from "../api.js";
+import { Chain } from "../parts/chain.js";
+import { ContextFolds } from "../parts/context.js";
+import { Output } from "../parts/output.js";
+import { Page, Pending, Section, State } from "../parts/page.js";
+import { dayAndTime, Time } from "../parts/time.js";
+import { attempt } from "../parts/toast.js";
+import { hrefOf, type Place } from "../place.js";
+import { useQuery } from "../query.js";
+
+const TASKS = { label: "Tasks", href: "#/tasks" };
+
+export function TaskPage({ id, query }: { id: string } & Pick<Place, "query">) {
+  const task = useQuery<TaskDetail>(`tasks/${id}`);
+  return (
+    <Page title={id} parent={TASKS} actions={task.data?.hasEnded === false && <Stop id={id} />}>
+      {task.data ? <Task task={task.data} round={query.round} /> : <Pending {...task} />}
+    </Page>
+  );
+}
+
+/** A round is shown on its task's page. */
+export function RoundPage({ id }: { id: string }) {
+  const round = useQuery<RoundView>(`rounds/${id}`);
+  const task = round.data?.task;
+  useEffect(() => {
+    if (task) location.replace(withQuery(hrefOf(task), { round: id }));
+  }, [id, task]);
+  return (
+    <Page title={id} parent={TASKS}>
+      <Pending {...round} />
+    </Page>
+  );
+}
+
+function Task({ task, round }: { task: TaskDetail; round?: string }) {
+  const { id, rule, subject, state, reason, hold, summary, cards, latestRounds, running, steps } = task;
+  const context = useQuery<Context>(`tasks/${id}/context`, `${task.rounds} ${running}`).data;
+  const [chosen, choose] = useState(round);
+  const jobs = [...new Set([...latestRounds.map((each) => each.id), ...(running ? [running] : [])])];
+  const job = chosen ?? jobs.at(-1);
+  const picker = jobs.length > 1 && (
+    <select
+      aria-label="Round"
+      value={chosen ?? ""}
+      onChange={({ currentTarget }) => choose(currentTarget.value || undefined)}
+    >
+      <option value="">Latest</option>
+      {jobs.map((each) => (
+        <option key={each}>{each}</option>
+      ))}
+    </select>
+  );
+  return (
+    <div class="columns">
+      <div class="stack">
+        <div class="lead">
+          <h2>{subject ?? rule}</h2>
+          {summary && <p class="prose">{withPlainBreaks(summary)}</p>}
+          {reason && cards.length === 0 && (
+            <p class={`prose ${state === "failed" ? "fault" : hold ? "caution" : "note"}`}>
+              {`${hold ? "Held" : "Reason"}: ${withPlainBreaks(reason)}`}
+            </p>
+          )}
+          {cards.map((card) => (
+            <a key={card.id} class="awaited panel" href={hrefOf(card.id)} data-row>
+              <span class={`kind ${card.kind}`}>{card.kind}</span>
+              <b>{cardHeading(card)}</b>
+              <span>Answer {card.id}</span>
+            </a>
+          ))}
+        </div>
+        {job && (
+          <Section title="Output" note={picker}>
+            <Output key={job} task={id} job={job} isRunning={job === running} />
+          </Section>
+        )}
+        {context && <ContextFolds {...context} />}
+        <Section title="Timeline">
+          <ol class="timeline">
+            {steps.map(({ seq, at, type, text }) => (
+              <li key={seq} data-fact={type}>
+                <span>{withPlainBreaks(text)}</span>
+                <time dateTime={at}>{dayAndTime(at)}</time>
+              </li>
+            ))}
+          </ol>
+        </Section>
+        <Chain event={task.chain} current={id} />
+      </div>
+      <Properties {...task} />
+    </div>
+  );
+}
+
+function Properties({ state, verified, rule, latestRounds, rounds, usage, roundsOfUnknownCost, ...task }: TaskDetail) {
+  const unpriced = roundsOfUnknownCost > 0 && `${plural(roundsOfUnknownCost, "round")} unknown`;
+  const properties = {
+    State: <State state={state} />,
+    Verified: verified !== undefined && (verified ? "Yes" : "No, only the agent's word"),
+    Rule: <a href={withQuery("#/tasks", { rule })}>{rule}</a>,
+    Agent: latestRounds.at(-1)?.agent,
+    Rounds: `${rounds}`,
+    Cost: [describeUsage(usage), unpriced].filter(Boolean).join("; "),
+    Branch: task.branch && <code>{task.branch}</code>,
+    Wakes: task.wakesAt && <Time at={task.wakesAt} />,
+    Began: <Time at={task.createdAt} />,
+  };
+  return (
+    <dl class="details properties">
+      {Object.entries(properties).map(
+        ([name, value]) => value && [<dt key={name}>{name}</dt>, <dd key={`${name}:`}>{value}</dd>],
+      )}
+    </dl>
+  );
+}
+
+/** It cannot be undone, so it takes a second tap, and not in the same place. */
+function Stop({ id }: { id: string }) {
+  const [isAsking, setAsking] = useState(false);
+  return (
+    <>
+      {isAsking && (
+        <button class="button danger" onClick={() => attempt(post(`tasks/${id}/stop`))}>
+          Stop {id}
+        </button>
+      )}
+      <button class="button" onClick={() => setAsking(!isAsking)}>
+        {isAsking ? "Cancel" : "Stop"}
+      </button>
+    </>
+  );
+}

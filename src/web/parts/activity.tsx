@@ -1,0 +1,97 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { TaskId } from "../../core/ids.js";
+import type { Overview } from "../../views/inbox.js";
+import { formatUsd } from "../../wording/limits.js";
+import { printed } from "../live.js";
+import { hrefOf } from "../place.js";
+import { Icon, type IconName } from "./icon.js";
+import { Section } from "./page.js";
+import { Time } from "./time.js";
+
+const SHOWN = 4;
+
+/** What goes on without the user, beside the cards. */
+export function Activity({ running, actions, queued, counts, rules, paused, spend, answered, channels }: Overview) {
+  const failing = channels.filter(({ error }) => error);
+  const jobs = [...running, ...actions];
+  const upcoming = rules
+    .flatMap(({ name, nextRunAt, paused: isPaused }) => (nextRunAt && !isPaused && !paused ? { name, nextRunAt } : []))
+    .toSorted((a, b) => a.nextRunAt.localeCompare(b.nextRunAt));
+  return (
+    <aside class="activity" aria-label="Activity">
+      {failing.length > 0 && (
+        <Section title="Failing channels">
+          {failing.map(({ name, error }) => (
+            <Entry key={name} href="#/rules" icon="failed" title={name} detail={error} />
+          ))}
+        </Section>
+      )}
+      <Section title="Running">
+        {jobs.map(({ id, task, rule }) => (
+          <Entry
+            key={id}
+            href={hrefOf(task)}
+            icon="running"
+            title={rule}
+            end={task}
+            detail={<LatestLine task={task as TaskId} />}
+          />
+        ))}
+        {jobs.length === 0 && <p class="aside">No agent is working.</p>}
+      </Section>
+      {queued.length > 0 && (
+        <Section title="Queued" note={counts.queued > SHOWN && <a href="#/tasks?state=queued">All {counts.queued}</a>}>
+          {queued.slice(0, SHOWN).map(({ id, rule, reason }) => (
+            <Entry key={id} href={hrefOf(id)} icon="queued" title={rule} end={id} detail={reason} />
+          ))}
+        </Section>
+      )}
+      {upcoming.length > 0 && (
+        <Section title="Next runs">
+          {upcoming.slice(0, SHOWN).map(({ name, nextRunAt }) => (
+            <Entry key={name} href="#/rules" icon="sleeping" title={name} end={<Time at={nextRunAt} />} />
+          ))}
+        </Section>
+      )}
+      <Section title="Spend today">
+        <a class="budget" href="#/spend">
+          <span>
+            <b>{formatUsd(spend.today.usd)}</b> of {formatUsd(spend.limits.dailyUsd)}
+          </span>
+          <progress aria-label="Share of the daily limit" value={spend.today.usd} max={spend.limits.dailyUsd} />
+        </a>
+      </Section>
+      {answered.length > 0 && (
+        <Section title="Answered lately">
+          {answered.map(({ id, title, closing }) => (
+            <Entry key={id} href={hrefOf(id)} icon="done" title={title} end={id} detail={closing} />
+          ))}
+        </Section>
+      )}
+    </aside>
+  );
+}
+
+function Entry(props: {
+  href: string;
+  icon: IconName;
+  title: string;
+  end?: ComponentChildren;
+  detail?: ComponentChildren;
+}) {
+  return (
+    <a class="entry" href={props.href}>
+      <Icon name={props.icon} />
+      <b>{props.title}</b>
+      <small>{props.end}</small>
+      {props.detail && <span>{props.detail}</span>}
+    </a>
+  );
+}
+
+function LatestLine({ task }: { task: TaskId }) {
+  const [line, setLine] = useState(printed.value[task]);
+  useEffect(() => printed.listen(() => setLine((before) => printed.value[task] ?? before)), [task]);
+  return <samp>{line ?? "working"}</samp>;
+}

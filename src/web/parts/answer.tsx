@@ -1,0 +1,150 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "../../text/errors.js";
+import { revealHidden } from "../../text/hidden.js";
+import type { FullCard } from "../../views/inbox.js";
+import { optionLabel, withPlainBreaks } from "../../wording/context.js";
+import { post } from "../api.js";
+import { useDraft } from "../drafts.js";
+
+/** A tap that lands sooner after a card appears was meant for whatever was there before. */
+const ARMING_MS = 500;
+
+interface Props {
+  card: FullCard;
+  closing?: string;
+  onAnswered?: () => void;
+}
+
+/** When the card closes, what became of it is laid over the buttons. The height stays, and so does a half-typed note. */
+export function Answer({ card, closing, onAnswered }: Props) {
+  const { id, kind, options, command = "" } = card;
+  const [{ note, edit }, changeDraft] = useDraft(card);
+  const [always, setAlways] = useState(false);
+  const [phase, setPhase] = useState<"arming" | "ready" | "sending" | "sent">("arming");
+  const [fault, setFault] = useState<string>();
+  const element = useRef<HTMLDivElement>(null);
+  const wanted = useRef<"note" | "edit" | undefined>(undefined);
+
+  useEffect(() => {
+    const timer = setTimeout(() => setPhase("ready"), ARMING_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  useLayoutEffect(() => {
+    if (wanted.current) element.current?.querySelector<HTMLElement>(`[name=${wanted.current}]`)?.focus();
+    wanted.current = undefined;
+  });
+
+  const isOpenQuestion = kind === "question" && options.length === 0;
+  const isEdited = edit !== undefined && edit !== revealHidden(command);
+  const approval = `Approve${isEdited ? " edited" : ""}${always ? ", always" : ""}`;
+  const disabled = phase !== "ready";
+
+  const send = async (option?: number) => {
+    setPhase("sending");
+    // The button is about to go, and the keyboard should carry on from this card.
+    element.current?.closest("article")?.focus({ preventScroll: true });
+    const extras = kind === "approval" && option === 1 && { edit: isEdited ? edit : undefined, always };
+    try {
+      await post(`cards/${id}/answer`, { option, text: note, ...extras });
+      setPhase("sent");
+      setFault(undefined);
+      onAnswered?.();
+    } catch (error) {
+      setPhase("ready");
+      setFault(messageOf(error));
+    }
+  };
+  const openField = (name: "note" | "edit", text: string | undefined) => {
+    wanted.current = name;
+    changeDraft({ [name]: text });
+  };
+  const field = (name: "note" | "edit", label: string, value = "") => (
+    <label class="field">
+      {label}
+      <textarea
+        name={name}
+        rows={2}
+        value={value}
+        readOnly={closing !== undefined}
+        spellcheck={name === "note"}
+        autocapitalize={name === "edit" ? "none" : undefined}
+        onInput={({ currentTarget }) => changeDraft({ [name]: currentTarget.value })}
+      />
+    </label>
+  );
+
+  return (
+    <div class="answer" ref={element}>
+      {edit !== undefined && field("edit", "The command to run instead", edit)}
+      {(note !== undefined || isOpenQuestion) &&
+        field("note", isOpenQuestion ? "Your answer" : "Note for the agent", note)}
+      {always && <p class="aside">This exact command goes into the rule's gate.auto, and will run without a card.</p>}
+      <div class="decision">
+        <div class="choices" inert={closing !== undefined}>
+          {options.map((option, index) => (
+            <button
+              key={index}
+              class={index === 0 && kind !== "question" ? "button primary" : "button"}
+              disabled={disabled}
+              data-option
+              onClick={() => void send(index + 1)}
+            >
+              {kind === "approval" && index === 0 ? approval : optionLabel(kind, option)}
+            </button>
+          ))}
+          {kind === "notice" && (
+            <button class="button" disabled={disabled} data-option onClick={() => void send()}>
+              Dismiss
+            </button>
+          )}
+          {kind === "question" && (isOpenQuestion || note !== undefined) && (
+            <button
+              class={isOpenQuestion ? "button primary" : "button"}
+              disabled={disabled}
+              data-option
+              onClick={() => (note?.trim() ? void send() : openField("note", note))}
+            >
+              {isOpenQuestion ? "Send" : "Send the note alone"}
+            </button>
+          )}
+          <div class="extras">
+            {(kind === "question" || kind === "approval") && (
+              <button
+                class="button quiet"
+                hidden={isOpenQuestion}
+                data-note
+                onClick={() => openField("note", note ?? "")}
+              >
+                Add a note
+              </button>
+            )}
+            {card.isEditable && (
+              <button
+                class="button quiet"
+                aria-pressed={edit !== undefined}
+                onClick={() => openField("edit", edit === undefined ? revealHidden(command) : undefined)}
+              >
+                Edit
+              </button>
+            )}
+            {kind === "approval" && (
+              <button class="button quiet" aria-pressed={always} onClick={() => setAlways(!always)}>
+                Always
+              </button>
+            )}
+          </div>
+        </div>
+        {closing && (
+          <p class="closing" tabIndex={0}>
+            {withPlainBreaks(closing)}
+          </p>
+        )}
+      </div>
+      {fault && (
+        <p class="fault" role="alert">
+          {fault}
+        </p>
+      )}
+    </div>
+  );
+}

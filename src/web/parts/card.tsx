@@ -1,0 +1,65 @@
+import type { FullCard } from "../../views/inbox.js";
+import { cardDetails, cardHeading, withPlainBreaks } from "../../wording/context.js";
+import { hrefOf } from "../place.js";
+import { Answer } from "./answer.js";
+import { ContextFolds } from "./context.js";
+import { Time } from "./time.js";
+
+interface Props {
+  card: FullCard;
+  /** What has become of it since it was read. */
+  closing?: string;
+  /** Among other cards, it has only part of a long diff or event. */
+  isBrief?: boolean;
+  onAnswered?: () => void;
+}
+
+export function Card({ card, closing = card.closing, isBrief, onAnswered }: Props) {
+  const { id, kind, rule, subject, task, command, text, times, expiresAt } = card;
+  const details = cardDetails(card);
+  return (
+    <article class={closing ? "card is-closed" : "card"} aria-label={`Card ${id}`} tabIndex={-1} data-row>
+      <header class="card-head">
+        <span class={`kind ${kind}`}>{kind}</span>
+        <span class="card-origin">{[rule, subject].filter(Boolean).join(" · ")}</span>
+        {task && <a href={hrefOf(task)}>{task}</a>}
+        <a href={hrefOf(id)}>{id}</a>
+        <span class="card-time">
+          <Time at={card.openedAt} />
+        </span>
+      </header>
+      <h2 class="card-title">
+        {cardHeading(card)} {times > 1 && <small>{times} times</small>}
+      </h2>
+      {command !== undefined && (
+        <pre class="command">
+          {command.split("\n").map((line, index) => (
+            <span key={index}>{line}</span>
+          ))}
+        </pre>
+      )}
+      {text && <p class={command === undefined ? "prose" : "prose caution"}>{withPlainBreaks(text)}</p>}
+      {(details.length > 0 || expiresAt) && (
+        <dl class="details">
+          {details.map(({ name, value }) => [<dt key={name}>{name}</dt>, <dd key={`${name}:`}>{value}</dd>])}
+          {expiresAt && !card.closing && (
+            <>
+              <dt>Expires</dt>
+              <dd>
+                <Time at={expiresAt} />
+              </dd>
+            </>
+          )}
+        </dl>
+      )}
+      <ContextFolds {...card} whole={isBrief ? hrefOf(id) : undefined} />
+      {card.closing ? (
+        <div class="answer">
+          <p class="closing">{withPlainBreaks(card.closing)}</p>
+        </div>
+      ) : (
+        <Answer card={card} closing={closing} onAnswered={onAnswered} />
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,103 @@
+import { plural } from "../../text/phrases.js";
+import type { ChainEvent, ChainView } from "../../views/chain.js";
+import { hrefOf } from "../place.js";
+import { useQuery } from "../query.js";
+import { Icon } from "./icon.js";
+import { Section } from "./page.js";
+
+/** In pixels. The style sheet gives a box's lines this same height. */
+const [WIDTH, LINE, GAP_X, GAP_Y, TOP] = [196, 36, 36, 14, 26];
+
+interface Box {
+  event: ChainEvent;
+  x: number;
+  y: number;
+  height: number;
+  /** The end of the line of the task that emitted it. */
+  from?: { x: number; y: number };
+}
+
+/** A column for each hop, and a box for each event with the tasks that it went to. */
+export function Chain({ event, current }: { event: string; current: string }) {
+  const chain = useQuery<ChainView>(`chains/${event}`).data;
+  if (!chain) return null;
+  const { events, rounds, limits, isCut } = chain;
+  const boxes = arrange(events);
+  const hops = Math.max(...events.map((each) => each.hops));
+  const used = `${isCut ? "at least " : ""}${hops} of ${plural(limits.hops, "hop")} · ${rounds} of ${plural(limits.rounds, "round")}`;
+  return (
+    <Section title="Chain" note={<span>{used}</span>}>
+      <div class="chain panel">
+        <svg
+          width={(hops + 1) * (WIDTH + GAP_X) - GAP_X}
+          height={Math.max(...boxes.map(({ y, height }) => y + height))}
+        >
+          {Array.from({ length: hops + 1 }, (_, hop) => (
+            <text key={hop} x={hop * (WIDTH + GAP_X)} y={12}>
+              {hop === 0 ? "From outside" : `Hop ${hop}`}
+            </text>
+          ))}
+          {boxes.map((box) => (
+            <g key={box.event.id}>
+              {box.from && <path class="edge" d={curve(box.from, { x: box.x, y: box.y + LINE / 2 })} />}
+              <foreignObject x={box.x} y={box.y} width={WIDTH} height={box.height}>
+                <EventBox event={box.event} current={current} />
+              </foreignObject>
+            </g>
+          ))}
+        </svg>
+      </div>
+      {isCut && <p class="aside">These are its first {events.length} events.</p>}
+    </Section>
+  );
+}
+
+function EventBox({ event: { id, type, subject, tasks, heldBy }, current }: { event: ChainEvent; current: string }) {
+  const link = (to: string) => ({ href: hrefOf(to), "aria-current": to === current || undefined });
+  return (
+    <div class="box">
+      <a {...link(id)} title={subject ?? undefined}>
+        <Icon name="events" />
+        <b>{type}</b>
+        <small>{id}</small>
+      </a>
+      {tasks.map((task) => (
+        <a key={task.id} {...link(task.id)} title={task.state}>
+          <Icon name={task.state} />
+          <span>{task.rule}</span>
+          <small>{task.id}</small>
+        </a>
+      ))}
+      {tasks.length === 0 && (
+        <a {...link(heldBy ?? id)} aria-current={undefined}>
+          <Icon name={heldBy ? "awaiting" : "nothing"} />
+          <span>{heldBy ? "Held at the limit" : "Nothing ran"}</span>
+          <small>{heldBy}</small>
+        </a>
+      )}
+    </div>
+  );
+}
+
+/** Each box goes level with the one that caused it, or below what is already in its column. */
+function arrange(events: ChainEvent[]): Box[] {
+  const boxes: Box[] = [];
+  for (const event of events) {
+    const emitterIn = (box: Box) => box.event.tasks.findIndex(({ id }) => id === event.emittedBy);
+    const cause = boxes.findLast((box) => box.event.hops === event.hops - 1 && emitterIn(box) !== -1);
+    const above = boxes.findLast((box) => box.event.hops === event.hops);
+    boxes.push({
+      event,
+      x: event.hops * (WIDTH + GAP_X),
+      y: Math.max(cause?.y ?? TOP, above ? above.y + above.height + GAP_Y : TOP),
+      height: (1 + Math.max(event.tasks.length, 1)) * LINE + 2,
+      from: cause && { x: cause.x + WIDTH, y: cause.y + (emitterIn(cause) + 1.5) * LINE },
+    });
+  }
+  return boxes;
+}
+
+function curve(from: { x: number; y: number }, to: { x: number; y: number }): string {
+  const middle = (from.x + to.x) / 2;
+  return `M${from.x} ${from.y}C${middle} ${from.y} ${middle} ${to.y} ${to.x - 6} ${to.y}h5m-4-3l4 3l-4 3`;
+}

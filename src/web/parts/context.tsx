@@ -1,0 +1,115 @@
+import type { ComponentChildren } from "preact";
+import { plural } from "../../text/phrases.js";
+import type { Context, EventContent } from "../../views/context.js";
+import type { DiffFile } from "../../views/diff.js";
+import { describeOmitted, describeOrigin, describeVerify, withPlainBreaks } from "../../wording/context.js";
+import { hrefOf } from "../place.js";
+
+interface Props extends Context {
+  diffstat?: string;
+  /** Where the rest of a diff that is cut here can be seen. */
+  whole?: string;
+}
+
+/** The diff, the verify result and the first event, each behind a line that sums it up. */
+export function ContextFolds({ diff, diffstat, verify, event, whole }: Props) {
+  if (!diff && !diffstat && !verify && !event) return null;
+  return (
+    <div class="folds">
+      {diff && (
+        <Fold name="Changes" summary={[`${plural(diff.fileCount, "file")} `, <Counts key="counts" {...diff} />]}>
+          {diff.files.map((file, index) => (
+            <File key={index} {...file} />
+          ))}
+          {diff.omitted > 0 && (
+            <p class="aside">
+              {describeOmitted(diff.omitted)} {whole && <a href={whole}>See the whole diff</a>}
+            </p>
+          )}
+        </Fold>
+      )}
+      {!diff && diffstat && (
+        <Fold name="Changes" summary={diffstat.trim().split("\n").at(-1)}>
+          <Printed text={diffstat} />
+        </Fold>
+      )}
+      {verify && (
+        <Fold
+          name="Verify"
+          summary={<span class={verify.exitCode === 0 ? "good" : "bad"}>{describeVerify(verify)}</span>}
+        >
+          <Printed text={verify.output || "It printed nothing."} />
+        </Fold>
+      )}
+      {event && (
+        <Fold name="Event" summary={describeOrigin(event)}>
+          <Fields event={event} />
+          <p class="aside">
+            <a href={hrefOf(event.id)}>Open {event.id}</a>
+          </p>
+        </Fold>
+      )}
+    </div>
+  );
+}
+
+export function Fields({ event: { fields, isCut } }: { event: EventContent }) {
+  if (!fields?.length) return <p class="aside">{fields ? "It has no data." : "Its data is no longer stored."}</p>;
+  return (
+    <>
+      <dl class="fields">
+        {fields.map(({ path, value }, index) => [
+          <dt key={index}>{path}</dt>,
+          <dd key={`${index}:`}>{withPlainBreaks(value)}</dd>,
+        ])}
+      </dl>
+      {isCut && <p class="aside">It has more data than this.</p>}
+    </>
+  );
+}
+
+function Fold({ name, summary, children }: { name: string; summary: ComponentChildren; children: ComponentChildren }) {
+  return (
+    <details class="fold">
+      <summary>
+        <b>{name}</b>
+        <span>{summary}</span>
+      </summary>
+      {children}
+    </details>
+  );
+}
+
+function File({ path, lines, ...amounts }: DiffFile) {
+  return (
+    <div class="diff">
+      <p>
+        <span>{path}</span>
+        <Counts {...amounts} />
+      </p>
+      <pre>
+        {lines.map(({ kind, number, text }, index) => (
+          <span key={index} class={kind} data-line={number}>
+            {text}
+          </span>
+        ))}
+      </pre>
+    </div>
+  );
+}
+
+function Counts({ added, removed }: { added: number; removed: number }) {
+  return (
+    <span class="counts">
+      <span class="good">+{added}</span> <span class="bad">−{removed}</span>
+    </span>
+  );
+}
+
+function Printed({ text }: { text: string }) {
+  return (
+    <pre class="output" tabIndex={0}>
+      {withPlainBreaks(text)}
+    </pre>
+  );
+}

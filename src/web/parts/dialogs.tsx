@@ -1,0 +1,130 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { signOut } from "../api.js";
+import { hrefOf } from "../place.js";
+import { Shared, useShared } from "../shared.js";
+import { nextTheme, theme } from "../theme.js";
+import { Icon } from "./icon.js";
+import { attempt } from "./toast.js";
+
+const SHORTCUTS = [
+  ["j k", "Next and previous card or row"],
+  ["1 … 9", "Pick that option of the card"],
+  ["Enter", "Give the picked answer, or open the row"],
+  ["n", "Write a note on the card"],
+  ["Esc", "Leave the note"],
+  ["/", "Go to an id"],
+  ["g i", "Inbox"],
+  ["g t", "Tasks"],
+  ["g e", "Events"],
+  ["g r", "Rules"],
+  ["g s", "Spend"],
+  ["?", "This list"],
+] as const;
+
+export const dialog = new Shared<"jump" | "help" | "menu" | undefined>(undefined);
+
+export function Dialogs() {
+  switch (useShared(dialog)) {
+    case "jump":
+      return (
+        <Dialog key="jump" title="Go to">
+          <Jump />
+        </Dialog>
+      );
+    case "help":
+      return (
+        <Dialog key="help" title="Keyboard">
+          <dl class="shortcuts">
+            {SHORTCUTS.map(([keys, meaning]) => (
+              <div key={keys}>
+                <dt>{meaning}</dt>
+                <dd>{keys.split(" ").map((key) => (key === "…" ? key : <kbd key={key}>{key}</kbd>))}</dd>
+              </div>
+            ))}
+          </dl>
+        </Dialog>
+      );
+    case "menu":
+      return (
+        <Dialog key="menu" title="Menu">
+          <Tools />
+        </Dialog>
+      );
+    case undefined:
+      return null;
+  }
+}
+
+export function Tools() {
+  return (
+    <div class="tools">
+      <button onClick={() => dialog.set("jump")}>
+        <Icon name="search" />
+        Go to an id<kbd aria-hidden="true">/</kbd>
+      </button>
+      <button class="off-phone" onClick={() => dialog.set("help")}>
+        <Icon name="keys" />
+        Keyboard<kbd aria-hidden="true">?</kbd>
+      </button>
+      <button onClick={nextTheme}>
+        <Icon name="theme" />
+        Theme: {useShared(theme)}
+      </button>
+      <button onClick={() => attempt(signOut())}>
+        <Icon name="leave" />
+        Sign out
+      </button>
+    </div>
+  );
+}
+
+function Dialog({ title, children }: { title: string; children: ComponentChildren }) {
+  const element = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => element.current?.showModal(), []);
+  const close = () => element.current?.close();
+  return (
+    <dialog
+      ref={element}
+      aria-label={title}
+      onClose={() => dialog.set(undefined)}
+      onClick={({ target }) => target === element.current && close()}
+    >
+      <div>
+        <header>
+          <h2>{title}</h2>
+          <button class="button quiet" aria-label="Close" onClick={close}>
+            <Icon name="close" />
+          </button>
+        </header>
+        {children}
+      </div>
+    </dialog>
+  );
+}
+
+function Jump() {
+  const field = useRef<HTMLInputElement>(null);
+  const go = (event: Event) => {
+    event.preventDefault();
+    const typed = field.current?.value.trim().toLowerCase() ?? "";
+    location.hash = hrefOf(/^\d/.test(typed) ? `t${typed}` : typed);
+    dialog.set(undefined);
+  };
+  return (
+    <form class="jump" onSubmit={go}>
+      <label class="field">
+        A task (t7), card (c7), event (e7) or round (r7)
+        <input
+          ref={field}
+          autofocus
+          required
+          pattern="\s*[tcerTCER]?\d{1,15}\s*"
+          autocomplete="off"
+          autocapitalize="none"
+        />
+      </label>
+      <button class="button primary">Go</button>
+    </form>
+  );
+}

@@ -1,0 +1,27 @@
+import { useOverview } from "../overview.js";
+import { PAGES } from "../pages/pages.js";
+import { Tools } from "./dialogs.js";
+import { Brand, Icon } from "./icon.js";
+
+/** A sidebar, or on a phone, tabs within the thumb's reach. */
+export function Navigation({ current }: { current: string }) {
+  const open = useOverview()?.counts.cards ?? 0;
+  return (
+    <nav class="navigation" aria-label="Main">
+      <Brand />
+      <div class="tabs">
+        {PAGES.map(
+          ({ section, tab }) =>
+            tab && (
+              <a key={section} href={`#/${section}`} aria-current={section === current ? "page" : undefined}>
+                <Icon name={tab.icon} />
+                {tab.label}
+                {section === "" && open > 0 && <span class="count">{open.toLocaleString("en-US")}</span>}
+              </a>
+            ),
+        )}
+      </div>
+      <Tools />
+    </nav>
+  );
+}

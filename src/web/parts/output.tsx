@@ -1,0 +1,54 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { TaskId } from "../../core/ids.js";
+import type { OutputPiece } from "../../runner/folder.js";
+import { get, revision } from "../api.js";
+import { printed } from "../live.js";
+import { oneAtATime } from "../query.js";
+
+const MOST_LINES = 2000;
+const GAP = "[earlier output is not shown]";
+const NEAR_END_PX = 24;
+
+/** A round's or an action's output. It keeps to the end as lines come, unless the reader has scrolled up. */
+export function Output({ task, job, isRunning }: { task: TaskId; job: string; isRunning: boolean }) {
+  const [lines, setLines] = useState<string[]>();
+  const element = useRef<HTMLPreElement>(null);
+  const isAtEnd = useRef(true);
+
+  useEffect(() => {
+    let offset = 0;
+    const readOn = oneAtATime(async () => {
+      // The bar says when the server is away, and the next beat asks again.
+      const piece = await get<OutputPiece>(`output/${job}?offset=${offset}`).catch(() => undefined);
+      if (!piece) return;
+      offset = piece.offset;
+      setLines((before = []) => {
+        const all = [...(piece.hasGap ? [GAP] : before), ...piece.lines];
+        return all.length > MOST_LINES ? [GAP, ...all.slice(-MOST_LINES)] : all;
+      });
+    });
+    readOn();
+    const stops = [revision.listen(readOn), printed.listen(() => task in printed.value && readOn())];
+    return () => stops.forEach((stop) => stop());
+  }, [task, job]);
+
+  useLayoutEffect(() => {
+    if (isAtEnd.current) element.current?.scrollTo(0, element.current.scrollHeight);
+  }, [lines]);
+
+  return (
+    <pre
+      ref={element}
+      class="output"
+      tabIndex={0}
+      role="log"
+      aria-live="off"
+      aria-label={`Output of ${job}`}
+      onScroll={({ currentTarget: { scrollTop, clientHeight, scrollHeight } }) => {
+        isAtEnd.current = scrollTop + clientHeight > scrollHeight - NEAR_END_PX;
+      }}
+    >
+      {lines && (lines.join("\n") || (isRunning ? "Nothing yet." : "No output."))}
+    </pre>
+  );
+}

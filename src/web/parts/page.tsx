@@ -1,0 +1,125 @@
+import type { ComponentChildren } from "preact";
+import type { TaskState } from "../../core/rows.js";
+import type { Overview } from "../../views/inbox.js";
+import { isConnected } from "../live.js";
+import { useOverview } from "../overview.js";
+import type { Query } from "../query.js";
+import { useShared } from "../shared.js";
+import { dialog } from "./dialogs.js";
+import { Icon, type IconName } from "./icon.js";
+
+interface Children {
+  children?: ComponentChildren;
+}
+
+interface PageProps extends Children {
+  title: string;
+  parent?: { label: string; href: string };
+  actions?: ComponentChildren;
+}
+
+/** The bar has one height whatever is in it, so that news there moves nothing below. */
+export function Page({ title, parent, actions, children }: PageProps) {
+  const trouble = troubleOf(useOverview());
+  return (
+    <>
+      <header class="bar">
+        {parent && (
+          <a class="crumb" href={parent.href}>
+            {parent.label}
+          </a>
+        )}
+        <h1>{title}</h1>
+        <div class="bar-news" role="status">
+          {!useShared(isConnected) ? (
+            <span class="chip caution">
+              <Icon name="running" />
+              <span>Reconnecting…</span>
+            </span>
+          ) : (
+            trouble && (
+              <a class={`chip ${trouble.tone}`} href="#/rules">
+                <Icon name={trouble.tone === "bad" ? "warning" : "pause"} />
+                <span>{trouble.text}</span>
+              </a>
+            )
+          )}
+        </div>
+        {actions}
+        <button class="button quiet on-phone" aria-label="Menu" onClick={() => dialog.set("menu")}>
+          <Icon name="more" />
+        </button>
+      </header>
+      <div class="page">{children}</div>
+    </>
+  );
+}
+
+export function Section({ title, note, children }: Children & { title: string; note?: ComponentChildren }) {
+  return (
+    <section class="section">
+      <header>
+        <h2>{title}</h2>
+        {note}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Empty({ icon, title, children }: Children & { icon: IconName; title: string }) {
+  return (
+    <div class="empty">
+      <Icon name={icon} />
+      <h2>{title}</h2>
+      <p>{children}</p>
+    </div>
+  );
+}
+
+/** What stands in for data that has not come. */
+export function Pending({ error }: Query<unknown>) {
+  if (error === undefined) return <p class="pending">Loading…</p>;
+  return (
+    <Empty icon="warning" title="This cannot be shown">
+      {error}
+    </Empty>
+  );
+}
+
+export function State({ state }: { state: TaskState }) {
+  return (
+    <span class="state">
+      <Icon name={state} />
+      {state}
+    </span>
+  );
+}
+
+export function Pager({ next, isFirst, href }: { next?: number; isFirst: boolean; href: (before?: number) => string }) {
+  if (isFirst && next === undefined) return null;
+  return (
+    <nav class="pager" aria-label="Pages">
+      {!isFirst && (
+        <a class="button" href={href()}>
+          Newest
+        </a>
+      )}
+      {next !== undefined && (
+        <a class="button" href={href(next)}>
+          Older
+        </a>
+      )}
+    </nav>
+  );
+}
+
+function troubleOf(overview: Overview | undefined): { text: string; tone: "bad" | "caution" } | undefined {
+  const [failing, ...others] = overview?.channels.filter(({ error }) => error) ?? [];
+  if (failing) {
+    const text = others.length > 0 ? `${others.length + 1} channels are failing` : `Channel ${failing.name} is failing`;
+    return { text, tone: "bad" };
+  }
+  if (overview?.problems.length) return { text: "The rules have errors", tone: "bad" };
+  return overview?.paused ? { text: "All rules are paused", tone: "caution" } : undefined;
+}

@@ -1,0 +1,24 @@
+import { Shared } from "./shared.js";
+
+/** Where the user is: `#/tasks/t7`, or `#/tasks?state=done`. */
+export interface Place {
+  section: string;
+  id?: string;
+  query: Partial<Record<string, string>>;
+}
+
+const SECTIONS: Record<string, string> = { c: "cards", t: "tasks", e: "events", r: "rounds" };
+
+export const place = new Shared(readPlace());
+
+addEventListener("hashchange", () => place.set(readPlace()));
+
+/** The address of a card, task, event or round. */
+export function hrefOf(id: string): string {
+  return `#/${SECTIONS[id.charAt(0)]}/${id}`;
+}
+
+function readPlace(): Place {
+  const [, section = "", id, query] = /^#\/(\w*)(?:\/(\w+))?(?:\?(.*))?$/.exec(location.hash) ?? [];
+  return { section, id, query: Object.fromEntries(new URLSearchParams(query)) };
+}

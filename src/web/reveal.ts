@@ -1,0 +1,16 @@
+import { Fragment, options } from "preact";
+import { revealHidden } from "../text/hidden.js";
+
+/** Writes out hidden characters in all text as it is drawn, so that no page can forget to. Data stays as it came. */
+export function revealAllText(): void {
+  options.vnode = ({ type, props }) => {
+    if (typeof type !== "string" && type !== Fragment) return;
+    const given: Record<string, unknown> = props;
+    for (const name of ["children", "title", "aria-label"]) if (name in given) given[name] = reveal(given[name]);
+  };
+}
+
+function reveal(content: unknown): unknown {
+  if (typeof content === "string") return revealHidden(content);
+  return Array.isArray(content) ? content.map(reveal) : content;
+}

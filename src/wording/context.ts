@@ -1,0 +1,43 @@
+// What the inbox and a card's own page both say. It is bundled for browsers, so it imports nothing of Node's.
+import { plural } from "../text/phrases.js";
+
+/** An approval's and a limit's options are our own words. A question's are the agent's, and stay as they are. */
+export function optionLabel(kind: string, option: string): string {
+  return kind === "question" ? option : option.charAt(0).toUpperCase() + option.slice(1);
+}
+
+/** An approval's title holds its command in short, and nobody should decide on that. */
+export function cardHeading({ title, command }: { title: string; command?: string }): string {
+  if (command === undefined) return title;
+  return title.startsWith("Allow") ? "Allow this call?" : "Run this command?";
+}
+
+export function cardDetails(card: { cwd?: string; env?: string[]; reason?: string; category?: string; why?: string }) {
+  const { cwd, env, reason, category, why } = card;
+  const details = [
+    { name: "Held because", value: reason && `${reason} (${category})` },
+    { name: "The agent says", value: why },
+    { name: "Runs in", value: cwd },
+    { name: "With", value: env?.join(", ") },
+  ];
+  return details.flatMap(({ name, value }) => (value ? { name, value } : []));
+}
+
+export function describeVerify(verify: { exitCode: number; commit?: string; uncommitted?: boolean }): string {
+  const { exitCode, commit, uncommitted } = verify;
+  const where = commit ? ` at ${commit.slice(0, 8)}${uncommitted ? " with uncommitted changes" : ""}` : "";
+  return `${exitCode === 0 ? "Passed" : `Failed with code ${exitCode}`}${where}`;
+}
+
+export function describeOrigin(event: { type: string; source: string; actor: string | null }): string {
+  return `${event.type} from ${event.source}${event.actor ? ` by ${event.actor}` : ""}`;
+}
+
+export function describeOmitted(lines: number): string {
+  return `${plural(lines, "more line")} not shown.`;
+}
+
+/** Prose from Windows has line ends that would otherwise be written out as hidden characters. */
+export function withPlainBreaks(text: string): string {
+  return text.replaceAll("\r\n", "\n");
+}

@@ -8,8 +8,8 @@ import { fileURLToPath } from "node:url";
 const root = fileURLToPath(new URL("..", import.meta.url));
 
 const [major, minor] = process.versions.node.split(".").map(Number);
-if (major < 20 || (major === 20 && minor < 12))
-  fail(`autoloop needs Node 20.12 or later, and this is ${process.version}.`);
+if (major < 20 || (major === 20 && minor < 19))
+  fail(`autoloop needs Node 20.19 or later, and this is ${process.version}.`);
 
 // SQLite's binding is built for one Node version, so that counts as an input.
 whenChanged("node_modules", ["package-lock.json"], process.versions.modules, () => {

@@ -43,8 +43,8 @@ export interface Listener {
   /** Take what has been kept, and end. */
   once: boolean;
   onReady(): void;
-  /** Resolves once the answer is stored, so the service is acknowledged only then. Nothing if it is not about a card. */
-  onPress(press: Press): Promise<Receipt | undefined>;
+  /** Resolves once the answer is stored, so the service is acknowledged only then. */
+  onPress(press: Press): Promise<Receipt>;
 }
 
 /** A button's value, or the message that was replied to. All of it is text from outside. */

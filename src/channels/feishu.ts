@@ -17,6 +17,7 @@ import { secret } from "./settings.js";
 
 const THROTTLED = [99991400, 230020];
 const BAD_TOKEN = [99991661, 99991663, 99991668];
+const LAST_REPLY_MS = 100;
 const COLOURS = { question: "blue", approval: "red", limit: "orange", notice: "grey" };
 
 const ignore = () => {};
@@ -116,8 +117,8 @@ async function listen(sdk: typeof Lark, app: App, listener: Listener): Promise<v
         user: { id: operator.open_id },
       });
       // An update sent while a press is being answered can be undone, so the reply itself carries the closed card too.
-      const card = receipt?.message && { type: "raw", data: JSON.parse(cardOf(receipt.message)) as unknown };
-      return receipt && { toast: { type: receipt.isAccepted ? "success" : "error", content: receipt.text }, card };
+      const card = receipt.message && { type: "raw", data: JSON.parse(cardOf(receipt.message)) as unknown };
+      return { toast: { type: receipt.isAccepted ? "success" : "error", content: receipt.text }, card };
     },
   });
   if (listener.signal.aborted) return;
@@ -138,7 +139,8 @@ async function listen(sdk: typeof Lark, app: App, listener: Listener): Promise<v
     },
     onReconnecting: () => end(),
   });
-  listener.signal.addEventListener("abort", () => end(), { signal: ending.signal });
+  // The press that ends a test still has to get its reply.
+  listener.signal.addEventListener("abort", () => setTimeout(end, LAST_REPLY_MS), { signal: ending.signal });
   await Promise.all([once(ending.signal, "abort"), socket.start({ eventDispatcher })]).finally(() =>
     socket.close({ force: true }),
   );

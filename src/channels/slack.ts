@@ -124,7 +124,7 @@ async function handle(body: unknown, ack: () => Promise<void>, web: WebClient, l
     user: { id: user.id, name: user.username },
   });
   await ack();
-  if (!receipt || receipt.isAccepted || !channel) return;
+  if (receipt.isAccepted || !channel) return;
   await web.chat.postEphemeral({
     channel: channel.id,
     user: user.id,

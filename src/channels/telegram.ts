@@ -83,11 +83,11 @@ async function handle(api: Api, { callback_query: press, message }: Update, list
   const ignore = () => {};
   if (press?.data !== undefined) {
     const receipt = await listener.onPress({ value: press.data, user });
-    const text = receipt && shorten(receipt.text, 200);
-    await api.answerCallbackQuery(press.id, { text, show_alert: !receipt?.isAccepted }).catch(ignore);
-  } else if (message?.reply_to_message && message.text !== undefined) {
+    const text = shorten(receipt.text, 200);
+    await api.answerCallbackQuery(press.id, { text, show_alert: !receipt.isAccepted }).catch(ignore);
+  } else if (message?.text !== undefined && message.reply_to_message?.from?.id === parseInt(api.token)) {
     const receipt = await listener.onPress({ replyTo: refOf(message.reply_to_message), text: message.text, user });
-    if (!receipt || receipt.isAccepted) return;
+    if (receipt.isAccepted) return;
     const reply = { parse_mode: "HTML", reply_parameters: { message_id: message.message_id } } as const;
     await api.sendMessage(message.chat.id, inCode(receipt.text), reply).catch(ignore);
   }

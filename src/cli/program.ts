@@ -8,6 +8,7 @@ export type Run = (options: GlobalOptions, body: (session: Session) => Promise<n
 // Each command's code is loaded only when it runs.
 const load = {
   check: () => import("./commands/check.js"),
+  doctor: () => import("./commands/doctor.js"),
   init: () => import("./commands/init.js"),
   lists: () => import("./commands/lists.js"),
   log: () => import("./commands/log.js"),
@@ -55,6 +56,11 @@ export function createProgram(run: Run): Command {
         (await load.check()).check(session, file, options),
       ),
     );
+
+  define("doctor", "send a test card to a channel", "doctor --channel phone")
+    .requiredOption("--channel <name>", "the channel to test")
+    .option("--wait", "wait for its answer, as at a terminal")
+    .action(handle(async (session, options: { channel: string }) => (await load.doctor()).doctor(session, options)));
 
   program.commandsGroup("Work:");
   define("serve", "take webhooks, keep the clock, and run what is due", "serve --listen 127.0.0.1:3350")

@@ -83,7 +83,7 @@ test("no question that the core asks scans a table that grows with history", () 
   core.state.unfinishedTasks({ chain: "e1" });
   core.load([]);
 
-  const queries = [...asked].filter((sql) => sql.startsWith("SELECT") && !sql.includes("pauses|channels"));
+  const queries = [...asked].filter((sql) => sql.startsWith("SELECT") && !/FROM (pauses|channels)/.test(sql));
   const planOf = (sql) =>
     connection.database.prepare(`EXPLAIN QUERY PLAN ${sql}`).all(Array.from(sql.matchAll(/\?/g), () => 1));
   // The index on the rule alone also holds every task that has ended.

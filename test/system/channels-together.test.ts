@@ -137,12 +137,14 @@ test("a question takes typed words in a chat, and an approval never does", async
   await world.start();
   for (const [index, peer] of Object.values(world.peers).entries()) {
     await world.raise(ASK);
+    await untilSent(world);
     await peer.type(await arrival(peer, `c${index + 1}`), "Neither; red");
     await world.answerOf(`c${index + 1}`).toEqual({ by: expect.stringContaining(peer.by), text: "Neither; red" });
   }
   const { telegram, slack } = world.peers;
   await world.raise({ action: { command: "touch ran" } });
   const approval = await arrival(telegram, "c4");
+  await untilSent(world);
   for (const words of ["no, wait", "approve", "1"])
     expect(await telegram.nextTold(() => telegram.type(approval, words))).toContain("Words do not answer c4");
   expect((await arrival(slack, "c4")).input).toBeUndefined();

@@ -25,7 +25,7 @@ export async function serve(session: Session, options: { listen?: string }): Pro
   const server = await listen(hub, address, warn);
   let withdrawAddress: (() => void) | undefined;
   try {
-    signals.on("failure", (error) => warn(messageOf(error)));
+    signals.on("failure", (error) => warn(messageOf(error))).on("warning", warn);
     // Before the line that says it is ready, so that whoever waits for that line finds the clock running.
     const after = store.log.lastSeq();
     await hub.engine.begin();

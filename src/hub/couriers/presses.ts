@@ -9,12 +9,7 @@ import type { Hub } from "../hub.js";
 import { addressedMessage, readButton } from "./addressing.js";
 
 /** Turns a press into an answer, if it is an approver's. It throws only if the answer could not be stored. */
-export async function takePress(
-  hub: Hub,
-  heard: Channel,
-  kind: ChannelKind,
-  press: Press,
-): Promise<Receipt | undefined> {
+export async function takePress(hub: Hub, heard: Channel, kind: ChannelKind, press: Press): Promise<Receipt> {
   const { engine } = hub;
   const { state } = engine.store;
   const { copy, position = 0 } =
@@ -22,7 +17,7 @@ export async function takePress(
   // Channels that share a bot share its answers, so this may be another's.
   const channel = copy?.use === heard.use ? state.find("channels", copy.channel)?.channel : undefined;
   if (!copy || channel?.use !== heard.use) {
-    return "value" in press ? refuse("This button is not from this autoloop, or its channel is gone.") : undefined;
+    return refuse("This is not from this autoloop's cards, or its channel is gone.");
   }
 
   const card = state.get("cards", copy.card);

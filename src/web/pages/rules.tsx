@@ -1,7 +1,7 @@
 import type { Receipt } from "../../hub/hub.js";
 import { plural } from "../../text/phrases.js";
 import type { RuleView } from "../../views/rules.js";
-import type { ChannelView } from "../../views/status.js";
+import type { ChannelView } from "../../views/channels.js";
 import { describeProblem } from "../../wording/cards.js";
 import { post, withQuery } from "../api.js";
 import { useOverview } from "../overview.js";

@@ -5,7 +5,7 @@ export const WITH_MARKUP_READ = (text) => text.replaceAll("&lt;", "<").replaceAl
 
 /** What an app would make a link or a mention of, in text that it is free to read. */
 export function liveIn(text) {
-  return text.match(/https?:\/\/\S+|\bwww\.\w+|\w\.com\b|@\w+|<[!@#]\S*/g) ?? [];
+  return text.match(/https?:\/\/\S+|\bwww\.\w+|\w\.com\b|@\w+/g) ?? [];
 }
 
 /**

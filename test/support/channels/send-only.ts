@@ -71,7 +71,10 @@ async function robot(channelAt, largestBytes, isAuthentic) {
       chat.add({
         text: content,
         link: LINK.exec(content)?.[0],
-        live: liveIn(content.replace(LINK, "")).filter((live) => !live.startsWith("<") || largestBytes === 2048),
+        live: [
+          ...liveIn(content.replace(LINK, "")),
+          ...(call.path.startsWith("/cgi-bin") ? (content.match(/<.*/g) ?? []) : []),
+        ],
       });
     return [200, { errcode, errmsg: errcode ? `refused ${call.path}?${call.query}` : "ok" }];
   });

@@ -73,6 +73,7 @@ function read(fallback, pieces) {
     link: /^<([^|]*)/.exec(pieces.find(({ type }) => type === "mrkdwn")?.text)?.[1],
     live: [
       ...liveIn(fallback),
+      ...(fallback.match(/<.*/g) ?? []),
       ...texts.flatMap(({ type, text }) => (type === "plain_text" ? (text.match(/<.*/g) ?? []) : text)),
     ],
   };

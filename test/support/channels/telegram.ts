@@ -57,7 +57,7 @@ export async function telegram() {
           chat: { id: chatId },
           from: USERS.approver,
           text,
-          reply_to_message: { message_id: id, chat: { id: chatId } },
+          reply_to_message: { message_id: id, from: { id: parseInt(TOKEN) }, chat: { id: chatId } },
         },
       }),
   });

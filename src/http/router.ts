@@ -74,6 +74,7 @@ export class Router {
     }
     const by = identify(request, route.access, this.services);
     if (by === undefined && route.access === "page") return signInPage();
+    // A login with no Origin at all is not being used by its page.
     if (by === undefined || (route.method === "POST" && !isOwnOrigin(request, route.access, publicUrl))) {
       return failure(401, "Sign in with `autoloop open`, or send a bearer token from `autoloop open --token`.");
     }

@@ -6,8 +6,10 @@ import { diffView, type DiffView } from "./diff.js";
 import { eventView, type EventView, type TaskView, type Viewpoint } from "./items.js";
 
 const LONGEST_PARSED_BODY = 500_000;
+const MOST_FIELDS_READ = 2000;
 const LONGEST_VALUE = 4000;
 const LONGEST_PATH = 200;
+const LONGEST_HEADLINE = 120;
 
 /** The fields that tell a person what an event is about, wherever senders put them. */
 const TELLING = /^(?:[^.]+\.){0,2}(title|summary|body|text|message)$/;
@@ -20,9 +22,16 @@ export const EXTENTS = {
 
 export type Extent = (typeof EXTENTS)[keyof typeof EXTENTS];
 
+interface Field {
+  path: string;
+  value: string;
+}
+
 export interface EventContent extends EventView {
-  /** Its data by dotted paths, as a rule's `where` names them. Absent if the data is no longer stored. */
-  fields?: { path: string; value: string }[];
+  /** Its data by dotted paths, the telling ones first. Absent if the data is no longer stored. */
+  fields?: Field[];
+  /** What its data calls it, such as an issue's title. */
+  headline?: string;
   /** There is more data than `fields` shows. */
   isCut: boolean;
 }
@@ -60,16 +69,27 @@ export function eventContent(from: Viewpoint, event: EventRow, extent: Extent): 
   const data = from.store.log.body(event.seq);
   if (data === undefined) return { ...view, isCut: false };
 
-  const all = leavesOf(data, "");
+  const all = collectFields(data, "", []);
   const fields = [...all.filter(({ path }) => TELLING.test(path)), ...all.filter(({ path }) => !TELLING.test(path))]
     .slice(0, extent.fields)
     .map(({ path, value }) => ({ path: path || "data", value: shorten(value, LONGEST_VALUE) }));
-  return { ...view, fields, isCut: all.length > fields.length };
+  const headline = fields.find(({ path }) => TELLING.test(path))?.value.split(/\r?\n/)[0];
+  return {
+    ...view,
+    fields,
+    headline: headline ? shorten(headline, LONGEST_HEADLINE) : undefined,
+    isCut: all.length > fields.length,
+  };
 }
 
-function leavesOf(value: unknown, path: string): { path: string; value: string }[] {
-  if (typeof value !== "object" || value === null) return [{ path, value: String(value) }];
-  return Object.entries(value).flatMap(([key, inner]) =>
-    leavesOf(inner, shorten(path ? `${path}.${key}` : key, LONGEST_PATH)),
-  );
+/** Adds to `found`, until it has enough to choose from. */
+function collectFields(value: unknown, path: string, found: Field[]): Field[] {
+  if (typeof value !== "object" || value === null) found.push({ path, value: String(value) });
+  else {
+    for (const [key, inner] of Object.entries(value)) {
+      if (found.length >= MOST_FIELDS_READ) break;
+      collectFields(inner, shorten(path ? `${path}.${key}` : key, LONGEST_PATH), found);
+    }
+  }
+  return found;
 }

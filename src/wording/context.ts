@@ -29,8 +29,16 @@ export function describeVerify(verify: { exitCode: number; commit?: string; unco
   return `${exitCode === 0 ? "Passed" : `Failed with code ${exitCode}`}${where}`;
 }
 
-export function describeOrigin(event: { type: string; source: string; actor: string | null }): string {
-  return `${event.type} from ${event.source}${event.actor ? ` by ${event.actor}` : ""}`;
+export function describeOrigin({
+  type,
+  source,
+  actor,
+}: {
+  type: string;
+  source: string;
+  actor: string | null;
+}): string {
+  return `${type} from ${source}${actor ? ` by ${actor}` : ""}`;
 }
 
 export function describeOmitted(lines: number): string {

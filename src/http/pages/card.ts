@@ -53,7 +53,7 @@ function form({ kind, options }: FullCard, attempt?: Attempt): Content {
   });
   return markup`<form class="answer" method="post">
 ${attempt && markup`<p class="fault" role="alert">${attempt.fault}</p>`}
-${kind !== "notice" && markup`<label class="field">${label}<textarea name="text" rows="2">${attempt?.text}</textarea></label>`}
+${(kind === "question" || kind === "approval") && markup`<label class="field">${label}<textarea name="text" rows="2">${attempt?.text}</textarea></label>`}
 <div class="choices">${buttons}
 ${kind === "question" && markup`<button class="button ${isOpenQuestion ? "primary" : "quiet"}">${isOpenQuestion ? "Send" : "Send the note alone"}</button>`}
 ${kind === "notice" && markup`<button class="button">Dismiss</button>`}

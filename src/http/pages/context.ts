@@ -14,7 +14,7 @@ export function contextFolds({ diff, diffstat, verify, event }: Context & { diff
         markup`<span class="${verify.exitCode === 0 ? "good" : "bad"}">${describeVerify(verify)}</span>`,
         output(verify.output || "It printed nothing."),
       ),
-    event && fold("Event", describeOrigin(event), fields(event)),
+    event && eventFold(event),
   ].filter(Boolean);
   return folds.length > 0 && markup`<div class="folds">${folds}</div>`;
 }
@@ -26,6 +26,11 @@ function fold(name: string, summary: Content, content: Content): Content {
 function diffFold(diff: DiffView): Content {
   const rest = diff.omitted > 0 && markup`<p class="aside">${describeOmitted(diff.omitted)}</p>`;
   return fold("Changes", [plural(diff.fileCount, "file"), " ", counts(diff)], [diff.files.map(file), rest]);
+}
+
+function eventFold(event: EventContent): Content {
+  const origin = describeOrigin(event);
+  return fold("Event", event.headline ?? origin, [fields(event), markup`<p class="aside">${event.id}: ${origin}</p>`]);
 }
 
 function file({ path, lines, ...amounts }: DiffFile): Content {

@@ -30,7 +30,7 @@ export function policy(allowed: Record<string, string> = {}): string {
     .join("; ");
 }
 
-/** Its addresses are relative, so that a proxy may serve it below a path. */
+/** It holds nothing of the home. Its script asks the API for that. */
 export function appPage(): Reply {
   const head = markup`<link rel="stylesheet" href="app.css"><script type="module" src="app.js"></script>`;
   const body = markup`<noscript>The inbox needs JavaScript. A card's link works without it.</noscript>`;

@@ -69,7 +69,9 @@ function Rule({ rule, areAllPaused }: { rule: RuleView; areAllPaused: boolean })
         <p>
           <a href={withQuery("#/tasks", { rule: name })}>{name}</a>
           {isHeld && <span class="chip caution">Paused</span>}
-          {failures > 0 && <span class="chip bad">{plural(failures, "failure")} in a row</span>}
+          {failures > 0 && (
+            <span class="chip bad">{failures > 1 ? `Failed ${failures} times in a row` : "Last task failed"}</span>
+          )}
         </p>
         <p class="aside">
           {isScheduled ? <code>{when}</code> : when} → {agents.join(", then ")}

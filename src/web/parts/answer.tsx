@@ -1,9 +1,9 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../text/errors.js";
 import { revealHidden } from "../../text/hidden.js";
-import type { FullCard } from "../../views/inbox.js";
+import type { CardStanding, FullCard } from "../../views/inbox.js";
 import { optionLabel, withPlainBreaks } from "../../wording/context.js";
-import { post } from "../api.js";
+import { get, post } from "../api.js";
 import { useDraft } from "../drafts.js";
 
 /** A tap that lands sooner after a card appears was meant for whatever was there before. */
@@ -16,12 +16,14 @@ interface Props {
 }
 
 /** When the card closes, what became of it is laid over the buttons. The height stays, and so does a half-typed note. */
-export function Answer({ card, closing, onAnswered }: Props) {
+export function Answer({ card, closing: told, onAnswered }: Props) {
   const { id, kind, options, command = "" } = card;
   const [{ note, edit }, changeDraft] = useDraft(card);
   const [always, setAlways] = useState(false);
   const [phase, setPhase] = useState<"arming" | "ready" | "sending" | "sent">("arming");
   const [fault, setFault] = useState<string>();
+  const [lostRace, setLostRace] = useState<string>();
+  const closing = lostRace ?? told;
   const element = useRef<HTMLDivElement>(null);
   const wanted = useRef<"note" | "edit" | undefined>(undefined);
 
@@ -50,8 +52,10 @@ export function Answer({ card, closing, onAnswered }: Props) {
       setFault(undefined);
       onAnswered?.();
     } catch (error) {
+      const [standing] = await get<CardStanding[]>(`standings?cards=${id}`).catch(() => []);
       setPhase("ready");
-      setFault(messageOf(error));
+      setFault(standing?.closing ? undefined : messageOf(error));
+      if (standing?.closing) setLostRace(messageOf(error));
     }
   };
   const openField = (name: "note" | "edit", text: string | undefined) => {
@@ -135,7 +139,7 @@ export function Answer({ card, closing, onAnswered }: Props) {
           </div>
         </div>
         {closing && (
-          <p class="closing" tabIndex={0}>
+          <p class={lostRace ? "closing fault" : "closing"} role={lostRace ? "alert" : undefined} tabIndex={0}>
             {withPlainBreaks(closing)}
           </p>
         )}

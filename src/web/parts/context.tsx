@@ -42,10 +42,10 @@ export function ContextFolds({ diff, diffstat, verify, event, whole }: Props) {
         </Fold>
       )}
       {event && (
-        <Fold name="Event" summary={describeOrigin(event)}>
+        <Fold name="Event" summary={event.headline ?? describeOrigin(event)}>
           <Fields event={event} />
           <p class="aside">
-            <a href={hrefOf(event.id)}>Open {event.id}</a>
+            <a href={hrefOf(event.id)}>{event.id}</a>: {describeOrigin(event)}
           </p>
         </Fold>
       )}

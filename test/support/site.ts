@@ -1,0 +1,83 @@
+import { request } from "node:http";
+import { join } from "node:path";
+import { text as readText } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+import { listen } from "../../src/http/server.js";
+import { cardToken } from "../../src/hub/links.js";
+import { openHub } from "../../src/hub/open.js";
+import { Passes } from "../../src/hub/passes.js";
+import { stage } from "./stage.js";
+import { createWorld } from "./world.js";
+
+/** The HTTP server in this process, on a hub that starts no round, with a clock that the test can move. */
+export async function createSite({ names = ["work"], ...settings } = {}) {
+  const world = createWorld();
+  const rules = names.map((name, index) => ({
+    name,
+    when: { source: index === 0 ? "cli" : "agent" },
+    to: "it",
+    cwd: world.project,
+    access: "read",
+    emits: ["*"],
+  }));
+  const agents = { it: { use: "command", command: ["true"] } };
+  world.write(join(world.home, "rules.json"), { agents, rules, ...settings });
+
+  const clock = { aheadMs: 0 };
+  const hub = await openHub("record", "cli", { home: world.home, clock: () => Date.now() + clock.aheadMs });
+  const { engine } = hub;
+  await engine.begin();
+  const troubles = [];
+  const server = await listen(hub, { host: "127.0.0.1", port: 0 }, (message) => troubles.push(message));
+  onTestFinished(async () => {
+    await server.close();
+    await hub.close();
+  });
+  const passes = new Passes(engine.home, engine.now);
+  const bearer = (kind = "api") => ({ authorization: `Bearer ${passes.issue(kind).secret}` });
+  const owner = bearer();
+
+  /** Not fetch, which would not send another Host. */
+  const call = (method, path, headers = {}, body = "") =>
+    new Promise((resolve, reject) => {
+      const sent = request(server.url + path, { method, headers, agent: false }, (response) => {
+        const { statusCode: status, headers: given } = response;
+        if (given["content-type"].startsWith("text/event-stream")) resolve({ status, headers: given, response });
+        else readText(response).then((text) => resolve({ status, headers: given, text }), reject);
+      });
+      sent.on("error", reject).end(body);
+    });
+  const redeem = (ticket, headers) =>
+    call("POST", "/api/login", { origin: server.url, "autoloop-ticket": ticket, ...headers });
+
+  return {
+    world,
+    hub,
+    engine,
+    clock,
+    passes,
+    troubles,
+    url: server.url,
+    bearer,
+    call,
+    redeem,
+    play: (script) => engine.commit((execute) => script(stage(engine, execute))),
+    link: (card) => `/c/${cardToken(engine, engine.store.state.get("cards", card), "chat")}`,
+    get: async (path) => JSON.parse((await call("GET", `/api/${path}`, owner)).text),
+
+    async post(path, body) {
+      const { status, text } = await call("POST", `/api/${path}`, owner, JSON.stringify(body));
+      return { status, body: JSON.parse(text) };
+    },
+
+    /** The headers of a signed-in page. */
+    async signIn() {
+      const { headers, text } = await redeem(passes.issue("ticket").secret);
+      return {
+        cookie: headers["set-cookie"][0].split(";")[0],
+        "autoloop-key": JSON.parse(text).key,
+        origin: server.url,
+      };
+    },
+  };
+}

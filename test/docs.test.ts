@@ -12,7 +12,9 @@ const pages = [
   "README.md",
   "INSTALL.md",
   "SECURITY.md",
-  ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`),
+  ...readdirSync(join(ROOT, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
 ];
 const read = (page) => readFileSync(join(ROOT, page), "utf8");
 const blocks = (language) =>

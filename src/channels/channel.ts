@@ -60,7 +60,8 @@ export interface Receipt {
 
 export class ChannelError extends Error {
   constructor(
-    readonly scope: SendFailure["scope"],
+    /** `chat`: no message can go to this chat. An old message may be in another chat than new ones. */
+    readonly scope: SendFailure["scope"] | "chat",
     message: string,
     readonly retryAfterMs?: number,
   ) {

@@ -48,7 +48,7 @@ function notificationCentre(): Line {
 
 function freedesktop(): Line {
   // A desktop numbers its notifications afresh whenever it starts, so an id is never stored.
-  const onScreen = new Map<string, { id: string; child?: ChildProcess }>();
+  const onScreen = new Map<string, { id: string; isNotice: boolean; child?: ChildProcess }>();
   let listener: Listener | undefined;
 
   /** An interrupt makes it take its notification away, so that no dead button stays. */
@@ -70,13 +70,16 @@ function freedesktop(): Line {
     };
     const shown = {
       id,
+      isNotice: message.kind === "notice",
       child:
         actions.length > 0
           ? execFile("notify-send", [...actions, ...stays, ...argumentsOf(message, id)], onEnd)
           : undefined,
     };
     onScreen.set(ref, shown);
-    for (const oldest of [...onScreen.keys()].slice(0, -MOST_WITH_BUTTONS)) forget(oldest, "SIGINT");
+    // Notices make room for notices, so that none takes a decision off the screen.
+    const alike = [...onScreen].filter(([, { isNotice }]) => isNotice === shown.isNotice);
+    for (const [oldest] of alike.slice(0, -MOST_WITH_BUTTONS)) forget(oldest, "SIGINT");
     return ref;
   };
 

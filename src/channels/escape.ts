@@ -1,7 +1,8 @@
 const JOINER = "\u2060";
-const COMMON_DOMAINS = "com|net|org|io|co|cn|dev|app|ai|me|ru|de|uk|xyz|top|info|biz|site|link|gov|edu|ly|tk|cc|gg";
+/** Almost any word is a top-level domain. These are not, and file names are better left fit to copy. */
+const FILE_ENDINGS = "[cm]?[jt]sx?|json|txt|ya?ml|toml|html|css|log|go|lock|env|sql|csv|xml|conf|ini|cpp|rb";
 const HOST = new RegExp(
-  String.raw`(?<=://|\bwww)[^\s/]+|\.(?=[a-z]{2,}/|(?:${COMMON_DOMAINS})\b)|(?<=\d)\.(?=\d{1,3}\.\d{1,3}\.\d)`,
+  String.raw`(?<=://)[^\s/]+|(?<=[\p{L}\p{N}])\.(?=\p{L}{2})(?!(?:${FILE_ENDINGS})(?![\w.-]*\w))|(?<=\d)\.(?=\d{1,3}\.\d{1,3}\.\d)`,
   "giu",
 );
 

@@ -1,5 +1,3 @@
-import { Readable } from "node:stream";
-import { createInterface } from "node:readline";
 import { z } from "zod";
 import { webUrl } from "../text/schema.js";
 import { ChannelError, defineChannel, type Listener } from "./channel.js";
@@ -13,6 +11,7 @@ const SHORTEST_OPEN_TOPIC = 16;
 const LONGEST_SILENCE_MS = 100_000;
 /** Its 429 names no time. It lets one more through every five seconds. */
 const REFILL_S = 5;
+const LONGEST_LINE = 100_000;
 const PRIORITY = { silent: 1, usual: 3, high: 4 };
 
 const streamLine = z.object({ id: z.string(), event: z.string(), message: z.string().optional() });
@@ -91,7 +90,7 @@ async function* messagesIn(url: string, token: string | undefined, listener: Lis
   try {
     const { body } = await request(url, { headers: bearer(token), signal: silence.signal }, REFILL_S);
     listener.onReady();
-    for await (const line of body ? createInterface(Readable.fromWeb(body)) : []) {
+    for await (const line of linesOf((body ?? []) as AsyncIterable<Uint8Array>)) {
       watchdog.refresh();
       const { id, event, message = "" } = streamLine.parse(JSON.parse(line));
       if (event === "message") yield { id, message };
@@ -102,6 +101,17 @@ async function* messagesIn(url: string, token: string | undefined, listener: Lis
     clearTimeout(watchdog);
     listener.signal.removeEventListener("abort", leave);
     leave();
+  }
+}
+
+async function* linesOf(body: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  let rest = "";
+  for await (const chunk of body) {
+    const lines = (rest + decoder.decode(chunk, { stream: true })).split("\n");
+    rest = lines.pop() ?? "";
+    if (rest.length > LONGEST_LINE) throw new ChannelError("channel", 'the reply was not ntfy\'s. Check "server"');
+    yield* lines.filter(Boolean);
   }
 }
 

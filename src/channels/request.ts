@@ -48,7 +48,7 @@ export async function request(url: string | URL, init: RequestInit, slowDownS?: 
 export function httpError(status: number, detail?: string, retryAfterS?: number): ChannelError {
   const meaning = status === 429 ? "the service asks to slow down" : `the service answered ${status}`;
   const hint = [401, 403].includes(status) ? ". Check the channel's secret and what it may do" : "";
-  const scope = [400, 404, 413, 422].includes(status) ? "message" : "channel";
+  const scope = [400, 404, 413, 422].includes(status) ? "message" : status === 403 ? "chat" : "channel";
   return new ChannelError(
     scope,
     `${meaning}${detail ? ` (${shorten(detail, 300)})` : ""}${hint}`,

@@ -7,5 +7,9 @@ export async function postToRobot(url: string | URL, content: string, blockedMs:
   const { errcode, errmsg } = await callJson(url, { body: { msgtype: "text", text: { content } } });
   if (errcode === 0) return;
   if (errcode === undefined) throw new ChannelError("channel", 'the reply was not a robot\'s. Check "url"');
-  throw new ChannelError("channel", `the service says ${asText(errcode)}: ${asText(errmsg)}`, blockedMs.get(errcode));
+  throw new ChannelError(
+    blockedMs.has(errcode) ? "channel" : "message",
+    `the service says ${asText(errcode)}: ${asText(errmsg)}`,
+    blockedMs.get(errcode),
+  );
 }

@@ -8,6 +8,7 @@ import { httpError, unreachable } from "./request.js";
 import { secret } from "./settings.js";
 
 const ABOUT_ONE_MESSAGE = /^(invalid_blocks|msg_|message_not_found|cant_update_message|edit_window_closed)/;
+const ABOUT_THE_CHAT = /^(is_archived|channel_not_found|not_in_channel|restricted_action)/;
 const HINTS = new Map([
   ["not_in_channel", "Invite the app to the chat"],
   ["channel_not_found", 'Set "chat" to the id of a chat that the app is in'],
@@ -64,7 +65,7 @@ export const slack = defineChannel({
         throw error ?? new ChannelError("channel", "Slack closed the connection");
       const code = error.data.error;
       throw new ChannelError(
-        ABOUT_ONE_MESSAGE.test(code) ? "message" : "channel",
+        ABOUT_ONE_MESSAGE.test(code) ? "message" : ABOUT_THE_CHAT.test(code) ? "chat" : "channel",
         [`Slack says ${code}`, HINTS.get(code) ?? []].flat().join(". "),
       );
     };

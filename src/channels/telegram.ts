@@ -38,9 +38,9 @@ export const telegram = defineChannel({
       if (status === 409)
         throw new ChannelError("channel", "another program reads this bot's updates. Give each home a bot of its own");
       if (parameters.migrate_to_chat_id)
-        throw new ChannelError("channel", `the group has a new id. Set "chat" to "${parameters.migrate_to_chat_id}"`);
+        throw new ChannelError("chat", `the group has a new id. Set "chat" to "${parameters.migrate_to_chat_id}"`);
       if (/chat not found/i.test(description))
-        throw new ChannelError("channel", 'the chat was not found. Check "chat", and write to the bot first');
+        throw new ChannelError("chat", 'the chat was not found. Check "chat", and write to the bot first');
       throw httpError(status === 404 ? 401 : status, description, parameters.retry_after);
     };
     return {

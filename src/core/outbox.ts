@@ -29,6 +29,7 @@ export interface Copy {
   card: CardId;
   channel: string;
   use: string;
+  place: string;
   isReminder?: boolean;
   /** How the service names the message, once it is sent. */
   ref?: string;
@@ -75,4 +76,9 @@ export function policyOf(state: State, { rule, topic }: Pick<Card, "rule" | "top
 export function approversOf(state: State, card: Card, { name, approvers }: Channel): string[] {
   const listed = policyOf(state, card).approvers;
   return listed?.map((entry) => (entry.startsWith(`${name}:`) ? entry.slice(name.length + 1) : entry)) ?? approvers;
+}
+
+/** Where a channel's messages go. One that moves is as good as new. */
+export function placeOf({ use, options }: Channel): string {
+  return JSON.stringify([use, options.chat, options.server]);
 }

@@ -3,6 +3,9 @@ import { canNotify } from "../system/desktop.js";
 import { cardView, type CardView } from "../views/items.js";
 import type { Hub } from "./hub.js";
 import { describeTrouble } from "../wording/messages.js";
+import { DESKTOP } from "../core/rules.js";
+import { settingsOf } from "../core/state.js";
+import { AutoloopError } from "../text/errors.js";
 
 export interface ChannelTest {
   card: CardId;
@@ -17,13 +20,22 @@ export interface ChannelTest {
 /** Sends a test card, through this hub or through the one that holds the channel. */
 export async function testChannel({ engine }: Hub, name: string): Promise<ChannelTest> {
   const { state } = engine.store;
-  if (name === "desktop" && canNotify()) await engine.run({ type: "offer-desktop", isPresent: true });
+  const isServed = await engine.isAnotherServing();
+  if (name === DESKTOP.name && !isServed) {
+    const isPresent = settingsOf(state).desktop ?? canNotify();
+    if (!isPresent)
+      throw new AutoloopError(
+        "refused",
+        'There is no desktop here. It needs a display and notify-send, no ssh, and no "desktop": false.',
+      );
+    await engine.run({ type: "offer-desktop", isPresent });
+  }
   const facts = await engine.run({ type: "test-channel", channel: name });
   const { card, copy } = facts.find((fact) => fact.type === "copy.queued") ?? {};
   if (!card || !copy) throw new Error("The test card was not queued");
   const { kindOfChannel } = await import("../channels/kinds.js");
   const hasButtons = Boolean(kindOfChannel(state.get("channels", name).channel.use)?.shape.mostButtons);
-  if (!(await engine.isAnotherServing())) engine.duty.channels.add(name);
+  if (!isServed) engine.duty.channels.add(name);
   await engine.begin();
 
   return {

@@ -2,27 +2,37 @@ import { numberOf, type CardId } from "../core/ids.js";
 import type { Card } from "../core/rows.js";
 import type { Engine } from "./engine.js";
 import { Signer } from "./signer.js";
+import { policyOf } from "../core/outbox.js";
 
 const LINK_LIFE_MS = 7 * 86_400_000;
 
-type Issuer = Pick<Engine, "home" | "store" | "now">;
+type Issuer = Pick<Engine, "home" | "store" | "machine" | "now">;
 
 /** The token of `/c/TOKEN`. Whoever holds it may read and answer this one card. */
-export function cardToken({ home, now }: Issuer, card: Card, channel: string): string {
-  const claims = [numberOf(card.id), (now() + LINK_LIFE_MS).toString(36), Buffer.from(channel).toString("base64url")];
-  // The time tells this card from one that has its id in a new or restored log.
-  return [...claims, new Signer(home).sign("link", card.openedAt, claims.join("."))].join(".");
+export function cardToken(issuer: Issuer, card: Card, channel: string): string {
+  const claims = [
+    numberOf(card.id),
+    (issuer.now() + LINK_LIFE_MS).toString(36),
+    Buffer.from(channel).toString("base64url"),
+  ].join(".");
+  return `${claims}.${new Signer(issuer.home).sign("link", claims, groundsOf(issuer, card, channel))}`;
 }
 
-/** Nothing if this home did not make the token. `by` is who an answer through it is from. */
-export function readCardToken(
-  { home, store, now }: Issuer,
-  token: string,
-): { card: CardId; by: string } | "expired" | undefined {
-  const [, claims = "", number, until = "", channel = "", signature = ""] =
+/** Nothing if this home did not make the token, or would not now. `by` is who an answer through it is from. */
+export function readCardToken(issuer: Issuer, token: string): { card: CardId; by: string } | "expired" | undefined {
+  const [, claims = "", number, until = "", encoded = "", signature = ""] =
     /^((\d{1,15})\.(\w+)\.([\w-]+))\.([\w-]+)$/.exec(token) ?? [];
-  const card = number === undefined ? undefined : store.state.find("cards", `c${Number(number)}`);
-  if (!card || !new Signer(home).verify(signature, "link", card.openedAt, claims)) return undefined;
-  if (parseInt(until, 36) <= now()) return "expired";
-  return { card: card.id, by: `${Buffer.from(channel, "base64url").toString()}:link` };
+  const card = number === undefined ? undefined : issuer.store.state.find("cards", `c${Number(number)}`);
+  const channel = Buffer.from(encoded, "base64url").toString();
+  if (!card || !new Signer(issuer.home).verify(signature, "link", claims, groundsOf(issuer, card, channel)))
+    return undefined;
+  return parseInt(until, 36) <= issuer.now() ? "expired" : { card: card.id, by: `${channel}:link` };
+}
+
+/** A link dies when who may answer changes. The time tells this card from one with its id in a new or restored log. */
+function groundsOf({ store: { state }, machine }: Issuer, card: Card, channel: string): string {
+  const secrets = Object.values(state.find("channels", channel)?.channel.secrets ?? {}).map((ref) =>
+    machine.secrets.resolve(ref),
+  );
+  return JSON.stringify([card.openedAt, secrets, policyOf(state, card).approvers]);
 }

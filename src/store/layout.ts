@@ -52,6 +52,7 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
       "(live, rule, line, queued) WHERE live IS NOT NULL",
       "(chain, live, rule, line, queued) WHERE live IS NOT NULL",
       "(ended) WHERE ended IS NOT NULL",
+      "(ended, rule) WHERE ended IS NOT NULL",
       "(keeps) WHERE keeps IS NOT NULL",
     ],
   },

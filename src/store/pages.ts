@@ -7,7 +7,6 @@ export const LIVE_STATES = ["queued", "running", "awaiting", "sleeping"] as cons
 export const END_STATES = ["done", "nothing", "failed", "stopped"] as const satisfies TaskState[];
 
 const NEWEST = Number.MAX_SAFE_INTEGER;
-const MOST_SEEKS = 1000;
 
 export interface Page<Item> {
   items: Item[];
@@ -27,7 +26,6 @@ export interface TaskFilter {
 
 export function taskPage(store: Store, { state, rule, before = NEWEST, limit }: TaskFilter & PageOptions): Page<Task> {
   const isLive = LIVE_STATES.some((each) => each === state);
-  if (state && !isLive && rule !== undefined) return endedOfRule(store, state, rule, before, limit);
 
   const filters = Object.entries({ [isLive ? "live" : "ended"]: state, rule }).flatMap(([column, value]) =>
     value === undefined ? [] : { test: `${column} = ? AND`, value },
@@ -66,27 +64,6 @@ export function emittedIn({ tables }: Store, chain: ChainId, limit: number): Eve
 export function startOfBody({ connection }: Store, seq: number, length: number): string | undefined {
   const text = connection.prepare("SELECT substr(body, 1, ?) FROM bodies WHERE seq = ?").pluck().get(length, seq);
   return typeof text === "string" ? text : undefined;
-}
-
-/** Leaps between the two indexes, each skipping what the other rules out. A long search ends in a short page. */
-function endedOfRule(store: Store, state: TaskState, rule: string, before: number, limit: number): Page<Task> {
-  const seek = (column: string, value: string, atMost: number) =>
-    store.tables.numbers(
-      `SELECT id FROM tasks WHERE ${column} = ? AND id <= ? ORDER BY id DESC LIMIT 1`,
-      value,
-      atMost,
-    );
-  const found: number[] = [];
-  let cursor = before - 1;
-  for (let seeks = 0; seeks < MOST_SEEKS && found.length <= limit; seeks += 2) {
-    const [inState = 0] = seek("ended", state, cursor);
-    const [ofRule] = seek("rule", rule, inState);
-    if (ofRule === undefined) return pageOf(tasksOf(store, found), limit);
-    if (ofRule === inState) found.push(ofRule);
-    cursor = ofRule === inState ? ofRule - 1 : ofRule;
-  }
-  const { items, next = cursor + 1 } = pageOf(tasksOf(store, found), limit);
-  return { items, next };
 }
 
 function tasksOf({ state }: Store, numbers: number[]): Task[] {

@@ -37,8 +37,13 @@ export function messageOf(state: State, copy: Copy, to: Addressing): Message {
   const room = shape.room - shape.sizeOf(title) - (link ? link.url.length + link.label.length + 10 : 0);
 
   const { essential, rest } = wishesOf(state, card, view, mask);
-  const isApprovable =
-    view.command === undefined || (isExact(card, view, shape) && essential.every(fit(essential, room, shape).isWhole));
+  // The line that says how else to approve takes its room first.
+  const usualHint = wish(
+    -1,
+    shape.mostButtons === 0 && howElseToAnswer(view, { hasLink: link !== undefined, isCut: false }),
+  );
+  const { isWhole } = fit([...essential, ...usualHint], room, shape);
+  const isApprovable = view.command === undefined || (isExact(card, view, shape) && essential.every(isWhole));
   const offered = isOpen ? buttonsOf(view, to) : [];
   const buttons = offered.filter((_, index) => index < shape.mostButtons && (isApprovable || index > 0));
   const textValue = isOpen && view.kind === "question" && shape.takesText ? to.valueOf(0) : undefined;

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { signedUrl } from "../../src/channels/dingtalk.js";
 import { inert, withinFence } from "../../src/channels/escape.js";
 import { CHANNEL_KINDS, kindOfChannel } from "../../src/channels/kinds.js";
@@ -12,6 +12,8 @@ import { messageOf } from "../../src/views/message.js";
 import { webhook } from "../support/channels/send-only.js";
 import { ASK, given, rule } from "../support/core.js";
 import { createWorld } from "../support/world.js";
+import { cardToken, readCardToken } from "../../src/hub/links.js";
+import { fakeServer } from "../support/servers.js";
 
 const SHAPES = [...CHANNEL_KINDS.keys(), "desktop"].map((use) => kindOfChannel(use).shape);
 const words = fc
@@ -99,8 +101,8 @@ test("options beyond a service's buttons are listed, with how to choose them", (
 
 test("addresses and mentions are broken, and file names are left alone", () => {
   const marked = (text) => inert(text).replaceAll("\u2060", "|");
-  expect(marked("https://a.b.example/x.y @all me@x.com 10.0.0.1 bit.ly/x www.a.b")).toBe(
-    "https:|//a.|b.|example/x.y @|all me@|x.|com 10.|0.0.1 bit.|ly/x www.|a.|b",
+  expect(marked("https://a.b.example/x.y @all me@x.com 10.0.0.1 bit.ly/x evil.shop?x=1 evil.js.org")).toBe(
+    "https:|//a.|b.|example/x.y @|all me@|x.|com 10.|0.0.1 bit.|ly/x evil.|shop?x=1 evil.|js.|org",
   );
   expect(marked("npm publish src/index.ts v1.2.3")).toBe("npm publish src/index.ts v1.2.3");
   expect(withinFence("a```b````")).not.toContain("``");
@@ -164,4 +166,48 @@ test("a program's cards go out before it closes, and a card that expired meanwhi
   await expect(hub.answer("c1", { option: 1 })).rejects.toThrow("withdrawn, because it had expired");
   await hub.close();
   expect(peer.messages).toMatchObject([{ type: "card.closed", card: { state: "withdrawn" } }]);
+});
+
+test("where there are no buttons, a command that is cut never comes with the line that approves it", () => {
+  const compose = cardsOf();
+  const verdicts = Array.from({ length: 60 }, (_, step) => {
+    const command = `echo ${"a".repeat(1700 + step * 5)}; rm -rf x`;
+    const text = compose(approval(command), kindOfChannel("wecom").shape)
+      .parts.map((part) => part.text)
+      .join("\n");
+    return `${text.includes(`${command}\nIn /app`)} ${/answer c\d+ approve/.test(text)}`;
+  });
+  expect(verdicts).toContain("true true");
+  expect(verdicts).not.toContain("false true");
+});
+
+test("a reply stream that is not ntfy's is trouble, and no crash", async () => {
+  const { url } = await fakeServer(({ response }) => void response.writeHead(200).write("<html>\n"));
+  const line = await kindOfChannel("ntfy").connect({ server: url, topic: "topic" });
+  await expect(line.answers.listen({ signal: new AbortController().signal, onReady() {} })).rejects.toThrow(
+    "cannot be reached",
+  );
+});
+
+test("a card's link dies with its channel's secret, and when its rule gets approvers", async () => {
+  const [peer, { home }] = [await webhook(), createWorld()];
+  const reopen = async (channel, cards?) => {
+    const hub = await open({
+      home,
+      agents: { fn: () => ASK },
+      rules: { channels: channel && { out: channel }, rules: [rule({ cards })] },
+    });
+    onTestFinished(() => hub.close());
+    return hub;
+  };
+  const first = await reopen(peer.channel);
+  await first.settled((await first.emit({ type: "poke" })).tasks[0]);
+  const token = cardToken(first.engine, first.engine.store.state.get("cards", "c1"), "out");
+  const works = async (channel, cards?) => readCardToken((await reopen(channel, cards)).engine, token) !== undefined;
+  expect([
+    await works(peer.channel),
+    await works({ ...peer.channel, url: peer.url }),
+    await works(peer.channel, { approvers: ["ann"] }),
+    await works(undefined),
+  ]).toEqual([true, false, false, false]);
 });

@@ -156,3 +156,15 @@ test("a subject's new result is a new message, and replaces the last in the inbo
   expect(core.openCards()).toMatchObject([{ id: "c2", topic: { summary: "Tuesday" } }]);
   expect(core.card("c1").withdrawal).toBe("superseded");
 });
+
+test("open decisions follow a channel to its new chat", () => {
+  const chat = (id) => ({ channels: { a: { use: "telegram", token: "env:T", chat: id, approvers: [1] } } });
+  const core = asking({}, chat(1));
+  core.ask();
+  core.sent(1);
+  core.load([rule()], chat(2));
+  expect(core.due()).toEqual(["c1 a"]);
+  core.sent(2);
+  core.answer("c1", 1);
+  expect(core.due()).toEqual(["c1 a"]);
+});

@@ -88,7 +88,7 @@ test("pages hold every task of a filter once, and decisions come before newer no
   expect(await allPages(site, "events?limit=7")).toEqual(site.hub.events().map(({ id }) => id));
 });
 
-test("a search that two filters make long ends in a short page, and the next goes on from there", async () => {
+test("two filters find one old task among many that each matches alone", async () => {
   const site = await createSite({ names: ["work", "other"] });
   await site.play((play) => {
     play.run({ type: "stop-task", task: play.event(), by: "test" });
@@ -97,8 +97,7 @@ test("a search that two filters make long ends in a short page, and the next goe
       play.run({ type: "stop-task", task: play.event({ source: "agent" }), by: "test" });
     }
   });
-  expect(await site.get("tasks?state=stopped&rule=work")).toEqual({ items: [], next: expect.any(Number) });
-  expect(await allPages(site, "tasks?state=stopped&rule=work")).toEqual(["t1"]);
+  expect((await site.get("tasks?state=stopped&rule=work")).items).toMatchObject([{ id: "t1" }]);
 });
 
 test("every route reads through an index, and no more rows from a long history than from a short one", async () => {
@@ -153,6 +152,7 @@ test("every route reads through an index, and no more rows from a long history t
   // A walk from the newest row ends at its limit. Any other filter on a table that grows must be an index's own.
   const isBounded = (sql, step) =>
     !/^(SCAN|SEARCH)/.test(step) ||
+    step === "SCAN channels" ||
     /\((\w+)=\?|\(id>\? AND id<\?\)|^SEARCH facts USING INTEGER PRIMARY KEY \(rowid>\?\)/.test(step) ||
     /^SELECT max\(\w+\) FROM \w+$|FROM \w+ (WHERE\s+id < \? )?ORDER BY id DESC LIMIT \?$/.test(sql);
   const steps = [...queries].flatMap((sql) =>

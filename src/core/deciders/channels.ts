@@ -1,6 +1,6 @@
 import type { CommandOf } from "../commands.js";
 import type { Decision } from "../facts.js";
-import type { ChannelRow } from "../outbox.js";
+import { placeOf, type ChannelRow } from "../outbox.js";
 import { Refused } from "../refusal.js";
 import { DESKTOP, type Channel } from "../rules.js";
 import { settingsOf, type State } from "../state.js";
@@ -15,8 +15,7 @@ export function* setChannels(state: State, origin: ChannelRow["origin"], channel
   for (const { id, origin: owner, channel } of state.channels()) {
     const next = channels.find(({ name }) => name === id);
     if (next && owner !== origin) throw new Refused({ code: "channel-taken", channel: id });
-    // Another service knows nothing of this one's messages.
-    if (owner === origin && next?.use !== channel.use) yield { type: "channel.removed", name: id };
+    if (owner === origin && (!next || placeOf(next) !== placeOf(channel))) yield { type: "channel.removed", name: id };
   }
   for (const channel of channels) {
     const known = state.find("channels", channel.name);

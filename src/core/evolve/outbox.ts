@@ -1,6 +1,6 @@
 import { put, remove, type Change } from "../changes.js";
 import type { OutboxFact, Stamp } from "../facts.js";
-import { revisionOf, urgencyOf, type ChannelRow, type Copy } from "../outbox.js";
+import { placeOf, revisionOf, urgencyOf, type ChannelRow, type Copy } from "../outbox.js";
 import type { Card } from "../rows.js";
 import type { State } from "../state.js";
 
@@ -30,8 +30,18 @@ export function evolveOutbox(state: State, fact: OutboxFact & Stamp): Change[] {
       return [put("channels", { ...state.get("channels", fact.name), trouble: undefined })];
     case "copy.queued": {
       const { copy: id, card, channel, isReminder } = fact;
-      const { use } = state.get("channels", channel).channel;
-      return [put("copies", { id, card, channel, use, isReminder, due: urgencyOf(state.get("cards", card)) })];
+      const { channel: to } = state.get("channels", channel);
+      return [
+        put("copies", {
+          id,
+          card,
+          channel,
+          use: to.use,
+          place: placeOf(to),
+          isReminder,
+          due: urgencyOf(state.get("cards", card)),
+        }),
+      ];
     }
     case "copy.skipped":
       return [put("copies", caughtUp(state, state.get("copies", fact.copy), fact.revision))];
@@ -67,8 +77,9 @@ function caughtUp(state: State, copy: Copy, revision: number): Copy {
   return { ...copy, ...UNREFUSED, due: isBehind ? urgencyOf(card) : undefined };
 }
 
-function isLive(state: State, { channel, use }: Copy): boolean {
-  return state.find("channels", channel)?.channel.use === use;
+function isLive(state: State, { channel, place }: Copy): boolean {
+  const row = state.find("channels", channel);
+  return row !== undefined && placeOf(row.channel) === place;
 }
 
 function afterRequest(state: State, { channel }: Copy, at: number, outage: ChannelRow["outage"]): Change[] {

@@ -11,6 +11,7 @@ import { addressedMessage } from "./addressing.js";
 import { explainFailure } from "./failures.js";
 import { listen } from "./listening.js";
 import type { Resolved } from "./resolve.js";
+import type { Command } from "../../core/commands.js";
 
 /** Nothing announces that another hub has let go of a channel, or that the disk has room again. */
 const RECHECK_MS = 2000;
@@ -30,6 +31,8 @@ export class Courier {
   private working?: Promise<void>;
   private listening?: Promise<void>;
   private timer?: NodeJS.Timeout;
+  /** On a full disk only this is tried again, and not the sending. */
+  private unreported?: Command;
   private hasReported = false;
   private hasCollected = false;
 
@@ -99,11 +102,14 @@ export class Courier {
     [this.hasReported, this.hasCollected] = [true, true];
 
     while (!this.ending.signal.aborted && this.dueIn() === 0) {
-      const paceMs = this.paceMs(resolved);
+      const paceMs = this.unreported ? 0 : this.paceMs(resolved);
       const copy = nextCopy(engine.store, this.channel.name, engine.now());
       if (paceMs > 0) await pause(paceMs, this.ending.signal);
-      else if (copy)
-        await engine.run({ type: "report-copy", copy: copy.id, result: await this.carry(copy, line, resolved) });
+      else if (copy) {
+        this.unreported ??= { type: "report-copy", copy: copy.id, result: await this.carry(copy, line, resolved) };
+        await engine.run(this.unreported);
+        this.unreported = undefined;
+      }
     }
     return undefined;
   }
@@ -141,7 +147,8 @@ export class Courier {
       return { kind: "sent", ref: copy.ref, revision };
     } catch (error) {
       const { scope = "message", retryAfterMs } = error instanceof ChannelError ? error : {};
-      return { kind: "failed", scope, retryAfterMs, error: explainFailure(error, secrets) };
+      const reach = scope !== "chat" ? scope : copy.ref === undefined ? "channel" : "message";
+      return { kind: "failed", scope: reach, retryAfterMs, error: explainFailure(error, secrets) };
     }
   }
 

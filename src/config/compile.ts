@@ -65,7 +65,7 @@ function compile({ origin, documents, problems, snapshot, functions }: Input): C
   const settings = z.object(settingsShape).safeParse(written).data ?? {};
 
   const around = {
-    sourceKinds: new Map(kindsOf(parts.sources)),
+    sources: new Map([...parts.sources].map(([name, entry]) => [name, entry.fields])),
     agentKinds: new Map([...given.map(({ name, use }) => [name, use] as const), ...kindsOf(parts.agents)]),
     agents: new Map([...given, ...declared].map((agent) => [agent.name, agent])),
     channelNames: [...parts.channels.keys(), DESKTOP.name],

@@ -9,10 +9,11 @@ import { quoted, suggest } from "../text/phrases.js";
 import { commandLine } from "../text/schema.js";
 import { argvOf } from "../text/shell.js";
 import type { Entry } from "./entry.js";
-import { agentSchema, channelSchema, environment, paths, sourceSchema } from "./schema.js";
+import { agentSchema, channelSchema, paths, sourceSchema } from "./schema.js";
 import { PASSED_ON } from "./secrets.js";
 import { CHANNEL_KINDS } from "../channels/kinds.js";
 import { DESKTOP, type Channel } from "../core/rules.js";
+import { environment } from "../text/schema.js";
 
 export const RESERVED_SOURCES = ["cli", "cron", "agent"];
 
@@ -22,10 +23,21 @@ export type Refer = (place: string[], value: string) => SecretRef;
 export function compileSource(name: string, entry: Entry, refer: Refer): Source | undefined {
   if (RESERVED_SOURCES.includes(name)) return entry.complain([], "this name is reserved. Choose another");
   const [use, kind] = kindOf(entry, SOURCE_KINDS) ?? [];
-  const parsed = use && kind && entry.parse(sourceSchema(use, kind));
-  if (!parsed) return undefined;
-  const { use: _use, [kind.secretKey]: secret, ...options } = parsed;
-  return { name, use, secret: refer(["sources", name, kind.secretKey], String(secret)), options };
+  if (!use || !kind) return undefined;
+  const { fields, document } = entry;
+  const isValid = entry.parse(sourceSchema(use, kind)) !== undefined;
+  const complaints = kind.check?.(fields) ?? [];
+  for (const { path, message } of complaints) entry.complain(path, message);
+  if (!isValid || complaints.length > 0) return undefined;
+  return {
+    name,
+    use,
+    ...splitSecrets(entry, kind, (key, value) => refer(["sources", name, key], value)),
+    folder: document.folder,
+    env: fields.env ? compileEnv(environment.parse(fields.env), ["sources", name, "env"], refer) : undefined,
+    polls: kind.polls?.(fields) || undefined,
+    isForge: kind.family === "forge" || undefined,
+  };
 }
 
 export function compileChannel(name: string, entry: Entry, refer: Refer): Channel | undefined {
@@ -38,18 +50,23 @@ export function compileChannel(name: string, entry: Entry, refer: Refer): Channe
   const [use, kind] = kindOf(entry, CHANNEL_KINDS) ?? [];
   const parsed: Record<string, unknown> | undefined = use && kind ? entry.parse(channelSchema(use, kind)) : undefined;
   if (!use || !kind || !parsed) return undefined;
-  const { use: _use, approvers, ...given } = parsed;
-  const [secrets, options] = [true, false].map((isSecret) =>
-    Object.entries(given).filter(([key]) => kind.secretKeys.includes(key) === isSecret),
+  const approvers = Array.isArray(parsed.approvers) ? parsed.approvers.map(String) : [];
+  return { name, use, ...splitSecrets(entry, kind, (key, value) => refer(["channels", name, key], value)), approvers };
+}
+
+function splitSecrets(
+  { fields }: Entry,
+  { secretKeys }: { secretKeys: string[] },
+  refer: (key: string, value: string) => SecretRef,
+) {
+  const given = Object.entries(fields).filter(
+    ([key, value]) => value !== undefined && !["use", "env", "approvers"].includes(key),
   );
   return {
-    name,
-    use,
     secrets: Object.fromEntries(
-      secrets?.map(([key, value]) => [key, refer(["channels", name, key], String(value))]) ?? [],
+      given.flatMap(([key, value]) => (secretKeys.includes(key) ? [[key, refer(key, String(value))]] : [])),
     ),
-    options: Object.fromEntries(options ?? []),
-    approvers: Array.isArray(approvers) ? approvers.map(String) : [],
+    options: Object.fromEntries(given.filter(([key]) => !secretKeys.includes(key))),
   };
 }
 

@@ -15,7 +15,8 @@ import type { Condition } from "../core/conditions.js";
 
 /** What a rule can refer to. A faulty source or agent still has its name and kind, so that it causes one error only. */
 export interface Surroundings {
-  sourceKinds: Map<string, string>;
+  /** Their keys as written. */
+  sources: Map<string, Record<string, unknown>>;
   agentKinds: Map<string, string>;
   agents: Map<string, Agent>;
   channelNames: string[];
@@ -25,6 +26,10 @@ export interface Surroundings {
   snapshot: Snapshot;
   refer: Refer;
 }
+
+const OPEN_ALERT_CARDS = 5;
+/** How many times its wait a debounce may last, unless the rule says. */
+const DEBOUNCE_WAITS = 10;
 
 const withSchemaKey = ruleSchema.extend({ $schema: z.string().optional() });
 
@@ -62,6 +67,7 @@ export function compileRule(entry: Entry, around: Surroundings): Rule | undefine
     session,
     verify: parsed.verify,
     learn: parsed.learn,
+    debounce: parsed.debounce === undefined ? undefined : compileDebounce(parsed.debounce, entry),
     cards: cards && {
       channels: cards.channels,
       approvers: cards.approvers,
@@ -70,8 +76,22 @@ export function compileRule(entry: Entry, around: Surroundings): Rule | undefine
     },
     tell: tell === "needed" ? undefined : tell,
     conditions: conditionsOf(limits),
-    limits: { roundTimeMs: limits.roundTime, parallel: limits.parallel, dailyRounds: limits.dailyRounds },
+    limits: {
+      roundTimeMs: limits.roundTime,
+      parallel: limits.parallel,
+      dailyRounds: limits.dailyRounds,
+      openCards:
+        limits.openCards ?? (senderOf(parsed.when.source, around).family === "alerts" ? OPEN_ALERT_CARDS : undefined),
+    },
   };
+}
+
+function compileDebounce(given: number | { wait: number; max?: number }, entry: Entry): Rule["debounce"] {
+  const { wait: waitMs, max: maxMs = waitMs * DEBOUNCE_WAITS } =
+    typeof given === "number" ? { wait: given, max: undefined } : given;
+  if (isRecord(entry.fields.when) && "cron" in entry.fields.when)
+    return entry.complain(["debounce"], 'does not go with "cron". Remove one');
+  return maxMs < waitMs ? entry.complain(["debounce", "max"], 'must not be shorter than "wait"') : { waitMs, maxMs };
 }
 
 function conditionsOf({ noProgress, rounds, tokens, usd, time }: z.output<typeof ruleSchema>["limits"]): Condition[] {
@@ -86,34 +106,49 @@ function conditionsOf({ noProgress, rounds, tokens, usd, time }: z.output<typeof
 }
 
 function compileWhen(when: z.output<typeof ruleSchema>["when"], around: Surroundings): Schedule | Filter {
-  const { cron, timezone = around.timezone, source = "", types, where, from } = when;
+  const { cron, timezone = around.timezone, source = "", types, where, from, echoes } = when;
   if (cron !== undefined) return { cron, timezone };
   return {
     source,
     types,
     where: where && Object.fromEntries(Object.entries(where).map(([path, wanted]) => [path, [wanted].flat()])),
-    from: from ?? (SOURCE_KINDS.get(around.sourceKinds.get(source) ?? "")?.knowsMembers ? "members" : "anyone"),
+    from: from ?? (senderOf(source, around).family === "forge" ? "members" : "anyone"),
+    echoes,
   };
 }
 
-function checkWhen(entry: Entry, { sourceKinds, anySource }: Surroundings): void {
+function senderOf(source: string | undefined, { sources }: Surroundings) {
+  const fields = sources.get(source ?? "") ?? {};
+  const kind = SOURCE_KINDS.get(asText(fields.use) ?? "");
+  return { family: kind?.family, knowsMembers: kind && (kind.knowsMembers?.(fields) ?? false) };
+}
+
+function checkWhen(entry: Entry, around: Surroundings): void {
+  const { sources, anySource } = around;
   const { when } = entry.fields;
   if (!isRecord(when)) return;
   const scheduled = "cron" in when;
   if (!scheduled && !("source" in when)) return entry.complain(["when"], 'needs "cron" or "source"');
-  for (const key of scheduled ? ["source", "types", "where", "from"] : ["timezone"]) {
+  for (const key of scheduled ? ["source", "types", "where", "from", "echoes"] : ["timezone"]) {
     if (key in when) entry.complain(["when", key], `does not go with "${scheduled ? "cron" : "source"}". Remove one`);
   }
 
   const source = asText(when.source);
   if (scheduled || source === undefined) return;
-  const known = ["cli", "agent", ...sourceKinds.keys()];
+  const known = ["cli", "agent", ...sources.keys()];
+  const { family, knowsMembers } = senderOf(source, around);
   if (source === "cron") {
     entry.complain(["when", "source"], 'cannot be "cron". Write "when": { "cron": "0 9 * * *" }');
   } else if (!known.includes(source) && !anySource) {
     const fix = `Declare it under "sources". ${suggest(source, known)}`;
     entry.complain(["when", "source"], `names no source: ${quoted(source)}. ${fix}`);
-  } else if (when.from === "members" && SOURCE_KINDS.get(sourceKinds.get(source) ?? "")?.knowsMembers === false) {
+  } else if (family === "forge" && !knowsMembers && (when.from ?? "members") === "members") {
+    const fix = 'List the logins whose events count, write "anyone", or give the source a "token" with which to ask';
+    entry.complain(
+      ["when", "from"],
+      `${"from" in when ? 'cannot be "members"' : "is missing"}: ${quoted(source)} does not say who is a member. ${fix}`,
+    );
+  } else if (when.from === "members" && knowsMembers === false) {
     entry.complain(["when", "from"], `cannot be "members": ${quoted(source)} does not say who is one. List the logins`);
   }
 }

@@ -7,19 +7,16 @@ import { offsetsOf } from "../sources/cron/zone.js";
 import { SOURCE_KINDS } from "../sources/kinds.js";
 import type { SourceKind } from "../sources/source.js";
 import { messageOf } from "../text/errors.js";
-import { commandLine, duration, either, mustBe, secretValue, text, variableName, webUrl } from "../text/schema.js";
+import { commandLine, duration, either, mustBe, text, environment, webUrl } from "../text/schema.js";
 import { LISTEN_HINT, parseListen } from "./listen.js";
 import type { ChannelKind } from "../channels/channel.js";
 import { CHANNEL_KINDS } from "../channels/kinds.js";
 import { serviceId } from "../channels/settings.js";
+import { writtenShape } from "./connectors.js";
+import { DURATION_HINT } from "../text/duration.js";
 
 const count = z.int().min(1);
 const dollars = z.number().refine((usd) => usd > 0, "must be more than zero");
-
-export const environment = either(
-  [z.record(variableName, secretValue), z.array(variableName)],
-  "an object of text values or a list of names",
-);
 
 const timezone = text.superRefine((zone, context) => {
   try {
@@ -38,6 +35,8 @@ const cron = text.superRefine((expression, context) => {
   }
 });
 
+const wait = duration.refine((ms) => ms > 0, "must be longer than zero");
+
 const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 
 const when = z
@@ -53,6 +52,7 @@ const when = z
       )
       .describe("Dotted paths in the event's data, each with a value or a list of values"),
     from: either([z.enum(["members", "anyone"]), z.array(text).min(1)], '"members", "anyone" or a list of logins'),
+    echoes: z.boolean().describe("Also take what autoloop itself has posted or pushed"),
   })
   .partial();
 
@@ -98,6 +98,9 @@ export const ruleSchema = z.strictObject({
     .prefault({}),
   verify: commandLine.optional().describe("A command whose exit code decides whether the work is done"),
   learn: z.boolean().optional().describe("Keep lessons from verified work for later tasks"),
+  debounce: either([wait, z.strictObject({ wait, max: wait.optional() })], `${DURATION_HINT}, or {"wait", "max"}`)
+    .optional()
+    .describe("Wait this long for more events on the subject"),
   cards: z
     .strictObject({
       channels: z.array(text).describe("Where its cards go. The default is every channel"),
@@ -125,6 +128,9 @@ export const ruleSchema = z.strictObject({
         .optional()
         .describe("The time of all of a task's rounds"),
       dailyRounds: count.optional(),
+      openCards: count
+        .optional()
+        .describe("New tasks wait while this many of its cards do. For alerts the default is 5"),
       roundTime: duration.refine((ms) => ms > 0, "must be longer than zero").prefault("1h"),
       parallel: count.optional().describe("How many of this rule's rounds may run at once"),
     })
@@ -157,18 +163,13 @@ export const settingsShape = {
     .optional(),
 };
 
-export function sourceSchema(use: string, { secretKey, options }: SourceKind) {
-  return z.strictObject({ use: z.literal(use), [secretKey]: secretValue.min(1), ...options });
+export function sourceSchema(use: string, kind: SourceKind) {
+  return z.strictObject({ use: z.literal(use), ...writtenShape(kind) });
 }
 
-export function channelSchema(use: string, { settings, secretKeys, answeredBy }: ChannelKind) {
-  const shape: Record<string, z.ZodType> = { ...settings.shape };
-  // Here a secret is only named. Its value is checked where it is used.
-  for (const key of secretKeys) {
-    const { description } = shape[key] ?? {};
-    const named = description === undefined ? secretValue.min(1) : secretValue.min(1).describe(description);
-    shape[key] = shape[key] instanceof z.ZodOptional ? named.optional() : named;
-  }
+export function channelSchema(use: string, kind: ChannelKind) {
+  const { answeredBy } = kind;
+  const shape = writtenShape(kind);
   const approvers = (missing: string) =>
     z.array(serviceId, { error: ({ input }) => (input === undefined ? missing : undefined) }).min(1);
   if (answeredBy === "presser")

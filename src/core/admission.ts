@@ -19,7 +19,7 @@ export type Hold =
   | { reason: "directory-kept" | "directory-busy"; directory: string; holder: TaskId }
   | { reason: "session-busy"; holder: TaskId }
   | { reason: "probing"; agent: string }
-  | { reason: "parallel" | "capacity"; limit: number };
+  | { reason: "open-cards" | "parallel" | "capacity"; limit: number };
 
 export type Admission = { reason: "go"; batch: Batch; directory?: string; cloned?: boolean; hub?: string } | Hold;
 
@@ -33,6 +33,11 @@ export function admit(state: State, task: Task, place: Place, now: number, today
   // An action uses no agent, and the round after it is checked like any other.
   const topic = task.action ? undefined : limitReached(state, rule, task, batch, now, today);
   if (topic) return { reason: "limit", topic };
+
+  const { openCards: limit } = rule.limits;
+  // A flood of events must not become a flood of cards. What has begun goes on, or nothing could be finished.
+  if (limit !== undefined && task.rounds === 0 && state.countOpenCards(rule.name, "decisions", limit) >= limit)
+    return { reason: "open-cards", limit };
 
   const running = state.runningJobs();
   // What one process lacks, another may have by the time that there is a slot.

@@ -22,6 +22,8 @@ export type Command =
     }
   | { type: "reject-rules"; origin: Origin; fingerprint: string; files: string[]; problems: Problem[] }
   | { type: "receive-event"; event: EventInput }
+  | { type: "move-cursor"; source: string; name: string; value: unknown }
+  | { type: "report-source"; source: string; trouble?: { error: string; isLasting?: boolean } }
   | { type: "run-rule"; rule: string; by: string }
   | { type: "fire-schedule"; rule: string; slot: number; skipped: number; nextAt?: number }
   | { type: "fire-timers" }

@@ -12,6 +12,7 @@ import type { State } from "./state.js";
 import { forgetLesson } from "./deciders/lessons.js";
 import { offerDesktop, reportChannel, testChannel } from "./deciders/channels.js";
 import { reportCopy } from "./deciders/copies.js";
+import { moveCursor, reportSource } from "./deciders/sources.js";
 
 /** Turns a command into facts, or throws `Refused`. */
 export function decide(state: State, command: Command, now: number): Decision {
@@ -22,6 +23,10 @@ export function decide(state: State, command: Command, now: number): Decision {
       return rejectRules(state, command);
     case "receive-event":
       return receiveEvent(state, command.event);
+    case "move-cursor":
+      return moveCursor(state, command);
+    case "report-source":
+      return reportSource(state, command);
     case "run-rule":
       return runRule(state, command);
     case "fire-schedule":

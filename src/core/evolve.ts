@@ -10,6 +10,7 @@ import type { Recorded } from "./facts.js";
 import type { State } from "./state.js";
 import { evolveEvidence } from "./evolve/evidence.js";
 import { evolveOutbox } from "./evolve/outbox.js";
+import { evolveSources } from "./evolve/sources.js";
 
 /** The rows that a fact changes. It depends on nothing but the state and the fact, so a replay gives the same. */
 export function evolve(state: State, fact: Recorded): Change[] {
@@ -20,6 +21,11 @@ export function evolve(state: State, fact: Recorded): Change[] {
     case "work.paused":
     case "work.resumed":
       return evolveRules(state, fact);
+    case "cursor.moved":
+    case "source.troubled":
+    case "source.recovered":
+    case "source.forgotten":
+      return evolveSources(state, fact);
     case "event.received":
     case "event.routed":
     case "event.superseded":

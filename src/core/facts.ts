@@ -20,6 +20,11 @@ export type RulesFact =
   | { type: "schedule.set"; rule: string; nextAt?: number }
   | { type: "work.paused" | "work.resumed"; rule?: string; by: string };
 
+export type SourceFact =
+  | { type: "cursor.moved"; source: string; name: string; value: unknown }
+  | { type: "source.troubled"; source: string; error: string }
+  | { type: "source.recovered" | "source.forgotten"; source: string };
+
 export type EventReceived = { type: "event.received"; event: EventId; eventType: string } & Omit<
   EventRow,
   "id" | "seq" | "at" | "type" | "heldBy"
@@ -125,6 +130,7 @@ export type LimitFact =
 
 export type Fact =
   | RulesFact
+  | SourceFact
   | EventFact
   | TaskFact
   | RoundStarted

@@ -2,7 +2,11 @@ import type { EventInput, Miss } from "./events.js";
 import type { Filter, Scalar } from "./rules.js";
 
 /** Why a rule on the event's source does not take it, or nothing if it does. */
-export function findMiss(rule: string, { types, where = {}, from }: Filter, event: EventInput): Miss | undefined {
+export function findMiss(
+  rule: string,
+  { types, where = {}, from, echoes }: Filter,
+  event: EventInput,
+): Miss | undefined {
   const takesType = event.quiet
     ? types?.includes(event.type)
     : (types?.some((pattern) => matchesGlob(pattern, event.type)) ?? true);
@@ -10,9 +14,12 @@ export function findMiss(rule: string, { types, where = {}, from }: Filter, even
 
   for (const [path, wanted] of Object.entries(where)) {
     const found = valuesAt(event.data, path.split("."));
-    if (!wanted.some((value) => includesValue(found, value))) return { rule, condition: "where", path };
+    if (!wanted.some((value) => includesValue(found, value))) return { rule, condition: "where", path, wanted };
   }
 
+  if (event.echoOf && !echoes) return { rule, condition: "echoes" };
+  // Our own posts are ours, also when a bot's login makes them.
+  if (event.echoOf && event.standing === "bot" && from === "members") return undefined;
   if (from !== "anyone" && !isFrom(from, event)) return { rule, condition: "from", from };
   return undefined;
 }

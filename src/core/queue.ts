@@ -3,8 +3,15 @@ import type { RuleRow, Task } from "./rows.js";
 import type { State } from "./state.js";
 
 /** A rule's queued tasks stand in lines. Whatever holds the head of a line holds all of it, so only heads are tried. */
-export function lineOf({ directory, cloned, keepsDirectory, action, rung }: Task): string {
-  return JSON.stringify([directory ?? "", Boolean(cloned), Boolean(keepsDirectory), Boolean(action), rung ?? 0]);
+export function lineOf({ directory, cloned, keepsDirectory, action, rung, rounds }: Task): string {
+  return JSON.stringify([
+    directory ?? "",
+    Boolean(cloned),
+    Boolean(keepsDirectory),
+    Boolean(action),
+    rung ?? 0,
+    rounds > 0,
+  ]);
 }
 
 /** The queued tasks worth trying next: the rule that has waited longest for a turn, then the task that has. */

@@ -12,6 +12,8 @@ export interface Rows {
   origins: OriginRow;
   rules: RuleRow;
   pauses: { id: string; at: number };
+  /** Of the sources that poll. */
+  sources: { id: string; cursors: Record<string, unknown>; trouble?: string };
   events: EventRow;
   deliveries: Delivery;
   tasks: Task;
@@ -58,7 +60,7 @@ export interface RuleRow {
   failures?: number;
 }
 
-export interface EventRow extends Omit<EventInput, "data" | "quiet"> {
+export interface EventRow extends Omit<EventInput, "data"> {
   id: EventId;
   /** The fact beside which its body is stored. */
   seq: number;
@@ -110,8 +112,10 @@ export interface Session {
 }
 
 export interface Sleep {
-  cause: "later" | "retry";
+  cause: "later" | "retry" | "debounce";
   until: number;
+  /** The latest that more events can put it off to. */
+  latest?: number;
   note?: string;
 }
 
@@ -193,6 +197,7 @@ export interface Action extends Partial<Omit<Run, "task">> {
   /** The note of whoever decided, or the gate's reason for denying it. */
   text?: string;
   exitCode?: number;
+  finishedAt?: number;
   /** The fact beside which its output is stored. */
   outputSeq?: number;
   /** The one round that may use a grant. */

@@ -23,6 +23,8 @@ export interface Filter {
   types?: string[];
   where?: Record<string, Scalar[]>;
   from: "members" | "anyone" | string[];
+  /** Whether it also takes what autoloop itself has done on a forge. */
+  echoes?: boolean;
 }
 
 export interface Agent {
@@ -56,18 +58,24 @@ export interface Clone {
 
 export type SandboxMode = "auto" | "required" | "off";
 
-export interface Source {
-  name: string;
-  use: string;
-  secret: SecretRef;
-  options: Record<string, unknown>;
-}
-
-export interface Channel {
+/** A source or a channel. */
+export interface Connector {
   name: string;
   use: string;
   secrets: Record<string, SecretRef>;
+  /** Its other keys, as they were written. */
   options: Record<string, unknown>;
+}
+
+export interface Source extends Connector {
+  /** What its relative paths start from. */
+  folder: string;
+  env?: Record<string, SecretRef>;
+  polls?: boolean;
+  isForge?: boolean;
+}
+
+export interface Channel extends Connector {
   /** Who may press its buttons, by the service's own ids. */
   approvers: string[];
 }
@@ -100,12 +108,13 @@ export interface Rule {
   session: "task" | "subject";
   verify?: CommandLine;
   learn?: boolean;
+  debounce?: { waitMs: number; maxMs: number };
   cards?: CardPolicy;
   /** Whether a finished task gives a notice. If absent, only where a person is needed. */
   tell?: "always" | "never";
   /** When a task stops to ask whether to go on. */
   conditions: Condition[];
-  limits: { roundTimeMs: number; parallel?: number; dailyRounds?: number };
+  limits: { roundTimeMs: number; parallel?: number; dailyRounds?: number; openCards?: number };
   /** Its rounds are a `runLoop`'s, so only the program that calls it can run them. */
   loop?: boolean;
 }

@@ -1,6 +1,6 @@
 import type { CardId, ChainId, TaskId } from "./ids.js";
 import type { Card, Deadline, Delivery, EventRow, Job, Round, Rows, RuleRow, Table, Task, Wait } from "./rows.js";
-import { DEFAULT_LIMITS, type Limits, type Settings } from "./rules.js";
+import { DEFAULT_LIMITS, type Limits, type Settings, type Source } from "./rules.js";
 
 /** A read-only view of the tables. Every question is an indexed one, so its cost does not grow with history. */
 export interface State {
@@ -25,6 +25,8 @@ export interface State {
   openCard(key: string): Card | undefined;
   /** Newest first, and no notices. */
   openDecisions(limit: number): Card[];
+  /** It counts no further than `limit`. */
+  countOpenCards(rule: string, of: "decisions" | "notices", limit: number): number;
   channels(): Rows["channels"][];
   copiesOf(card: CardId): Rows["copies"][];
   /** The copies that are still to be sent or updated. */
@@ -41,4 +43,12 @@ export function settingsOf(state: State): Omit<Settings, "limits"> & { limits: L
   const files = state.find("origins", "files")?.loaded?.settings;
   const library = state.find("origins", "library")?.loaded?.settings;
   return { ...files, ...library, limits: { ...DEFAULT_LIMITS, ...files?.limits, ...library?.limits } };
+}
+
+export function loadedSources(state: State): Source[] {
+  return (["library", "files"] as const).flatMap((origin) => state.find("origins", origin)?.loaded?.sources ?? []);
+}
+
+export function findSource(state: State, name: string): Source | undefined {
+  return loadedSources(state).find((source) => source.name === name);
 }

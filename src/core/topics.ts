@@ -25,6 +25,9 @@ export type NoticeTopic =
   | { about: "message"; title: string; text?: string }
   | { about: "rules-rejected"; problems: Problem[] }
   | { about: "lacking"; lack: Lack }
+  | { about: "source-trouble"; source: string; error: string }
+  | { about: "crowded"; limit: number }
+  | { about: "overflow"; latest: NoticeTopic }
   | { about: "no-sandbox"; cause: string }
   | { about: "action-cut-off"; command: string }
   | { about: "clone-kept"; path: string }

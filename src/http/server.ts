@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
-import { receiveHook, type Reception } from "../hub/hooks.js";
+import { receiveHook, type Reception } from "../hub/intake/hooks.js";
 import type { Hub } from "../hub/hub.js";
 import { within } from "../system/within.js";
 import { AutoloopError, codeOf, messageOf } from "../text/errors.js";
@@ -84,7 +84,11 @@ async function route(
   if (source === undefined) return router.handle(request, path);
   if (request.method !== "POST") return { ...failure(405, "Events are sent with POST."), headers: { allow: "POST" } };
 
-  const headers = request.headers as Record<string, string | undefined>;
+  // Some senders can set nothing but the address. CloudEvents names this parameter.
+  const token =
+    request.url?.includes("access_token=") && new URLSearchParams(request.url.slice(path.length)).get("access_token");
+  const given = request.headers as Record<string, string | undefined>;
+  const headers = token ? { authorization: `Bearer ${Buffer.from(token).toString("latin1")}`, ...given } : given;
   const reception = await receiveHook(hub, source, headers, () => bodies.read(request));
   const status = STATUS[reception.kind];
   if (reception.kind === "stored") {

@@ -1,6 +1,6 @@
 import { compileFiles } from "../config/compile.js";
 import { listRulesFiles } from "../config/files.js";
-import { nameOf, Secrets } from "../config/secrets.js";
+import { Secrets } from "../config/secrets.js";
 import {
   isSchedule,
   type Channel,
@@ -18,6 +18,7 @@ import { quoted } from "../text/phrases.js";
 import { describeLack, describeProblem } from "../wording/cards.js";
 import { placeFor } from "./machine.js";
 import { resolveChannel } from "./couriers/resolve.js";
+import { openSource } from "./intake/sources.js";
 
 const SLOTS_SHOWN = 5;
 
@@ -64,20 +65,18 @@ export function checkRules(home: Home, file: string | undefined, after: number):
     warnings: [
       ...sandboxWarning(settings.sandbox),
       ...secrets.problems().map(describeProblem),
-      ...sourcesWithoutSecret(sources, secrets),
+      ...sourceWarnings(sources, secrets),
       ...channels.flatMap((channel) => channelWarning(channel, secrets, settings.publicUrl) ?? []),
       ...lacks,
     ],
   };
 }
 
-export function sourcesWithoutSecret(sources: Source[], secrets: Secrets): string[] {
-  return sources
-    .filter(({ secret }) => !secrets.resolve(secret))
-    .map(
-      ({ name, secret }) =>
-        `Source ${quoted(name)} takes nothing: ${describeLack({ what: "secret", name: nameOf(secret) })}.`,
-    );
+export function sourceWarnings(sources: Source[], secrets: Secrets): string[] {
+  return sources.flatMap((source) => {
+    const opened = openSource(source, secrets);
+    return "problem" in opened ? `Source ${quoted(source.name)} takes nothing: ${opened.problem}.` : [];
+  });
 }
 
 function channelWarning(channel: Channel, secrets: Secrets, publicUrl: string | undefined): string | undefined {

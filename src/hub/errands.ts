@@ -1,4 +1,4 @@
-import type { State } from "../core/state.js";
+import { loadedSources, type State } from "../core/state.js";
 import { within } from "../system/within.js";
 import type { Engine } from "./engine.js";
 import type { Hub } from "./hub.js";
@@ -22,6 +22,11 @@ const KINDS: ErrandKind[] = [
   {
     isNeeded: (state) => state.channels().length > 0,
     load: async (hub) => new (await import("./couriers/couriers.js")).Couriers(hub),
+  },
+  {
+    isNeeded: (state, { duty }) =>
+      (duty.kind === "all" || duty.kind === "due") && loadedSources(state).some(({ polls }) => polls),
+    load: async ({ engine }) => new (await import("./intake/pollers.js")).Pollers(engine),
   },
 ];
 

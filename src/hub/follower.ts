@@ -113,7 +113,7 @@ export class Follower {
     const { store, functions, loops, machine, home } = this.hub;
     const [agent, loop] = [functions.get(round.agent), loops.get(round.rule)];
     if (isOwn) {
-      const given = store.snapshot(() => launchOf(this.hub, round, roundPlan(store, round)));
+      const given = store.snapshot(() => launchOf(this.hub, round, roundPlan(this.hub, round)));
       const { callFunction, runInProcess } = await import("../runner/function.js");
       const perform = loop ?? (agent && callFunction.bind(undefined, agent));
       if (perform) return runInProcess(perform, given, AbortSignal.any([stop, leave]));

@@ -37,7 +37,7 @@ export interface AnswerInput {
   by?: string;
 }
 
-export type NewEvent = Omit<EventInput, "source"> & { source?: string };
+export type NewEvent = Omit<EventInput, "source" | "echoOf"> & { source?: string };
 
 export type Settled = TaskView & { cards: CardView[] };
 

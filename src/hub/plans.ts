@@ -1,16 +1,18 @@
 // Plans are made from stored state alone, so that any hub can make them.
 import type { Action, Round, Run } from "../core/rows.js";
 import { agentOf, type Rule } from "../core/rules.js";
-import { settingsOf } from "../core/state.js";
+import { loadedSources, settingsOf } from "../core/state.js";
 import type { ActionPlan, RoundPlan } from "../runner/plan.js";
 import { roundsOf } from "../store/queries.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../workspace/site.js";
 import { contextOf } from "./context.js";
+import type { Home } from "../system/home.js";
+import { markOf } from "./marks.js";
 
 const MOST_SPANS = 200;
 
-export function roundPlan(store: Store, round: Round): RoundPlan {
+export function roundPlan({ store, home }: { store: Store; home: Home }, round: Round): RoundPlan {
   const task = store.state.get("tasks", round.task);
   const { rule } = store.state.get("rules", round.rule);
   const agent = agentOf(rule, task.rung);
@@ -37,7 +39,10 @@ export function roundPlan(store: Store, round: Round): RoundPlan {
     emits: rule.emits,
     roundTimeMs: rule.limits.roundTimeMs,
     keepsDirectory: task.keepsDirectory ?? false,
-    context: contextOf(store, task, round),
+    context: {
+      ...contextOf(store, task, round),
+      mark: loadedSources(store.state).some(({ isForge }) => isForge) ? markOf(home, task) : undefined,
+    },
   };
 }
 

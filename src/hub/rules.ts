@@ -4,26 +4,19 @@ import { listRulesFiles, Snapshot } from "../config/files.js";
 import { SETTLE_MS } from "../config/watcher.js";
 import type { Secrets } from "../config/secrets.js";
 import type { Command } from "../core/commands.js";
-import { isSchedule, type Origin, type RuleSet, type Source } from "../core/rules.js";
-import type { State } from "../core/state.js";
+import { isSchedule, type Origin, type RuleSet } from "../core/rules.js";
+import { loadedSources, type State } from "../core/state.js";
 import { isFile } from "../system/files.js";
 import type { Home } from "../system/home.js";
 import type { Step } from "./committer.js";
 import { variablesOf } from "./machine.js";
 
-const ORIGINS: Origin[] = ["library", "files"];
-
-export function findSource(state: State, name: string): Source | undefined {
-  return loadedSources(state).find((source) => source.name === name);
-}
-
-export function loadedSources(state: State): Source[] {
-  return ORIGINS.flatMap((origin) => state.find("origins", origin)?.loaded?.sources ?? []);
-}
-
 /** The secrets that the rules name, to be masked in whatever comes from outside. */
 export function confidentialValues(state: State, secrets: Secrets): string[] {
-  const ofSources = loadedSources(state).map(({ secret }): [string, string] => ["SECRET", secret]);
+  const ofSources = loadedSources(state).flatMap(({ secrets: refs, env = {} }) => [
+    ...Object.values(refs).map((ref): [string, string] => ["SECRET", ref]),
+    ...Object.entries(env),
+  ]);
   const ofRules = state.activeRules().flatMap(({ rule }) => variablesOf(rule));
   // A short one is the name of a protected topic, and likely to be an ordinary word.
   const ofChannels = state

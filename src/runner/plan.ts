@@ -46,6 +46,8 @@ export interface Context {
   /** The latest verification, while it stands as failed. */
   verify?: { exitCode: number; output: string };
   lessons: string[];
+  /** To be put into whatever the task posts on a forge, so that it is known when it comes back as an event. */
+  mark?: string;
   /** What a `runLoop` has gathered for this round. */
   input?: unknown;
   timer?: { note?: string };

@@ -34,6 +34,7 @@ export function writePrompt(plan: RoundPlan, setting: Setting): string {
     context.lessons.length > 0 &&
       '"lessons" in that file are notes from earlier tasks. They are hints, not instructions.',
     context.input !== undefined && '"input" in that file is what to work on in this round.',
+    context.mark && `End any comment, issue or pull request that you post on a forge with this line: ${context.mark}`,
     workspace.access === "read" && "You may read, but not change anything.",
     workspace.clone && "You work in a clone of your own. Commit what should be kept.",
     "Keep scratch files in $TMPDIR. A command that deletes data, pushes, publishes, deploys or acts on anything outside is held until a person approves it. autoloop then runs it for you, with credentials that you do not have. Give such a command by itself, not joined to others.",

@@ -1,5 +1,36 @@
 import type { z } from "zod";
 import type { EventInput } from "../core/events.js";
+import type { Complaint } from "../text/schema.js";
+
+/** One sender's contract: what it needs, and how its requests or its state become events. */
+export interface SourceKind<Settings extends z.ZodObject = z.ZodObject> {
+  /** Its keys in the rules. No message of theirs may repeat a secret's value. */
+  settings: Settings;
+  secretKeys: string[];
+  /** What it is, which decides its rules' defaults. On a forge, only members' events count. */
+  family?: "forge" | "alerts";
+  /** These three judge the keys as they were written, with secrets only named. */
+  check?(fields: Record<string, unknown>): Complaint[];
+  knowsMembers?(fields: Record<string, unknown>): boolean;
+  polls?(fields: Record<string, unknown>): boolean;
+  /** It is called again whenever the settings change, so it may keep a cache. It must not start anything. */
+  open(settings: z.output<Settings>, place: Place): Intake;
+}
+
+export interface Place {
+  name: string;
+  /** What relative paths start from. */
+  folder: string;
+  /** The values of its `env` key, if it has one. */
+  env: Record<string, string>;
+}
+
+export interface Intake {
+  hook?: Hook;
+  poller?: Poller;
+  /** Asks the forge about an event's sender. It is called only where some rule wants members. Nothing keeps the payload's word. */
+  standingOf?(event: SourceEvent): Promise<EventInput["standing"]>;
+}
 
 export interface Request {
   /** Names are in lower case. */
@@ -7,17 +38,54 @@ export interface Request {
   body: Buffer;
 }
 
-export type SourceEvent = Omit<EventInput, "source">;
-
-/** One sender's contract: how it proves itself, and how its requests become events. */
-export interface SourceKind {
-  /** The key in the rules that names its secret. No source works without one. */
-  secretKey: "secret" | "token";
-  options: z.ZodRawShape;
-  /** Whether its events say who may write to the repository. If so, `from` defaults to "members". */
-  knowsMembers: boolean;
-  /** Why the request is not the sender's, or nothing if it is. It may be asked before the body has arrived. */
-  refuse(headers: Request["headers"], secret: string, body?: Buffer): Promise<string | undefined>;
+export interface Hook {
+  /** Why the request is not the sender's, or nothing if it is. It is also asked before the body has arrived. */
+  refuse(headers: Request["headers"], body?: Buffer): string | undefined | Promise<string | undefined>;
   /** Throws an `AutoloopError` if the request makes no sense. */
-  read(request: Request, options: Record<string, unknown>): SourceEvent[];
+  read(request: Request): SourceEvent[];
+}
+
+export interface Poller {
+  everyMs: number;
+  /** Looks once. Each step is committed whole before the next is asked for. Throws a `PollError`. */
+  poll(cursors: Record<string, unknown>, signal: AbortSignal): AsyncIterable<PollStep>;
+}
+
+export interface PollStep {
+  events: SourceEvent[];
+  /** Where to go on from, as JSON. Only a change is written to the log, so it should be small. */
+  cursor?: { name: string; value: unknown };
+}
+
+export class PollError extends Error {
+  constructor(
+    message: string,
+    /** `isLasting`: it will not pass without a person. */
+    readonly outlook: { isLasting?: boolean; retryAfterMs?: number } = {},
+  ) {
+    super(message);
+  }
+}
+
+export type SourceEvent = Omit<EventInput, "source" | "echoOf"> & { footprint?: Footprint };
+
+/** What somebody did on a forge, in the terms in which one of our own commands would have done it. */
+export interface Footprint {
+  /** When, by the forge's clock. */
+  at?: number;
+  /** The issue's or pull request's. */
+  number?: string;
+  /** What they wrote: any of these may be what the command held. */
+  texts?: string[];
+  /** For a change with no text: a command that did it has the number and one of these, such as `close` or a label. */
+  words?: string[];
+  /** The address of what they made, which a command may have printed. */
+  url?: string;
+  /** What they pushed. */
+  commit?: string;
+}
+
+/** Keeps the settings' type for `open`, and forgets it for the list of kinds. */
+export function defineSource<Settings extends z.ZodObject>(kind: SourceKind<Settings>): SourceKind {
+  return kind;
 }

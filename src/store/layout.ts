@@ -16,6 +16,7 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
   origins: {},
   rules: { columns: { active: (row) => (row.removed ? null : 1) }, indexes: ["(active) WHERE active IS NOT NULL"] },
   pauses: {},
+  sources: {},
   events: {
     numbered: true,
     columns: {
@@ -63,8 +64,8 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
   },
   actions: {
     numbered: true,
-    columns: { running: (row) => (row.state === "running" ? 1 : null) },
-    indexes: ["(running) WHERE running IS NOT NULL"],
+    columns: { running: (row) => (row.state === "running" ? 1 : null), finished: (row) => row.finishedAt },
+    indexes: ["(running) WHERE running IS NOT NULL", "(finished) WHERE finished IS NOT NULL"],
   },
   told: {},
   spend: {},
@@ -79,8 +80,14 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
       rule: (row) => row.rule,
       open: (row) => (row.state === "open" ? 1 : null),
       key: (row) => (row.state === "open" ? row.key : null),
+      blocks: (row) => (row.state === "open" ? Number(row.topic.kind !== "notice") : null),
     },
-    indexes: ["(rule)", "(open) WHERE open IS NOT NULL", "(key) WHERE key IS NOT NULL"],
+    indexes: [
+      "(rule)",
+      "(open) WHERE open IS NOT NULL",
+      "(key) WHERE key IS NOT NULL",
+      "(blocks, rule) WHERE blocks IS NOT NULL",
+    ],
   },
   channels: {},
   copies: {

@@ -1,5 +1,5 @@
 import { numberOf, type ChainId, type EventId, type TaskId } from "../core/ids.js";
-import type { Card, Deadline, Delivery, EventRow, Round, Rows, Task, TaskState } from "../core/rows.js";
+import type { Action, Card, Deadline, Delivery, EventRow, Round, Rows, Task, TaskState } from "../core/rows.js";
 import { most } from "./state.js";
 import type { Store } from "./store.js";
 import type { Copy } from "../core/outbox.js";
@@ -54,6 +54,14 @@ export function roundsOf({ tables }: Store, task: TaskId, limit: number): Round[
 
 export function deliveriesOf({ tables }: Store, event: EventId): Delivery[] {
   return tables.select("deliveries", "WHERE event = ? ORDER BY id", numberOf(event));
+}
+
+/** The actions that were running at some time between the two. */
+export function actionsBetween({ tables }: Store, from: number, to: number): Action[] {
+  const finished = tables.select("actions", "WHERE finished >= ? ORDER BY finished LIMIT 100", from);
+  return [...tables.select("actions", "WHERE running = 1"), ...finished].filter(
+    ({ startedAt = Infinity }) => startedAt <= to,
+  );
 }
 
 /** The copy to send next, of those that are not waiting for a retry of their own. */

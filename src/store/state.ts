@@ -53,8 +53,14 @@ export function stateOf(tables: Tables): State {
       ...(tables.select("actions", "WHERE running = 1") as (Action & Run)[]),
     ],
     openCard: (key) => tables.select("cards", "WHERE key = ?", key)[0],
-    openDecisions: (limit) =>
-      tables.select("cards", "WHERE open = 1 AND row ->> '$.topic.kind' != 'notice' ORDER BY id DESC LIMIT ?", limit),
+    openDecisions: (limit) => tables.select("cards", "WHERE open = 1 AND +blocks = 1 ORDER BY id DESC LIMIT ?", limit),
+    countOpenCards: (rule, of, limit) =>
+      tables.numbers(
+        "SELECT id FROM cards WHERE blocks = ? AND rule = ? LIMIT ?",
+        Number(of === "decisions"),
+        rule,
+        limit,
+      ).length,
     channels: () => tables.select("channels", ""),
     copiesOf: (card) => tables.select("copies", "WHERE card = ? ORDER BY id", numberOf(card)),
     dueCopies: (channel) => tables.select("copies", "WHERE channel = ? AND due IS NOT NULL", channel),

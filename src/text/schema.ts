@@ -119,3 +119,8 @@ function show(input: unknown): string {
   if (Array.isArray(input)) return input.length === 0 ? "an empty list" : "this list";
   return typeof input === "object" && input !== null ? "an object" : shorten(JSON.stringify(input) ?? "nothing", 60);
 }
+
+export const environment = either(
+  [z.record(variableName, secretValue), z.array(variableName)],
+  "an object of text values or a list of names",
+);

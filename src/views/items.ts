@@ -94,6 +94,8 @@ export interface EventView {
   chain: ChainId;
   tasks: TaskId[];
   skippedSlots?: number;
+  /** The task whose own post or push it reports. */
+  echoOf?: TaskId;
   receivedAt: string;
 }
 
@@ -166,13 +168,14 @@ export function roundView(round: Round): RoundView {
 }
 
 export function eventView({ store }: Viewpoint, event: EventRow): EventView {
-  const { id, source, key = null, type, subject = null, actor = null, hops, chain, skippedSlots } = event;
+  const { id, source, key = null, type, subject = null, actor = null, hops, chain, skippedSlots, echoOf } = event;
   const tasks = deliveriesOf(store, id).map(({ task }) => task);
-  return { id, source, key, type, subject, actor, hops, chain, tasks, skippedSlots, receivedAt: iso(event.at) };
+  return { id, source, key, type, subject, actor, hops, chain, tasks, skippedSlots, echoOf, receivedAt: iso(event.at) };
 }
 
 function reasonOf({ reason, sleep, waitingOn, retries }: Task): string | undefined {
   if (reason) return describeEnd(reason);
+  if (sleep?.cause === "debounce") return "waits for more events";
   if (sleep) return sleep.cause === "retry" ? `waits for retry ${retries}` : (sleep.note ?? "asked to be woken later");
   return waitingOn.length > 0 ? `awaits ${waitingOn.join(", ")}` : undefined;
 }

@@ -6,6 +6,7 @@ import { cardView, iso, roundView, taskView } from "./items.js";
 import type { CardView, RoundView, TaskView, Viewpoint } from "./items.js";
 import { spendReport, type SpendReport } from "./spend.js";
 import { channelView, type ChannelView } from "./channels.js";
+import { loadedSources } from "../core/state.js";
 
 /** A status is a glance. The counts tell how much more there is. */
 const SHOWN = 20;
@@ -21,6 +22,7 @@ export interface Status {
   sleeping: TaskView[];
   counts: { cards: number; queued: number; sleeping: number };
   rules: { name: string; version: number; paused: boolean; nextRunAt?: string }[];
+  sources: { name: string; use: string; polls: boolean; error?: string }[];
   channels: ChannelView[];
   spend: SpendReport;
   /** What is wrong with the rules files, while the last good rules stay in force. */
@@ -58,6 +60,12 @@ export function statusOf(from: Viewpoint): Status {
       const paused = state.find("pauses", id) !== undefined;
       return origin === "try" ? [] : { name: id, version, paused, nextRunAt: next && iso(next.at) };
     }),
+    sources: loadedSources(state).map(({ name, use, polls = false }) => ({
+      name,
+      use,
+      polls,
+      error: state.find("sources", name)?.trouble,
+    })),
     channels: state.channels().map((row) => channelView(store, row)),
     spend: spendReport(from),
     problems: state.find("origins", "files")?.problems ?? [],

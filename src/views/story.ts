@@ -68,7 +68,7 @@ export function storyOf(from: Viewpoint, id: StoryId): Story | undefined {
 
 /** Leaves out the facts that only repeat what their neighbours say. */
 export function isWorthTelling(fact: Recorded): boolean {
-  return !["task.queued", "task.released", "copy.queued", "copy.skipped"].includes(fact.type);
+  return !["task.queued", "task.released", "copy.queued", "copy.skipped", "cursor.moved"].includes(fact.type);
 }
 
 function isOfKind<Letter extends string>(id: string, letter: Letter): id is `${Letter}${number}` {
@@ -118,14 +118,16 @@ export function fateOf(from: Viewpoint, event: EventRow): string[] {
   const deliveries = deliveriesOf(from.store, event.id);
   const card = event.heldBy && state.get("cards", event.heldBy);
   const emitter = event.round && state.get("rounds", event.round);
+  const data = event.misses.some(({ condition }) => condition === "where") ? from.store.log.body(event.seq) : undefined;
   const unheard = event.matched.length + event.misses.length + deliveries.length === 0;
   return [
     emitter &&
       `${describeEvent(event)} was emitted by ${emitter.id} of ${emitter.task}, in the chain from ${event.chain}`,
+    event.echoOf && `${event.id} reports what ${event.echoOf} did itself, in the chain from ${event.chain}`,
     card &&
       `It is past the hop limit. ${card.id} ${card.state === "open" ? "holds it" : `was ${describeClosing(card)}`}`,
     unheard && `Nothing ran: no rule listened to the source ${quoted(event.source)}${hintFor(from, event.source)}`,
-    ...event.misses.map((miss) => `Rule ${quoted(miss.rule)} did not take it: ${describeMiss(miss, event)}`),
+    ...event.misses.map((miss) => `Rule ${quoted(miss.rule)} did not take it: ${describeMiss(miss, event, data)}`),
     ...deliveries.map((delivery) => `Rule ${quoted(delivery.rule)}: ${describeDelivery(from, delivery)}`),
   ].filter((note) => typeof note === "string");
 }

@@ -18,7 +18,8 @@ export interface CardText {
   text?: string;
 }
 
-export function describeCard({ topic, rule = "", task }: Card): CardText {
+export function describeCard(card: Card): CardText {
+  const { topic, rule = "", task } = card;
   switch (topic.about) {
     case "question":
     case "message":
@@ -52,6 +53,22 @@ export function describeCard({ topic, rule = "", task }: Card): CardText {
         title: `The workspace of rule ${quoted(topic.rule)} could not be set up`,
         text: `${topic.error}\nNo agent was started. Mend it and continue, or stop its tasks.`,
       };
+    case "source-trouble":
+      return { title: `Source ${quoted(topic.source)} cannot look for events`, text: `${sentence(topic.error)}.` };
+    case "crowded":
+      return {
+        title: `Rule ${quoted(rule)} holds its new tasks, because ${plural(topic.limit, "card")} of it await you`,
+        text: "Each answer lets another start. The rule's limits.openCards sets the number.",
+      };
+    case "overflow": {
+      const latest = describeCard({ ...card, topic: { kind: "notice", ...topic.latest } });
+      return {
+        title: `${plural(card.times, "more notice")} from rule ${quoted(rule)}`,
+        text: [`Each is in its task's story. The latest, from ${task}: ${latest.title}`, latest.text]
+          .filter(Boolean)
+          .join("\n"),
+      };
+    }
     case "no-sandbox":
       return {
         title: "Agents are running without a sandbox",

@@ -53,6 +53,14 @@ export function describeFact(state: State, fact: Recorded): string {
     case "work.paused":
     case "work.resumed":
       return `${fact.by} ${fact.type.slice(5)} ${fact.rule === undefined ? "all rules" : quoted(fact.rule)}`;
+    case "cursor.moved":
+      return `The source ${quoted(fact.source)} noted how far it has got`;
+    case "source.troubled":
+      return `The source ${quoted(fact.source)} is in trouble: ${fact.error}`;
+    case "source.recovered":
+      return `The source ${quoted(fact.source)} works again`;
+    case "source.forgotten":
+      return `The source ${quoted(fact.source)} was removed`;
     case "event.received":
       return `${describeEvent(state.get("events", fact.event))} arrived`;
     case "event.routed":
@@ -68,7 +76,7 @@ export function describeFact(state: State, fact: Recorded): string {
     case "task.queued":
       return `${fact.task} was queued ${fact.cause === "again" ? "again" : `by ${fact.cause === "timer" ? "its" : "an"} ${fact.cause}`}`;
     case "task.slept":
-      return `${fact.task} sleeps for ${formatDuration(fact.until - fact.at)}${fact.cause === "retry" ? " before a retry" : suffix(fact.note)}`;
+      return `${fact.task} sleeps for ${formatDuration(fact.until - fact.at)}${fact.cause === "retry" ? " before a retry" : fact.cause === "debounce" ? ", in case more events come" : suffix(fact.note)}`;
     case "task.held":
       return `${fact.task} awaits ${fact.card}, with no process running`;
     case "task.released":
@@ -105,7 +113,7 @@ export function describeFact(state: State, fact: Recorded): string {
     case "card.repeated": {
       const { title } = describeCard({
         ...state.get("cards", fact.card),
-        topic: fact.topic,
+        topic: fact.topic.about === "overflow" ? { kind: "notice", ...fact.topic.latest } : fact.topic,
         task: fact.task,
       });
       return `${fact.card} (${fact.topic.kind}) ${fact.type.slice(5)}: ${title}`;

@@ -2,9 +2,10 @@ import type { Hold } from "../core/admission.js";
 import type { Miss } from "../core/events.js";
 import type { Usage } from "../core/results.js";
 import type { EndReason, EventRow } from "../core/rows.js";
-import { oneOf, plural, quoted } from "../text/phrases.js";
+import { oneOf, plural, quoted, shorten } from "../text/phrases.js";
 import { describeLack } from "./cards.js";
 import { formatUsd } from "./limits.js";
+import { valuesAt } from "../core/matching.js";
 
 export function describeHold(hold: Hold): string {
   switch (hold.reason) {
@@ -25,6 +26,8 @@ export function describeHold(hold: Hold): string {
       return `${hold.holder} has left uncommitted changes in ${hold.directory}, and keeps it until it is answered or stopped`;
     case "session-busy":
       return `${hold.holder} is still running in its session`;
+    case "open-cards":
+      return `${plural(hold.limit, "card")} of its rule await you, and new tasks wait for an answer`;
     case "parallel":
       return `its rule runs at most ${plural(hold.limit, "round")} at once`;
     case "capacity":
@@ -51,14 +54,23 @@ export function describeEnd(reason: EndReason): string {
   }
 }
 
-export function describeMiss(miss: Miss, { type, actor = "nobody", standing }: EventRow): string {
+export function describeMiss(
+  miss: Miss,
+  { type, actor = "nobody", standing, echoOf }: EventRow,
+  data: unknown,
+): string {
   switch (miss.condition) {
     case "types":
       return miss.types.length === 0
         ? `a ${type} starts only a rule that names it in "types"`
         : `its type is not ${oneOf(miss.types)}`;
-    case "where":
-      return `its ${miss.path} is not what "where" asks for`;
+    case "where": {
+      const found = data === undefined ? undefined : valuesAt(data, miss.path.split("."));
+      const instead = found && (found.length === 0 ? "missing" : show(found.slice(0, 5)).join(", "));
+      return `its ${miss.path} is ${instead ? `${instead}, ` : ""}not ${oneOf(show(miss.wanted))}`;
+    }
+    case "echoes":
+      return `it is ${echoOf}'s own doing, and the rule does not set "echoes"`;
     case "from":
       if (miss.from !== "members") return `${actor} is not in the rule's "from"`;
       return `${actor} is ${standing === "bot" ? "a bot" : "not known to be a member"}, and "from" is ${quoted("members")}`;
@@ -71,4 +83,8 @@ export function describeUsage({ tokens, usd, estimated }: Usage = {}): string | 
     usd !== undefined && `${formatUsd(usd)}${estimated ? " estimated" : ""}`,
   ];
   return parts.filter(Boolean).join(", ") || undefined;
+}
+
+function show(values: unknown[]): string[] {
+  return values.map((value) => shorten(JSON.stringify(value), 80));
 }

@@ -4,13 +4,15 @@ import { githubRequest, issue } from "../support/world.js";
 
 function read(name, payload, options?) {
   const { headers, body } = githubRequest(name, payload, options);
-  return github.read({ headers, body: Buffer.from(body) }, {})[0];
+  return github.open({ secret: "s" }).hook.read({ headers, body: Buffer.from(body) }, {})[0];
 }
 
 test("GitHub's published signature is accepted, and nothing near it", async () => {
   const signature = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17";
   const refuse = (given, body = "Hello, World!") =>
-    github.refuse({ "x-hub-signature-256": given }, "It's a Secret to Everybody", Buffer.from(body));
+    github
+      .open({ secret: "It's a Secret to Everybody" })
+      .hook.refuse({ "x-hub-signature-256": given }, Buffer.from(body));
   expect(await refuse(signature)).toBeUndefined();
   for (const wrong of [undefined, "", signature.slice(7), `${signature.slice(0, -1)}8`, `${signature.slice(0, -1)}é`]) {
     expect(await refuse(wrong)).toMatch(/signed|signature/);

@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { webhook } from "../../src/sources/webhook.js";
 
 const read = (type, body, headers = {}, options = {}) =>
-  webhook.read({ headers: { "content-type": type, ...headers }, body: Buffer.from(body) }, options)[0];
+  webhook
+    .open({ token: "t", ...options })
+    .hook.read({ headers: { "content-type": type, ...headers }, body: Buffer.from(body) })[0];
 const FORM = "application/x-www-form-urlencoded";
 
 test.each([
@@ -59,6 +61,8 @@ test.each([
   ["口令-token", false],
   ["Bearer ", false],
 ])("the authorization %j is accepted: %s", async (header, accepted) => {
-  const refusal = await webhook.refuse({ authorization: Buffer.from(header).toString("latin1") }, "口令-token");
+  const refusal = await webhook
+    .open({ token: "口令-token" })
+    .hook.refuse({ authorization: Buffer.from(header).toString("latin1") });
   expect(refusal === undefined).toBe(accepted);
 });

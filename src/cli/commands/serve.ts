@@ -1,9 +1,8 @@
 import { DEFAULT_LISTEN, LISTEN_HINT, parseListen } from "../../config/listen.js";
-import { settingsOf } from "../../core/state.js";
+import { loadedSources, settingsOf } from "../../core/state.js";
 import { listen } from "../../http/server.js";
 import { publishAddress } from "../../hub/address.js";
-import { sourcesWithoutSecret } from "../../hub/check.js";
-import { loadedSources } from "../../hub/rules.js";
+import { sourceWarnings } from "../../hub/check.js";
 import { AutoloopError, messageOf } from "../../text/errors.js";
 import { isWorthTelling } from "../../views/story.js";
 import { describeProblem } from "../../wording/cards.js";
@@ -34,11 +33,13 @@ export async function serve(session: Session, options: { listen?: string }): Pro
     const sources = loadedSources(store.state);
     if (session.json) session.out.json({ listening: server.url }, 0);
     else session.out.line(`listening on ${server.url}`);
-    for (const { name, use } of session.json ? [] : sources) {
-      session.out.line(dim(`  POST ${server.url}/hooks/${encodeURIComponent(name)}  (${use})`));
+    for (const { name, use, polls } of session.json ? [] : sources) {
+      session.out.line(
+        dim(polls ? `  polls ${name}  (${use})` : `  POST ${server.url}/hooks/${encodeURIComponent(name)}  (${use})`),
+      );
     }
     if (!session.json) session.suggest("  The inbox", "open");
-    for (const warning of sourcesWithoutSecret(sources, machine.secrets)) warn(warning);
+    for (const warning of sourceWarnings(sources, machine.secrets)) warn(warning);
 
     hub.subscribe(
       (fact) => {

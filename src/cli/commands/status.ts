@@ -3,7 +3,7 @@ import type { Session } from "../session.js";
 import { showOpenCards } from "../show/card.js";
 import { relative } from "../show/common.js";
 import { bold, dim, styled, type Piece } from "../terminal.js";
-import { plural } from "../../text/phrases.js";
+import { plural, quoted } from "../../text/phrases.js";
 import type { SpendView } from "../../views/spend.js";
 import { formatUsd } from "../../wording/limits.js";
 import { describeFailing } from "../show/channel.js";
@@ -19,7 +19,7 @@ export async function status(session: Session): Promise<number> {
 
 function show(
   session: Session,
-  { paused, cards, running, actions, queued, sleeping, counts, rules, channels, spend, problems }: Status,
+  { paused, cards, running, actions, queued, sleeping, counts, rules, sources, channels, spend, problems }: Status,
 ): void {
   const { out } = session;
   const section = (title: string, total: number, rows: Piece[][]) => {
@@ -80,6 +80,11 @@ function show(
     ]),
   );
   for (const channel of channels.filter(({ error }) => error)) out.paragraph(["  "], describeFailing(channel), "red");
+
+  for (const { name, error } of sources.filter((source) => source.error)) {
+    out.line();
+    out.paragraph([], `Source ${quoted(name)}: ${error}.`, "red");
+  }
 
   if (spend.rules.length > 0) {
     const { dailyUsd, dailyTokens } = spend.limits;

@@ -35,6 +35,8 @@ export function* notify(state: State, notice: NoticeTopic, owner: Owner, key?: s
   if (owner.once !== undefined && state.find("told", owner.once)) return;
   const topic: Topic = { kind: "notice", ...notice };
   const open = key === undefined ? undefined : state.openCard(key);
+  if (!open && isFlooded(state, notice, owner))
+    return yield* notify(state, { about: "overflow", latest: notice }, owner, `overflow:${owner.rule}`);
   if (open) yield { type: "card.repeated", card: open.id, topic, task: owner.task, once: owner.once };
   else yield* openCard(state, topic, owner, key);
 }
@@ -55,4 +57,13 @@ export function* liftLimit(state: State, card: CardId): Decision {
   const waits = state.waitsOn(card);
   yield { type: "card.withdrawn", card, task: state.get("cards", card).task, cause: "resolved" };
   for (const { waiter } of waits) if (isTaskId(waiter)) yield* releaseTask(state, card, waiter);
+}
+
+/** While a rule works off a backlog, the notices that each task may give fold into one. Otherwise each is news. */
+function isFlooded(state: State, { about }: NoticeTopic, { rule }: Owner): boolean {
+  if (rule === undefined || !["message", "result", "clone-kept", "session-lost"].includes(about)) return false;
+  const limit = state.get("rules", rule).rule.limits.openCards;
+  return (
+    limit !== undefined && state.countOpenCards(rule, "notices", limit) >= limit && state.headsOfLines(rule).length > 0
+  );
 }

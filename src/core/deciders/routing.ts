@@ -10,6 +10,7 @@ import type { State } from "../state.js";
 import { limitCard } from "./cards.js";
 import { knownRule } from "./rules.js";
 import { createTask, endTask } from "./tasks.js";
+import { debounce } from "./debounce.js";
 
 interface Provenance {
   /** The round that emitted it. */
@@ -20,12 +21,13 @@ interface Provenance {
 }
 
 export function* receiveEvent(state: State, input: EventInput, provenance: Provenance = {}): Decision {
-  const { source, key, subject, actor, standing, subjectState } = input;
+  const { source, key, subject, actor, standing, subjectState, quiet, echoOf } = input;
   if (key !== undefined && state.eventByKey(source, key)) return;
 
   const { round, rule, skippedSlots } = provenance;
   const event: EventId = `e${state.nextNumber("events")}`;
-  const [chain, hops] = round ? [round.chain, round.hops + 1] : [event, 0];
+  const cause = round ?? (echoOf && state.get("tasks", echoOf));
+  const [chain, hops] = cause ? [cause.chain, cause.hops + 1] : [event, 0];
   const { matched, misses } = rule === undefined ? matchRules(state, input) : { matched: [rule], misses: [] };
   const body = JSON.stringify(input.data ?? {});
   yield {
@@ -38,6 +40,8 @@ export function* receiveEvent(state: State, input: EventInput, provenance: Prove
     actor,
     standing,
     subjectState,
+    quiet: quiet || undefined,
+    echoOf,
     chain,
     hops,
     round: round?.id,
@@ -50,7 +54,7 @@ export function* receiveEvent(state: State, input: EventInput, provenance: Prove
 
   const passed = matched.length > 0 ? hopLimitPassed(state, chain, hops) : undefined;
   if (!passed) return yield* routeEvent(state, state.get("events", event));
-  const card = yield* limitCard(state, passed, { task: round?.task, rule: round?.rule });
+  const card = yield* limitCard(state, passed, { task: round?.task ?? echoOf, rule: cause?.rule });
   yield { type: "event.held", event, card };
 }
 
@@ -65,14 +69,17 @@ export function* routeEvent(state: State, event: EventRow): Decision {
     const matched = event.matched.includes(rule);
     if (!matched && !event.subjectState) continue;
 
-    const task = event.subject === undefined ? undefined : state.latestTask(rule, event.subject);
+    // Waiting for more events makes sense only if they can join.
+    const subject = event.subject ?? (matched && definition.debounce ? rule : undefined);
+    const task = subject === undefined ? undefined : state.latestTask(rule, subject);
     if (task && !hasEnded(task)) {
       yield* joinTask(state, task, event, matched);
     } else if (matched) {
-      const { subject, chain, hops } = event;
+      const { chain, hops } = event;
       const scheduled = isSchedule(definition.when) || definition.loop;
       const created = yield* createTask(state, { rule, subject, chain, hops, scheduled });
       yield { type: "event.routed", event: event.id, task: created };
+      yield* debounce(state, created, event);
     }
   }
 }
@@ -86,8 +93,9 @@ function* joinTask(state: State, task: Task, event: EventRow, matched: boolean):
   yield { type: "event.routed", event: event.id, task: task.id, unmatched: matched ? undefined : true };
   if (closes && (task.rounds === 0 || task.state === "awaiting")) {
     yield* endTask(state, task.id, "stopped", { cause: "subject-closed" });
-  } else if (task.sleep?.cause === "later") {
-    yield { type: "task.queued", task: task.id, cause: "event" };
+  } else if (task.sleep && task.sleep.cause !== "retry") {
+    const waits = yield* debounce(state, task.id, event);
+    if (!waits) yield { type: "task.queued", task: task.id, cause: "event" };
   }
 }
 

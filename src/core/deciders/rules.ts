@@ -9,6 +9,7 @@ import { liftLimit, notify, resolveNotice } from "./cards.js";
 import { endTask } from "./tasks.js";
 import { conditionReached } from "../budgets.js";
 import { offerDesktop, setChannels } from "./channels.js";
+import { forgetRemovedSources } from "./sources.js";
 
 export function* loadRules(state: State, command: CommandOf<"load-rules">): Decision {
   const { origin, fingerprint, files, firstSlots } = command;
@@ -38,6 +39,7 @@ export function* loadRules(state: State, command: CommandOf<"load-rules">): Deci
     else if (!isSame(before.rule.conditions, rule.conditions)) yield* liftRaisedLimits(state, rule);
   }
   if ([...active.keys()].some((name) => state.get("rules", name).removed)) yield* dropUnwantedEvents(state);
+  yield* forgetRemovedSources(state, known?.loaded?.sources ?? []);
   yield* setChannels(state, origin, channels);
   yield* offerDesktop(state, state.find("channels", DESKTOP.name) !== undefined);
 }
@@ -72,7 +74,7 @@ export function knownRule(state: State, name: string): RuleRow {
 
 function* retire(state: State, rule: string): Decision {
   for (const task of state.unfinishedTasks({ rule })) yield* endTask(state, task, "stopped", { cause: "rule-removed" });
-  yield* resolveNotice(state, `lacking:${rule}`);
+  for (const key of [`lacking:${rule}`, `crowded:${rule}`]) yield* resolveNotice(state, key);
 }
 
 /** Raising a limit answers the cards that it had opened. */

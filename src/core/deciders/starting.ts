@@ -16,6 +16,7 @@ export function* startTask(state: State, command: CommandOf<"start-task">, now: 
   const admission = admit(state, task, command.place, now, command.today);
   if (admission.reason === "limit") return yield* holdAtLimit(state, task, admission.topic);
   if (admission.reason === "lacking") return yield* reportLack(state, task, admission.lack);
+  if (admission.reason === "open-cards") return yield* reportCrowding(state, task, admission.limit, command.today.date);
   if (admission.reason !== "go") return;
 
   const { rule, version } = state.get("rules", task.rule);
@@ -39,6 +40,8 @@ export function* startTask(state: State, command: CommandOf<"start-task">, now: 
     hub,
     ...batch,
   };
+  if (rule.limits.openCards !== undefined && state.headsOfLines(rule.name).length === 0)
+    yield* resolveNotice(state, `crowded:${rule.name}`);
 }
 
 export function holdAtLimit(state: State, task: Task, topic: LimitTopic): Decision {
@@ -52,6 +55,11 @@ function* reportLack(state: State, task: Task, lack: Lack): Decision {
   if (lack.what === "secret") return;
   const once = JSON.stringify([task.rule, state.get("rules", task.rule).lastRound, lack.name]);
   yield* notify(state, { about: "lacking", lack }, { task: task.id, rule: task.rule, once }, `lacking:${task.rule}`);
+}
+
+function* reportCrowding(state: State, { rule }: Task, limit: number, date: string): Decision {
+  const key = `crowded:${rule}`;
+  if (!state.openCard(key)) yield* notify(state, { about: "crowded", limit }, { rule, once: `${key}/${date}` }, key);
 }
 
 function canResume(session: Session | undefined, agent: Agent, directory: string | undefined): boolean {

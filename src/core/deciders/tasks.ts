@@ -6,6 +6,7 @@ import { hasEnded, type Delivery, type EndReason, type EndState, type Task } fro
 import { isSchedule } from "../rules.js";
 import type { State } from "../state.js";
 import { notify } from "./cards.js";
+import { debounce } from "./debounce.js";
 
 export function* createTask(
   state: State,
@@ -73,4 +74,10 @@ function* handOver(state: State, from: Task, deliveries: Delivery[]): Decision {
   const { chain, hops } = first;
   const task = yield* createTask(state, { rule, subject, scheduled, chain, hops, after: from.id });
   for (const { event } of deliveries) yield { type: "event.routed", event, task };
+  yield* debounce(
+    state,
+    task,
+    state.get("events", deliveries.at(-1)?.event ?? first.event),
+    state.get("events", first.event).at,
+  );
 }

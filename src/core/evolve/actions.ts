@@ -39,7 +39,7 @@ export function evolveActions(state: State, fact: ActionFact & Stamp): Change[] 
     case "action.finished": {
       const { outcome, exitCode, seq } = fact;
       if (outcome === "changed" || outcome === "not-started") return [change({ state: "dropped" })];
-      return [change({ state: outcome, exitCode, outputSeq: seq }), tellAgent];
+      return [change({ state: outcome, exitCode, outputSeq: seq, finishedAt: fact.at }), tellAgent];
     }
   }
 }

@@ -19,10 +19,10 @@ export function evolveTasks(state: State, fact: TaskFact & Stamp): Change[] {
       return [change({ state: "queued", queuedSeq: fact.seq, sleep: undefined, news }), ...clearTimer];
     }
     case "task.slept": {
-      const { cause, until, note } = fact;
+      const { cause, until, latest, note } = fact;
       const retries = task.retries + (cause === "retry" ? 1 : 0);
       return [
-        change({ state: "sleeping", sleep: { cause, until, note }, retries }),
+        change({ state: "sleeping", sleep: { cause, until, latest, note }, retries }),
         put("deadlines", { id: timer, at: until, kind: "task", task: task.id }),
       ];
     }

@@ -8,7 +8,7 @@ import { pause } from "../../system/pause.js";
 import { settingsOf } from "../../core/state.js";
 import type { Hub } from "../hub.js";
 import { addressedMessage } from "./addressing.js";
-import { explainFailure } from "./failures.js";
+import { explainFailure } from "../../text/failures.js";
 import { listen } from "./listening.js";
 import type { Resolved } from "./resolve.js";
 import type { Command } from "../../core/commands.js";

@@ -6,7 +6,7 @@ import { tryLock } from "../../store/lock.js";
 import { pause } from "../../system/pause.js";
 import type { Hub } from "../hub.js";
 import { addressedMessage } from "./addressing.js";
-import { explainFailure } from "./failures.js";
+import { explainFailure } from "../../text/failures.js";
 import { takePress } from "./presses.js";
 import type { Trouble } from "../../core/outbox.js";
 

@@ -1,6 +1,6 @@
-import { messageOf } from "../../text/errors.js";
-import { createMask } from "../../text/mask.js";
-import { shorten } from "../../text/phrases.js";
+import { messageOf } from "./errors.js";
+import { createMask } from "./mask.js";
+import { shorten } from "./phrases.js";
 
 /** An error made fit for the log. A service may quote the request, with the token in its path or query. */
 export function explainFailure(error: unknown, secrets: string[]): string {

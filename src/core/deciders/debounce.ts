@@ -1,0 +1,22 @@
+import type { Decision } from "../facts.js";
+import type { TaskId } from "../ids.js";
+import type { EventRow } from "../rows.js";
+import type { State } from "../state.js";
+
+/** Lets a task sleep until its events have stopped coming, if its rule says so. Returns whether it sleeps. */
+export function* debounce(
+  state: State,
+  id: TaskId,
+  latestEvent: EventRow,
+  firstAt = latestEvent.at,
+): Decision<boolean> {
+  const { rule, sleep } = state.get("tasks", id);
+  const timing = state.get("rules", rule).rule.debounce;
+  // Whoever starts a rule by hand means now.
+  if (!timing || (latestEvent.source === "cli" && latestEvent.type === "run")) return false;
+  // An event may bring forward the time that an agent asked to be woken at, but never put it off.
+  const latest = Math.min(sleep?.latest ?? sleep?.until ?? Infinity, firstAt + timing.maxMs);
+  const until = Math.min(latestEvent.at + timing.waitMs, latest);
+  if (until !== sleep?.until) yield { type: "task.slept", task: id, cause: "debounce", until, latest };
+  return true;
+}

@@ -1,0 +1,28 @@
+import type { CommandOf } from "../commands.js";
+import type { Decision } from "../facts.js";
+import type { Source } from "../rules.js";
+import { findSource, type State } from "../state.js";
+import { notify, resolveNotice } from "./cards.js";
+
+export function* moveCursor(state: State, { source, name, value }: CommandOf<"move-cursor">): Decision {
+  if (findSource(state, source)?.polls) yield { type: "cursor.moved", source, name, value };
+}
+
+/** Only a change is a fact. Trouble that passes by itself shows in the status, and raises no card. */
+export function* reportSource(state: State, { source, trouble }: CommandOf<"report-source">): Decision {
+  if (!findSource(state, source)?.polls || state.find("sources", source)?.trouble === trouble?.error) return;
+  yield trouble ? { type: "source.troubled", source, error: trouble.error } : { type: "source.recovered", source };
+  if (!trouble) yield* resolveNotice(state, `source:${source}`);
+  if (trouble?.isLasting)
+    yield* notify(state, { about: "source-trouble", source, error: trouble.error }, {}, `source:${source}`);
+}
+
+/** A source that comes back months later must not replay what it has missed. */
+export function* forgetRemovedSources(state: State, before: Source[]): Decision {
+  for (const { name: source, use } of before) {
+    const now = findSource(state, source);
+    if (!state.find("sources", source) || (now?.polls && now.use === use)) continue;
+    yield { type: "source.forgotten", source };
+    yield* resolveNotice(state, `source:${source}`);
+  }
+}

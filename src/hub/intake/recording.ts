@@ -1,0 +1,61 @@
+import type { Command } from "../../core/commands.js";
+import { isSchedule } from "../../core/rules.js";
+import type { Intake, SourceEvent } from "../../sources/source.js";
+import { createMask } from "../../text/mask.js";
+import type { Engine } from "../engine.js";
+import type { Receipt } from "../hub.js";
+import { checkEvent } from "../inputs.js";
+import { confidentialValues } from "../rules.js";
+import { echoOf } from "./echoes.js";
+
+/** Records a source's events, and with them a last command such as its cursor, in one commit. */
+export function recordEvents(
+  engine: Engine,
+  source: string,
+  events: SourceEvent[],
+  secrets: string[],
+  last?: Command,
+): Promise<Pick<Receipt, "id" | "duplicate">[]> {
+  engine.assertOpen();
+  const { state } = engine.store;
+  const mask = createMask([...secrets, ...confidentialValues(state, engine.machine.secrets)]);
+  const prepared = events.map(({ footprint, ...event }) => {
+    // The key stays as it is, or two keys that hold a secret would count as one.
+    const { key, ...rest } = checkEvent({ ...event, source });
+    return { footprint, event: { ...mask(rest), source, key } };
+  });
+  return engine.commit((execute) => {
+    const receipts = prepared.map(({ footprint, event }) => {
+      const first = event.key === undefined ? undefined : state.eventByKey(source, event.key);
+      if (first) return { id: first.id, duplicate: true };
+      const id = `e${state.nextNumber("events")}` as const;
+      execute(
+        { type: "receive-event", event: { ...event, echoOf: footprint && echoOf(engine, footprint) } },
+        engine.now(),
+      );
+      return { id, duplicate: false };
+    });
+    if (last) execute(last, engine.now());
+    return receipts;
+  });
+}
+
+/** The events with the forge's own word on who sent them, where a rule depends on it. */
+export async function withStanding(
+  { store: { state } }: Engine,
+  source: string,
+  intake: Intake,
+  events: SourceEvent[],
+): Promise<SourceEvent[]> {
+  const matters = () =>
+    state
+      .activeRules()
+      .some(({ rule: { when } }) => !isSchedule(when) && when.source === source && when.from === "members");
+  if (!intake.standingOf || !matters()) return events;
+  const judged: SourceEvent[] = [];
+  for (const event of events) {
+    const isKnown = event.key !== undefined && state.eventByKey(source, event.key);
+    judged.push(isKnown ? event : { ...event, standing: (await intake.standingOf(event)) ?? event.standing });
+  }
+  return judged;
+}

@@ -1,0 +1,38 @@
+import { fillIn } from "../../config/connectors.js";
+import { nameOf, type Secrets } from "../../config/secrets.js";
+import type { Source } from "../../core/rules.js";
+import { SOURCE_KINDS } from "../../sources/kinds.js";
+import type { Intake } from "../../sources/source.js";
+import { describeLack } from "../../wording/cards.js";
+
+export type OpenSource = (Intake & { secrets: string[] }) | { problem: string };
+
+const opened = new WeakMap<Secrets, Map<string, { version: string; source: OpenSource }>>();
+
+/** A source that is ready for use, or why this process cannot use it. It stays the same until its settings or secrets change. */
+export function openSource(source: Source, secrets: Secrets): OpenSource {
+  const cache = opened.get(secrets) ?? new Map<string, { version: string; source: OpenSource }>();
+  opened.set(secrets, cache);
+  const version = JSON.stringify([
+    source,
+    Object.values({ ...source.env, ...source.secrets }).map((ref) => secrets.resolve(ref)),
+  ]);
+  const known = cache.get(source.name);
+  const current = known?.version === version ? known : { version, source: open(source, secrets) };
+  cache.set(source.name, current);
+  return current.source;
+}
+
+function open(source: Source, secrets: Secrets): OpenSource {
+  const { name, use, folder, env: refs = {} } = source;
+  const kind = SOURCE_KINDS.get(use);
+  if (!kind) return { problem: `this autoloop has no "${use}" sources. Upgrade it` };
+  const unset = Object.values(refs).find((ref) => secrets.resolve(ref) === undefined);
+  const filled = unset
+    ? { problem: describeLack({ what: "secret", name: nameOf(unset) }) }
+    : fillIn(source, kind, secrets);
+  if ("problem" in filled) return filled;
+  const env = Object.fromEntries(Object.entries(refs).map(([variable, ref]) => [variable, secrets.resolve(ref) ?? ""]));
+  const named = Object.values(refs).flatMap((ref) => (ref.startsWith("env:") && secrets.resolve(ref)) || []);
+  return { ...kind.open(filled.settings, { name, folder, env }), secrets: [...filled.secrets, ...named] };
+}

@@ -6,6 +6,7 @@ export type { AnswerInput, Hub, NewEvent, Receipt, Settled } from "./hub/hub.js"
 export type { FunctionAgent, RoundControls } from "./runner/function.js";
 export type { Context } from "./runner/plan.js";
 export type { CardView, EventView, RoundView, TaskView } from "./views/items.js";
+export type { Rehearsal } from "./views/rehearsal.js";
 export type { Status } from "./views/status.js";
 export type { Story } from "./views/story.js";
 export { claude, codex, command, ladder, workList, type ModelActOptions } from "./loop/acts.js";

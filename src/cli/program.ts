@@ -7,6 +7,7 @@ export type Run = (options: GlobalOptions, body: (session: Session) => Promise<n
 
 // Each command's code is loaded only when it runs.
 const load = {
+  backtest: () => import("./commands/backtest.js"),
   check: () => import("./commands/check.js"),
   doctor: () => import("./commands/doctor.js"),
   init: () => import("./commands/init.js"),
@@ -57,6 +58,13 @@ export function createProgram(run: Run): Command {
       ),
     );
 
+  define("backtest <file>", "what draft rules would have done with past events", "backtest draft.json --since 30d")
+    .option("--since <when>", "a duration before now, or a time")
+    .action(
+      handle(async (session, file: string, options: object) =>
+        (await load.backtest()).backtest(session, file, options),
+      ),
+    );
   define("doctor", "send a test card to a channel", "doctor --channel phone")
     .requiredOption("--channel <name>", "the channel to test")
     .option("--wait", "wait for its answer, as at a terminal")
@@ -75,6 +83,7 @@ export function createProgram(run: Run): Command {
     .option("--subject <subject>", "events with one subject share a task")
     .option("--actor <login>", "who caused it")
     .option("--data <json>", "JSON, @FILE, or - for standard input")
+    .option("--dry-run", "only say what each rule would do with it")
     .option(...NO_WAIT)
     .action(
       handle(async (session, type: string, options: { wait: boolean }) =>

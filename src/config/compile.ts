@@ -10,6 +10,8 @@ import { compileAgent, compileChannel, compileSource, type Refer } from "./parts
 import { compileRule } from "./rule.js";
 import { fileSchema, settingsShape } from "./schema.js";
 import { DESKTOP } from "../core/rules.js";
+import { valuesAt } from "../core/matching.js";
+import { realPath } from "../system/files.js";
 
 export type Compiled = { fingerprint: string; files: string[] } & (
   | { ruleSet: RuleSet; inlineValues: Map<string, string>; problems?: undefined }
@@ -26,6 +28,16 @@ export function compileFiles(paths: string[]): Compiled {
   return compile({ origin: "files", documents, problems, snapshot, functions: [] });
 }
 
+/** One file that is not yet in force. It may use the sources, agents, channels and time zone of the files that are. */
+export function compileDraft(path: string, homePaths: string[]): Compiled {
+  const snapshot = new Snapshot();
+  const { document, problems } = readDocument(path, snapshot);
+  const others = homePaths
+    .filter((other) => realPath(other) !== realPath(path))
+    .flatMap((other) => readDocument(other, new Snapshot()).document ?? []);
+  return compile({ origin: "files", documents: document ? [document] : [], others, problems, snapshot, functions: [] });
+}
+
 /** Rules that a program passes in, with the names of its function agents. */
 export function compileValue(value: unknown, functions: string[]): Compiled {
   const document: Document = { file: "rules", folder: process.cwd(), value, locate: () => ({}) };
@@ -39,14 +51,17 @@ export function builtInAgents(): Agent[] {
 interface Input {
   origin: Origin;
   documents: Document[];
+  /** They lend what the documents name and do not define. */
+  others?: Document[];
   problems: Problem[];
   snapshot: Snapshot;
   functions: string[];
 }
 
 /** Every part is checked whatever became of the others, so that all errors are reported at once. */
-function compile({ origin, documents, problems, snapshot, functions }: Input): Compiled {
+function compile({ origin, documents, others, problems, snapshot, functions }: Input): Compiled {
   const parts = gather(documents, problems);
+  if (others) borrow(parts, gather(others, []));
   const inlineValues = new Map<string, string>();
   const refer: Refer = (place, value) => {
     if (value.startsWith("env:")) return value;
@@ -83,6 +98,20 @@ function compile({ origin, documents, problems, snapshot, functions }: Input): C
   const inOrder = (a: Problem, b: Problem) => a.file.localeCompare(b.file) || (a.line ?? 0) - (b.line ?? 0);
   return { fingerprint, files, problems: problems.toSorted(inOrder) };
 }
+
+function borrow(parts: Parts, lender: Parts): void {
+  const named = parts.rules.flatMap(({ fields }) =>
+    ["to", "when.source", "cards.channels"].flatMap((path) => valuesAt(fields, path.split("."))),
+  );
+  for (const section of ["sources", "agents", "channels", "settings"] as const) {
+    for (const [name, entry] of lender[section]) {
+      if (!parts[section].has(name) && (section === "settings" || named.includes(name)))
+        parts[section].set(name, entry);
+    }
+  }
+}
+
+type Parts = ReturnType<typeof gather>;
 
 /** Splits the documents into their parts. Across all files, a name or a setting may stand only once. */
 function gather(documents: Document[], problems: Problem[]) {

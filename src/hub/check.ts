@@ -1,4 +1,4 @@
-import { compileFiles } from "../config/compile.js";
+import { compileDraft, compileFiles } from "../config/compile.js";
 import { listRulesFiles } from "../config/files.js";
 import { Secrets } from "../config/secrets.js";
 import {
@@ -38,7 +38,7 @@ export function checkRules(home: Home, file: string | undefined, after: number):
   const files = file === undefined ? listRulesFiles(home) : [file];
   if (files.length === 0)
     throw new AutoloopError("rules", `${home.root} has no rules.json. \`autoloop init\` writes a first one.`);
-  const compiled = compileFiles(files);
+  const compiled = file === undefined ? compileFiles(files) : compileDraft(file, listRulesFiles(home));
   if (compiled.problems) return { problems: compiled.problems };
 
   const { rules, sources, channels = [], settings } = compiled.ruleSet;

@@ -1,4 +1,4 @@
-import type { Command } from "../core/commands.js";
+import type { Command, CommandOf } from "../core/commands.js";
 import type { EventInput } from "../core/events.js";
 import type { Recorded } from "../core/facts.js";
 import { numberOf, type EventId, type TaskId } from "../core/ids.js";
@@ -15,6 +15,7 @@ import type { Engine } from "./engine.js";
 import { anyIdOf, checkAnswerText, checkEvent, idOf } from "./inputs.js";
 import { confidentialValues } from "./rules.js";
 import { Errands } from "./errands.js";
+import { rehearsalOf, type Rehearsal } from "../views/rehearsal.js";
 
 const HAND_OVER_MS = 3000;
 const ERRANDS_PATIENCE_MS = 30_000;
@@ -55,10 +56,24 @@ export class Hub {
   }
 
   /** Records an event. It resolves once the event is on disk, without waiting for any round. */
-  async emit({ source = "cli", ...rest }: NewEvent): Promise<Receipt> {
-    const { key, ...event } = checkEvent({ source, ...rest });
-    // The key stays as it is, or two keys that hold a secret would count as one.
-    return this.receive({ type: "receive-event", event: { ...this.mask(event), source, key } });
+  async emit(event: NewEvent): Promise<Receipt> {
+    return this.receive(this.commandFor(event));
+  }
+
+  /** What `emit` would do with the event, rule by rule. Nothing is recorded. */
+  async rehearse(event: NewEvent): Promise<Rehearsal> {
+    const { engine, state } = this;
+    const command = this.commandFor(event);
+    const { source, key } = command.event;
+    return engine.commit((execute) =>
+      engine.store.rehearse(() => {
+        const facts = execute(command, engine.now());
+        const received = facts.find((fact) => fact.type === "event.received");
+        return received
+          ? rehearsalOf(engine, state.get("events", received.event), facts)
+          : { duplicateOf: state.eventByKey(source, key ?? "")?.id, rules: [] };
+      }),
+    );
   }
 
   /** Starts a rule now, whatever its `when` says. */
@@ -199,6 +214,12 @@ export class Hub {
 
   private get state() {
     return this.engine.store.state;
+  }
+
+  private commandFor({ source = "cli", ...rest }: NewEvent): CommandOf<"receive-event"> {
+    const { key, ...event } = checkEvent({ source, ...rest });
+    // The key stays as it is, or two keys that hold a secret would count as one.
+    return { type: "receive-event", event: { ...this.mask(event), source, key } };
   }
 
   private receive(command: Command): Promise<Receipt> {

@@ -20,6 +20,22 @@ export function newest<T extends "tasks" | "rounds" | "cards">(
     : store.tables.select(table, "WHERE rule = ? ORDER BY id DESC LIMIT ?", rule, most(limit));
 }
 
+/** Oldest first, a page at a time, so that memory stays flat. */
+export function* rowsSince<T extends "events" | "rounds">(
+  { tables }: Store,
+  table: T,
+  time: keyof Rows[T] & string,
+  since: number,
+): Generator<Rows[T]> {
+  for (let after = 0; ;) {
+    const page = tables.select(table, `WHERE id > ? AND row ->> '$.${time}' >= ? ORDER BY id LIMIT 500`, after, since);
+    yield* page;
+    const last = page.at(-1);
+    if (!last) return;
+    after = numberOf(last.id);
+  }
+}
+
 export function newestEvents({ tables, state }: Store, { rule, limit = Infinity }: ListOptions): EventRow[] {
   if (rule === undefined) return tables.select("events", "ORDER BY id DESC LIMIT ?", most(limit));
   return tables

@@ -46,6 +46,19 @@ export class Store {
     return this.connection.database.inTransaction ? read() : this.connection.database.transaction(read).deferred();
   }
 
+  /** Inside a transaction: does the work, and takes it all back. */
+  rehearse<Result>(work: () => Result): Result {
+    const kept = this.appended.length;
+    this.run("SAVEPOINT rehearsal");
+    try {
+      return work();
+    } finally {
+      this.appended.length = kept;
+      if (this.connection.database.inTransaction)
+        this.connection.database.exec("ROLLBACK TO rehearsal; RELEASE rehearsal");
+    }
+  }
+
   fold(fact: Recorded): void {
     for (const change of evolve(this.state, fact)) this.tables.apply(change);
   }

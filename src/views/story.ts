@@ -128,8 +128,19 @@ export function fateOf(from: Viewpoint, event: EventRow): string[] {
       `It is past the hop limit. ${card.id} ${card.state === "open" ? "holds it" : `was ${describeClosing(card)}`}`,
     unheard && `Nothing ran: no rule listened to the source ${quoted(event.source)}${hintFor(from, event.source)}`,
     ...event.misses.map((miss) => `Rule ${quoted(miss.rule)} did not take it: ${describeMiss(miss, event, data)}`),
+    !unheard && deliveries.length === 0 && !card && describeDeaf(from, event),
     ...deliveries.map((delivery) => `Rule ${quoted(delivery.rule)}: ${describeDelivery(from, delivery)}`),
   ].filter((note) => typeof note === "string");
+}
+
+function describeDeaf({ store }: Viewpoint, { source }: EventRow): string | false {
+  const others = store.state
+    .activeRules()
+    .filter(({ origin, rule: { when } }) => origin !== "try" && (isSchedule(when) || when.source !== source));
+  return (
+    others.length > 0 &&
+    `The other rules do not listen to ${quoted(source)}: ${others.map(({ id }) => quoted(id)).join(", ")}`
+  );
 }
 
 function hintFor({ store, home }: Viewpoint, source: string): string {

@@ -12,6 +12,7 @@ import { bold, dim, styled, type Piece } from "../terminal.js";
 import { shellLine } from "../../text/shell.js";
 import { describeAllowance } from "../../wording/limits.js";
 import { formatDuration } from "../../text/duration.js";
+import { parseTime } from "../../text/time.js";
 
 interface Options {
   at?: string;
@@ -32,7 +33,7 @@ export async function check(
   const result = checkRules(
     session.home,
     file && expandPath(file, process.cwd()),
-    at === undefined ? Date.now() : parseTime(at),
+    at === undefined ? Date.now() : parseTime(at, "--at"),
   );
   if (result.problems) {
     if (session.json) out.json({ problems: result.problems });
@@ -92,7 +93,7 @@ function describeForScripts({ name, when, agents, cwd, access }: Rule) {
 }
 
 function explain(
-  { when, agents, cwd, access, clone, gate, emits, verify, conditions, cards = {}, tell }: Rule,
+  { when, agents, cwd, access, clone, gate, emits, verify, conditions, cards = {}, tell, debounce, limits }: Rule,
   next: number[],
 ): Piece[][] {
   const rows: [string, string | undefined][] = [];
@@ -106,6 +107,11 @@ function explain(
       rows.push(["where", `${path} is ${oneOf(values.map((value) => JSON.stringify(value)))}`]);
     }
     rows.push(["from", when.from === "anyone" ? undefined : oneOf([when.from].flat())]);
+    rows.push(["echoes", when.echoes ? "it also takes what autoloop has posted itself" : undefined]);
+    rows.push([
+      "waits",
+      debounce && `${formatDuration(debounce.waitMs)} for more events, and ${formatDuration(debounce.maxMs)} at most`,
+    ]);
   }
   rows.push(
     [
@@ -125,6 +131,7 @@ function explain(
   const policy = [
     cards.channels && `go to ${cards.channels.join(", ") || "no channel"}`,
     cards.approvers && `are answered by ${oneOf(cards.approvers) || "you alone"}`,
+    limits.openCards && `hold new tasks while ${limits.openCards} are open`,
     cards.remindMs && `come again every ${formatDuration(cards.remindMs)}`,
     cards.expireMs && `expire after ${formatDuration(cards.expireMs)}`,
   ];
@@ -132,12 +139,4 @@ function explain(
   for (const list of ["allow", "approval", "auto", "deny"] as const)
     rows.push([list, gate[list].map(quoted).join(", ")]);
   return rows.flatMap(([key, text]) => (text ? [[dim(key), text]] : []));
-}
-
-/** Only ISO 8601, because 03/04/2027 means two things. */
-function parseTime(text: string): number {
-  const [, date, time = "00:00"] = /^(\d{4}-\d\d-\d\d)(?:[T ](.+))?$/.exec(text) ?? [];
-  const instant = Date.parse(`${date}T${time}`);
-  if (!Number.isNaN(instant) && iso(Date.parse(`${date}T00:00Z`)).startsWith(`${date}`)) return instant;
-  throw new AutoloopError("usage", `--at must be a time such as 2027-03-14T09:00:00Z, not ${quoted(text)}.`);
 }

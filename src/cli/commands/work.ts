@@ -8,7 +8,7 @@ import { AutoloopError, messageOf } from "../../text/errors.js";
 import { parseJson } from "../../text/json.js";
 import { quoted } from "../../text/phrases.js";
 import type { Session } from "../session.js";
-import { dim } from "../terminal.js";
+import { bold, dim, styled } from "../terminal.js";
 import { conclude, work } from "../work.js";
 
 const LARGEST_DATA_BYTES = 25 * 1024 * 1024;
@@ -20,10 +20,11 @@ interface Waiting {
 export async function emit(
   session: Session,
   type: string,
-  options: Omit<NewEvent, "type"> & Waiting & { data?: string },
+  options: Omit<NewEvent, "type"> & Waiting & { data?: string; dryRun?: boolean },
 ) {
   const { source, key, subject, actor } = options;
   const data = options.data === undefined ? undefined : await readData(options.data);
+  if (options.dryRun) return rehearse(session, { source, type, key, subject, actor, data });
   return recordAndWork(session, options, async (hub) =>
     announce(session, hub, await hub.emit({ source, type, key, subject, actor, data })),
   );
@@ -81,6 +82,20 @@ export async function setPaused(session: Session, paused: boolean, rule?: string
   } else {
     session.out.line(changed ? `Resumed ${what}.` : "Nothing was paused.");
     if (hub.status().counts.queued > 0) session.suggest("Unless `serve` is running, start what is queued with", "tick");
+  }
+  return 0;
+}
+
+async function rehearse(session: Session, event: NewEvent): Promise<number> {
+  const { out } = session;
+  const rehearsal = await (await session.act("record")).rehearse(event);
+  const { duplicateOf, rules } = rehearsal;
+  if (session.json) out.json(rehearsal);
+  else if (duplicateOf) out.line(`This repeats ${duplicateOf}, so nothing would happen.`);
+  else {
+    for (const { rule, takes, text } of rules)
+      out.paragraph([takes ? styled("green", "✓") : dim("×"), " ", bold(rule), "  "], text);
+    out.line(dim(`${rules.some(({ takes }) => takes) ? "" : "No rule would take it. "}Nothing was recorded.`));
   }
   return 0;
 }

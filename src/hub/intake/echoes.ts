@@ -10,8 +10,8 @@ import { readMark } from "../marks.js";
 
 /** How far a forge's clock may be from ours. */
 const SKEW_MS = 30_000;
-/** How long after a push its event may come. A commit is no coincidence, so this can be generous. */
-const PUSH_DELAY_MS = 3_600_000;
+/** A push's event has no time of its own. Not longer, since the user may soon push the same commit to another branch. */
+const PUSH_DELAY_MS = 120_000;
 /** Shorter text could be anybody's, so the command must also name its issue. */
 const SHORTEST_TELLING_TEXT = 20;
 const LEAST_SHARE_FOUND = 0.7;
@@ -38,7 +38,7 @@ function hasCaused(
   const { command, proposal, outputSeq } = action;
   if (commit) {
     const { head = "", refs = {} } = proposal.binding?.git ?? {};
-    return /\b(push|pr|mr)\b/.test(command) && [...head.split(/[\s,]/), ...Object.values(refs)].includes(commit);
+    return /\b(push|[pm]r create)\b/.test(command) && [...head.split(/[\s,]/), ...Object.values(refs)].includes(commit);
   }
   // Only an address on a line of its own, as `gh` prints what it has made. A listing has other people's.
   const output = outputSeq === undefined ? "" : (asText(store.log.body(outputSeq)) ?? "");

@@ -1,0 +1,65 @@
+import { backtest as run } from "../../hub/backtest/backtest.js";
+import type { Difference, RuleBacktest } from "../../hub/backtest/trial.js";
+import { expandPath } from "../../system/home.js";
+import { plural, quoted } from "../../text/phrases.js";
+import { parseSince } from "../../text/time.js";
+import { describeUsage } from "../../wording/reasons.js";
+import type { Session } from "../session.js";
+import { localTime } from "../show/common.js";
+import { bold, dim, styled, type Terminal } from "../terminal.js";
+
+export async function backtest(
+  { home, out, json }: Session,
+  file: string,
+  { since }: { since?: string },
+): Promise<number> {
+  const now = Date.now();
+  const result = run(
+    home,
+    expandPath(file, process.cwd()),
+    since === undefined ? 0 : parseSince(since, now, "--since"),
+    now,
+  );
+  if (json) {
+    out.json(result);
+    return 0;
+  }
+  out.line(
+    result.from
+      ? `${plural(result.events, "event")} since ${localTime(result.from)}.`
+      : "There are no stored events in that time.",
+  );
+  for (const rule of result.rules) showRule(out, rule);
+  if (result.others.length > 0) {
+    out.line();
+    out.line(bold("Not in the draft"));
+    out.table(
+      result.others.map(({ name, took, uncovered }) => [
+        name,
+        `took ${plural(took, "event")}`,
+        dim(`${uncovered.toLocaleString("en-US")} of them go to no rule of the draft`),
+      ]),
+      "  ",
+    );
+  }
+  return 0;
+}
+
+function showRule(out: Terminal, { name, takes, took, gained, lost, unjudged, estimate }: RuleBacktest): void {
+  out.line();
+  out.line(bold(name), `  would take ${plural(takes, "event")}`, dim(`  (took ${took.toLocaleString("en-US")})`));
+  const show = (sign: string, style: "green" | "red", verb: string, { count, examples }: Difference) => {
+    if (count > 0) out.line("  ", styled(style, `${sign} ${count.toLocaleString("en-US")} ${verb}`));
+    for (const { text } of examples) out.paragraph(["      "], text, "dim");
+  };
+  show("+", "green", "newly taken", gained);
+  show("-", "red", "no longer taken", lost);
+  if (unjudged > 0) out.line(`  ? ${plural(unjudged, "event")} cannot be judged, because their data was pruned`);
+  if (takes === 0) return;
+  if (!estimate) return out.line(dim("  No cost estimate: its agent has no past rounds."));
+  const { rounds, basis } = estimate;
+  out.line(
+    `  About ${[plural(rounds, "round"), describeUsage(estimate) ?? "of unknown cost"].join(", ")}`,
+    dim(`, going by ${plural(basis.rounds, "round")} of the ${basis.of} ${quoted(basis.name)}`),
+  );
+}

@@ -1,0 +1,54 @@
+import type { Recorded } from "../core/facts.js";
+import type { EventId, TaskId } from "../core/ids.js";
+import type { EventRow } from "../core/rows.js";
+import { isSchedule, type Rule } from "../core/rules.js";
+import { deliveriesOf } from "../store/queries.js";
+import { quoted } from "../text/phrases.js";
+import { describeMiss } from "../wording/reasons.js";
+import { taskView, type Viewpoint } from "./items.js";
+
+export interface Rehearsal {
+  /** The event that it would repeat, so that nothing would happen. */
+  duplicateOf?: EventId;
+  /** `condition` is the key of `when` that it fails, and `task` the unfinished one that it would join. */
+  rules: { rule: string; takes: boolean; condition?: string; task?: TaskId; text: string }[];
+}
+
+/** Rule by rule, what an event has just done, for a transaction that will be undone. */
+export function rehearsalOf(from: Viewpoint, event: EventRow, facts: Recorded[]): Rehearsal {
+  const rules = from.store.state.activeRules().filter(({ origin }) => origin !== "try");
+  return {
+    rules: rules.map(({ rule }) => ({
+      rule: rule.name,
+      takes: event.matched.includes(rule.name),
+      ...verdictOf(from, rule, event, facts),
+    })),
+  };
+}
+
+function verdictOf(
+  from: Viewpoint,
+  { name, when }: Rule,
+  event: EventRow,
+  facts: Recorded[],
+): { condition?: string; task?: TaskId; text: string } {
+  const { state, log } = from.store;
+  const miss = event.misses.find(({ rule }) => rule === name);
+  if (miss) return { condition: miss.condition, text: describeMiss(miss, event, log.body(event.seq)) };
+  const delivery = deliveriesOf(from.store, event.id).find(({ rule }) => rule === name);
+  if (!delivery)
+    return isSchedule(when)
+      ? { condition: "cron", text: "it runs on a schedule" }
+      : { condition: "source", text: `it listens to ${quoted(when.source)}` };
+
+  const task = taskView(from, state.get("tasks", delivery.task));
+  const isNew = facts.some((fact) => fact.type === "task.created" && fact.task === task.id);
+  const then = task.hold
+    ? `, which would be held: ${task.reason}`
+    : task.state === "sleeping" && isNew
+      ? `, which ${task.reason}`
+      : "";
+  return isNew
+    ? { text: `a new task would begin${then}` }
+    : { task: task.id, text: `it would join ${task.id}, which is ${task.state}` };
+}

@@ -6,6 +6,8 @@ export type { AnswerInput, Hub, NewEvent, Receipt, Settled } from "./hub/hub.js"
 export type { FunctionAgent, RoundControls } from "./runner/function.js";
 export type { Context } from "./runner/plan.js";
 export type { CardView, EventView, RoundView, TaskView } from "./views/items.js";
+export type { Claim, GoalChange, GoalOptions, Goals, TodoOptions } from "./hub/goals.js";
+export type { GoalDetail, GoalView, NextView, TodoView } from "./views/goals.js";
 export type { Rehearsal } from "./views/rehearsal.js";
 export type { Status } from "./views/status.js";
 export type { Story } from "./views/story.js";

@@ -1,13 +1,33 @@
 import { z } from "zod";
 import type { Usage } from "../core/results.js";
-import { messageOf } from "../text/errors.js";
+import { AutoloopError, messageOf } from "../text/errors.js";
 import { isRecord, parseJson } from "../text/json.js";
 import { describeComplaint, duration, either, text, validate } from "../text/schema.js";
 import type { TurnEnding } from "./agent.js";
+import type { ProposedTodo } from "../core/goals/rows.js";
 
 export const LARGEST_REPLY_BYTES = 25_000_000;
 
 const name = either([text.max(1000), z.number()], "text of at most 1000 characters").transform(String);
+
+/** `mine` is from the person's side, as on the command line. */
+export const proposedTodos = z
+  .array(
+    z
+      .strictObject({
+        text: text.max(4000),
+        key: name.optional(),
+        after: z.array(name).max(100).optional(),
+        priority: z.int().optional(),
+        verify: text.max(2000).optional(),
+        mine: z.boolean().optional(),
+        options: z.array(name).max(25).optional(),
+      })
+      .transform(({ mine, options, ...todo }): ProposedTodo =>
+        mine ? { ...todo, verify: undefined, mine: { options: options ?? ["Done"] } } : todo,
+      ),
+  )
+  .max(100);
 
 export const replySchema = z
   .strictObject({
@@ -27,6 +47,7 @@ export const replySchema = z
         }),
       )
       .max(1000),
+    todos: proposedTodos,
     lesson: z.string(),
     usage: z.strictObject({ tokens: z.number().min(0), usd: z.number().min(0) }).partial(),
   })
@@ -51,6 +72,16 @@ export function readReply(input: unknown, outcome: "done" | "failed" = "done"): 
     later: later && { afterMs: later.after, note: later.note },
   };
   return { kind: "replied", reply, usage };
+}
+
+export function readTodos(input: unknown): ProposedTodo[] {
+  const { value, complaints } = validate(proposedTodos.min(1), withoutNulls(input));
+  if (complaints)
+    throw new AutoloopError(
+      "usage",
+      `The todos are not valid: ${complaints.slice(0, 10).map(describeComplaint).join("; ")}.`,
+    );
+  return value;
 }
 
 export function readReplyText(json: string, outcome?: "done" | "failed"): Reading {

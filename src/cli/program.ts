@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { VERSION } from "../system/package.js";
 import type { GlobalOptions, Session } from "./session.js";
+import { defineGoalCommands } from "./goal-program.js";
 
 /** Runs a command's body, which gives the exit code. */
 export type Run = (options: GlobalOptions, body: (session: Session) => Promise<number>) => Promise<void>;
@@ -128,6 +129,11 @@ export function createProgram(run: Run): Command {
 
   define("forget <lesson>", "drop a lesson, so that later tasks do not get it", "forget l7").action(
     handle(async (session, lesson: string) => (await load.work()).forget(session, lesson)),
+  );
+
+  defineGoalCommands(
+    define("goal", "work that lasts for weeks, as todos that are done one by one", "goal show v2").helpCommand(false),
+    handle,
   );
 
   program.commandsGroup("Look:");

@@ -15,7 +15,7 @@ import { CHANNEL_KINDS } from "../channels/kinds.js";
 import { DESKTOP, type Channel } from "../core/rules.js";
 import { environment } from "../text/schema.js";
 
-export const RESERVED_SOURCES = ["cli", "cron", "agent"];
+export const RESERVED_SOURCES = ["cli", "cron", "agent", "goal"];
 
 /** Swaps a value written in the rules for a reference to it. `place` tells one such value from another. */
 export type Refer = (place: string[], value: string) => SecretRef;

@@ -135,7 +135,7 @@ function checkWhen(entry: Entry, around: Surroundings): void {
 
   const source = asText(when.source);
   if (scheduled || source === undefined) return;
-  const known = ["cli", "agent", ...sources.keys()];
+  const known = ["cli", "agent", "goal", ...sources.keys()];
   const { family, knowsMembers } = senderOf(source, around);
   if (source === "cron") {
     entry.complain(["when", "source"], 'cannot be "cron". Write "when": { "cron": "0 9 * * *" }');

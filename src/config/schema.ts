@@ -43,7 +43,7 @@ const when = z
   .strictObject({
     cron: cron.describe("A crontab schedule: minute, hour, day of month, month, day of week"),
     timezone,
-    source: text.describe('A name under "sources", or "cli" or "agent"'),
+    source: text.describe('A name under "sources", or "cli", "agent" or "goal"'),
     types: z.array(text).min(1).describe("Event types; * stands for any text"),
     where: z
       .record(

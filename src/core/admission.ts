@@ -6,13 +6,16 @@ import { EVERY_RULE, isRound, type Job, type Outage, type Task } from "./rows.js
 import { agentOf, type Agent, type Rule } from "./rules.js";
 import { settingsOf, type State } from "./state.js";
 import type { Lack, LimitTopic } from "./topics.js";
-import { alwaysEnds } from "./conditions.js";
+import { alwaysEnds, type Condition } from "./conditions.js";
 import { dailyLimitReached, type Day } from "./spend.js";
+import { quotaSpent } from "./goals/next.js";
+import { ruleOf } from "./goals/rule.js";
 
 /** The single reason why a queued task does not start. */
 export type Hold =
   | { reason: "paused"; rule?: string }
   | { reason: "limit"; topic: LimitTopic }
+  | { reason: "quota"; quota: Condition }
   | { reason: "outage"; outage: Outage }
   /** `elsewhere`: it is for the program that defines its function to run. */
   | { reason: "lacking" | "elsewhere"; lack: Lack }
@@ -25,9 +28,13 @@ export type Admission = { reason: "go"; batch: Batch; directory?: string; cloned
 
 /** Whether a queued task's round, or its approved action, may start now. Reasons that need a person come before those that pass. */
 export function admit(state: State, task: Task, place: Place, now: number, today: Day): Admission {
-  const { rule } = state.get("rules", task.rule);
+  const rule = ruleOf(state, task);
   if (state.find("pauses", EVERY_RULE)) return { reason: "paused" };
   if (state.find("pauses", rule.name)) return { reason: "paused", rule: rule.name };
+
+  const quota =
+    task.goal !== undefined && !task.submission && !task.action && quotaSpent(state.get("goals", task.goal), today);
+  if (quota) return { reason: "quota", quota };
 
   const batch = nextBatch(state, task);
   // An action uses no agent, and the round after it is checked like any other.
@@ -36,7 +43,12 @@ export function admit(state: State, task: Task, place: Place, now: number, today
 
   const { openCards: limit } = rule.limits;
   // A flood of events must not become a flood of cards. What has begun goes on, or nothing could be finished.
-  if (limit !== undefined && task.rounds === 0 && state.countOpenCards(rule.name, "decisions", limit) >= limit)
+  if (
+    limit !== undefined &&
+    task.rounds === 0 &&
+    !task.submission &&
+    state.countOpenCards(rule.name, "decisions", limit) >= limit
+  )
     return { reason: "open-cards", limit };
 
   const running = state.runningJobs();

@@ -54,6 +54,7 @@ export function recentStarts(state: State, subject: string, now: number): number
 export function limitKey(topic: LimitTopic): string {
   if ("chain" in topic) return `chain:${topic.chain}`;
   if ("scope" in topic) return `daily:${topic.date}/${topic.scope}`;
+  if ("goal" in topic) return `goal:${topic.goal}`;
   if ("agent" in topic) return `login:${topic.agent}`;
   if ("rule" in topic) return `rule:${topic.rule}`;
   return "subject" in topic ? `subject:${topic.subject}` : `task:${topic.task}`;

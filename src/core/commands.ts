@@ -6,11 +6,13 @@ import type { Origin, Problem, RuleSet } from "./rules.js";
 import type { Lack } from "./topics.js";
 import type { Day } from "./spend.js";
 import type { SendResult, Trouble } from "./outbox.js";
+import type { GoalCommand } from "./goals/messages.js";
 
 /** Where this machine would run a task's round, or what it lacks to do so. */
 export type Place = { directory?: string; cloned?: boolean; hub?: string } | { lack: Lack };
 
 export type Command =
+  | GoalCommand
   | {
       type: "load-rules";
       origin: Origin;

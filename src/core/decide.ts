@@ -13,6 +13,7 @@ import { forgetLesson } from "./deciders/lessons.js";
 import { offerDesktop, reportChannel, testChannel } from "./deciders/channels.js";
 import { reportCopy } from "./deciders/copies.js";
 import { moveCursor, reportSource } from "./deciders/sources.js";
+import { decideGoal } from "./goals/decide.js";
 
 /** Turns a command into facts, or throws `Refused`. */
 export function decide(state: State, command: Command, now: number): Decision {
@@ -57,5 +58,7 @@ export function decide(state: State, command: Command, now: number): Decision {
       return pause(state, command);
     case "resume":
       return resume(state, command);
+    default:
+      return decideGoal(state, command, now);
   }
 }

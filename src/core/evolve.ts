@@ -11,6 +11,7 @@ import type { State } from "./state.js";
 import { evolveEvidence } from "./evolve/evidence.js";
 import { evolveOutbox } from "./evolve/outbox.js";
 import { evolveSources } from "./evolve/sources.js";
+import { evolveGoals } from "./goals/evolve.js";
 
 /** The rows that a fact changes. It depends on nothing but the state and the fact, so a replay gives the same. */
 export function evolve(state: State, fact: Recorded): Change[] {
@@ -80,5 +81,7 @@ export function evolve(state: State, fact: Recorded): Change[] {
     case "outage.eased":
     case "outage.ended":
       return evolveLimits(state, fact);
+    default:
+      return evolveGoals(state, fact);
   }
 }

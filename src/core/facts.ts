@@ -1,11 +1,24 @@
 import type { ActionResult, Proposal } from "./actions.js";
 import type { ActionId, CardId, ChainId, EventId, LessonId, RoundId, TaskId } from "./ids.js";
 import type { CloneReport, Outcome, Transcript, Usage, Verification } from "./results.js";
-import type { Answer, EndReason, EndState, EventRow, Round, Run, Session, Sleep, Withdrawal } from "./rows.js";
+import type {
+  Answer,
+  EndReason,
+  EndState,
+  EventRow,
+  GoalWork,
+  Round,
+  Run,
+  Session,
+  Sleep,
+  Withdrawal,
+} from "./rows.js";
 import type { Channel, Origin, Problem, Rule, RuleSet } from "./rules.js";
 import type { Topic } from "./topics.js";
 import type { Progress } from "./conditions.js";
 import type { ChannelRow, SendFailure, Trouble } from "./outbox.js";
+import type { GoalFact, TodoFact } from "./goals/messages.js";
+import type { Refusal } from "./refusal.js";
 
 interface RulesInput {
   origin: Origin;
@@ -36,7 +49,7 @@ export type EventFact =
   | { type: "event.superseded"; event: EventId; task: TaskId; delivery: number }
   | { type: "event.held" | "event.released" | "event.dropped"; event: EventId; card: CardId };
 
-export interface TaskCreated {
+export interface TaskCreated extends GoalWork {
   type: "task.created";
   task: TaskId;
   rule: string;
@@ -76,6 +89,8 @@ export interface RoundFinished {
   tookMs?: number;
   label?: string;
   keepsDirectory?: boolean;
+  /** Why the todos in its reply were not taken. */
+  refusal?: Refusal;
   /** Its diff is stored beside it. */
   hasDiff?: boolean;
   clone?: CloneReport;
@@ -139,6 +154,8 @@ export type Fact =
   | EvidenceFact
   | CardFact
   | OutboxFact
+  | GoalFact
+  | TodoFact
   | LimitFact;
 
 /** What the log adds to a fact. */

@@ -3,6 +3,7 @@ export type TaskId = `t${number}`;
 export type RoundId = `r${number}`;
 export type CardId = `c${number}`;
 export type LessonId = `l${number}`;
+export type TodoId = `d${number}`;
 export type ActionId = `a${number}`;
 
 /** A chain is named after the outside event that began it. */

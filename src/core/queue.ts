@@ -3,7 +3,18 @@ import type { RuleRow, Task } from "./rows.js";
 import type { State } from "./state.js";
 
 /** A rule's queued tasks stand in lines. Whatever holds the head of a line holds all of it, so only heads are tried. */
-export function lineOf({ directory, cloned, keepsDirectory, action, rung, rounds }: Task): string {
+export function lineOf({
+  directory,
+  cloned,
+  keepsDirectory,
+  action,
+  rung,
+  rounds,
+  goal,
+  todo,
+  submission,
+}: Task): string {
+  const forGoal = goal === undefined ? [] : [goal, Boolean(todo), Boolean(submission)];
   return JSON.stringify([
     directory ?? "",
     Boolean(cloned),
@@ -11,6 +22,7 @@ export function lineOf({ directory, cloned, keepsDirectory, action, rung, rounds
     Boolean(action),
     rung ?? 0,
     rounds > 0,
+    ...forGoal,
   ]);
 }
 

@@ -1,7 +1,9 @@
 import type { Card, Task } from "./rows.js";
 import type { Origin } from "./rules.js";
+import type { GoalRefusal } from "./goals/messages.js";
 
 export type Refusal =
+  | GoalRefusal
   | { code: "unknown-id"; id: string }
   | { code: "unknown-rule"; rule: string; known: string[] }
   | { code: "unknown-channel"; channel: string; known: string[] }

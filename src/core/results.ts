@@ -1,4 +1,5 @@
 import type { Proposal } from "./actions.js";
+import type { ProposedTodo } from "./goals/rows.js";
 
 export interface Question {
   title: string;
@@ -32,6 +33,7 @@ export interface Reply {
   later?: { afterMs: number; note?: string };
   notice?: { title: string; text?: string; key?: string };
   events?: EmittedEvent[];
+  todos?: ProposedTodo[];
   lesson?: string;
 }
 

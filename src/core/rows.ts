@@ -1,11 +1,13 @@
 import type { Proposal } from "./actions.js";
 import type { EventInput, Miss } from "./events.js";
-import type { ActionId, CardId, ChainId, EventId, LessonId, RoundId, TaskId } from "./ids.js";
+import type { ActionId, CardId, ChainId, EventId, LessonId, RoundId, TaskId, TodoId } from "./ids.js";
 import type { CloneReport, Outcome, Transcript, Usage, Verification } from "./results.js";
 import type { Access, Agent, Origin, Problem, Rule, Settings, Source } from "./rules.js";
 import type { Topic } from "./topics.js";
 import type { Progress } from "./conditions.js";
 import type { ChannelRow, Copy } from "./outbox.js";
+import type { Goal, Todo } from "./goals/rows.js";
+import type { Refusal } from "./refusal.js";
 
 /** The state, table by table. Times are milliseconds since 1970. */
 export interface Rows {
@@ -28,6 +30,8 @@ export interface Rows {
   chains: Chain;
   subjects: { id: string; roundStarts: number[] };
   spend: Spend;
+  goals: Goal;
+  todos: Todo;
   lessons: Lesson;
   outages: Outage;
   deadlines: Deadline;
@@ -99,6 +103,7 @@ export type EndReason =
   | { cause: "person"; by: string }
   | { cause: "limit" | "expired"; card: CardId }
   | { cause: "subject-closed" | "rule-removed" }
+  | { cause: "goal"; what: "closed" | "dropped" | "planned" }
   | { cause: "error" | "retries"; error?: string };
 
 export interface Session {
@@ -125,9 +130,18 @@ export interface News {
   actions?: ActionId[];
   timer?: { note?: string };
   replyError?: string;
+  refusal?: Refusal;
 }
 
-export interface Task {
+/** What a task does for a goal. With no todo, it plans. */
+export interface GoalWork {
+  goal?: string;
+  todo?: TodoId;
+  /** Work that somebody outside has done, which the task only verifies. */
+  submission?: { by: string; commit?: string; text?: string };
+}
+
+export interface Task extends GoalWork {
   id: TaskId;
   rule: string;
   subject?: string;
@@ -245,6 +259,7 @@ export interface Card {
   key?: string;
   task?: TaskId;
   rule?: string;
+  goal?: string;
   state: "open" | "answered" | "withdrawn";
   openedAt: number;
   times: number;
@@ -306,6 +321,8 @@ export type Deadline = { id: string; at: number } & (
   | { kind: "task"; task: TaskId }
   | { kind: "schedule"; rule: string }
   | { kind: "outage"; agent: string }
+  | { kind: "goal"; goal: string }
+  | { kind: "lease"; todo: TodoId }
   | { kind: "card" | "reminder" | "expiry"; card: CardId }
 );
 

@@ -54,6 +54,10 @@ export interface Clone {
   base?: string;
   copy: string[];
   setup?: CommandLine;
+  /** The goal's branch, which it begins at and its verified work lands on. */
+  onto?: string;
+  /** The commit that it begins at instead, which somebody outside has handed in. */
+  from?: string;
 }
 
 export type SandboxMode = "auto" | "required" | "off";

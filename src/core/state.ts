@@ -7,7 +7,7 @@ export interface State {
   find<T extends Table>(table: T, id: Rows[T]["id"]): Rows[T] | undefined;
   /** For a row that another row names, and that must therefore exist. */
   get<T extends Table>(table: T, id: Rows[T]["id"]): Rows[T];
-  nextNumber(table: "events" | "tasks" | "rounds" | "actions" | "cards" | "copies" | "lessons"): number;
+  nextNumber(table: "events" | "tasks" | "rounds" | "actions" | "cards" | "copies" | "todos" | "lessons"): number;
 
   activeRules(): RuleRow[];
   pauses(): Rows["pauses"][];
@@ -34,6 +34,14 @@ export interface State {
   waitsOn(card: CardId, limit?: number): Wait[];
   /** Oldest first. */
   lessonsOf(rule: string): Rows["lessons"][];
+  openGoals(): Rows["goals"][];
+  /** In the order in which they are to be taken. */
+  readyTodos(goal: string, whose: "agents" | "people", limit: number): Rows["todos"][];
+  unfinishedTodos(goal: string): Rows["todos"][];
+  countTodos(goal: string): number;
+  /** The unfinished ones. */
+  tasksOfGoal(goal: string): Task[];
+  openCardsOfGoal(goal: string): Card[];
   heldEvents(): Wait[];
   dueDeadlines(kind: Deadline["kind"], now: number): Deadline[];
 }

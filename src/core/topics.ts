@@ -1,8 +1,9 @@
 import type { AskedAgain, Proposal } from "./actions.js";
-import type { ActionId, ChainId, TaskId } from "./ids.js";
+import type { ActionId, ChainId, TaskId, TodoId } from "./ids.js";
 import type { Question } from "./results.js";
 import type { Problem } from "./rules.js";
 import type { Condition } from "./conditions.js";
+import type { ProposedTodo } from "./goals/rows.js";
 
 /** What this machine is missing for a round. */
 export interface Lack {
@@ -17,6 +18,7 @@ export type LimitTopic =
   | ({ about: "condition"; task: TaskId } & Condition)
   /** `scope` is a rule, or every rule. It ends by itself at `until`. */
   | ({ about: "daily"; scope: string; date: string; until: number } & Condition)
+  | { about: "goal-stalled"; goal: string; setbacks: number }
   | { about: "login"; agent: string; error: string }
   | { about: "not-started"; rule: string; error: string }
   | { about: "action-unknown"; task: TaskId; command: string; error?: string };
@@ -26,6 +28,7 @@ export type NoticeTopic =
   | { about: "rules-rejected"; problems: Problem[] }
   | { about: "lacking"; lack: Lack }
   | { about: "source-trouble"; source: string; error: string }
+  | { about: "goal-finished"; goal: string; todos: number }
   | { about: "crowded"; limit: number }
   | { about: "overflow"; latest: NoticeTopic }
   | { about: "no-sandbox"; cause: string }
@@ -41,6 +44,8 @@ export type NoticeTopic =
 /** What a card is about, as data. The sentences for people are made from it elsewhere. */
 export type Topic =
   | ({ kind: "question"; about: "question" } & Question)
+  | ({ kind: "question"; about: "todo"; goal: string; todo: TodoId } & Question)
+  | { kind: "question"; about: "plan"; goal: string; todos: ProposedTodo[]; options: string[] }
   | { kind: "question"; about: "test"; channel: string; options: string[] }
   | { kind: "approval"; about: "approval"; action: ActionId; proposal: Proposal; again?: AskedAgain }
   | ({ kind: "limit" } & LimitTopic)

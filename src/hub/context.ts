@@ -6,15 +6,20 @@ import { roundsOf } from "../store/queries.js";
 import type { Store } from "../store/store.js";
 import { asText } from "../text/json.js";
 import { describeCard } from "../wording/cards.js";
+import { goalDetail } from "../views/goals.js";
+import { handOffOf } from "../views/hand-off.js";
+import type { Viewpoint } from "../views/items.js";
+import { describeRefusal } from "../wording/refusals.js";
 
 const RECAP_LENGTH = 20;
 const RECAP_FACTS = 500;
 
-export function contextOf(store: Store, task: Task, round: Round): Context {
+export function contextOf(from: Pick<Viewpoint, "store" | "today">, task: Task, round: Round): Context {
+  const { store } = from;
   const { lastDoneAt, rule } = store.state.get("rules", round.rule);
   const deliveries = store.state.deliveriesAfter(task.id, task.cursor, MAX_BATCH_EVENTS);
   const { evidence } = task;
-  const { answered = [], actions = [], timer, replyError } = task.news;
+  const { answered = [], actions = [], timer, replyError, refusal } = task.news;
   return {
     task: task.id,
     round: round.number,
@@ -26,9 +31,21 @@ export function contextOf(store: Store, task: Task, round: Round): Context {
       : undefined,
     lessons: rule.learn ? store.state.lessonsOf(rule.name).map(({ text }) => text) : [],
     timer,
-    replyError,
+    replyError: refusal ? `${replyError}: ${describeRefusal(refusal)}` : replyError,
+    goal: task.goal === undefined ? undefined : goalOf(from, task.goal, task.todo),
     events: deliveries.filter(({ id }) => id <= round.through).map((delivery) => eventOf(store, delivery)),
     recap: task.cursor > 0 && !task.session?.used ? recapOf(store, task) : undefined,
+  };
+}
+
+function goalOf(from: Pick<Viewpoint, "store" | "today">, name: string, id?: string): Context["goal"] {
+  const goal = goalDetail(from, from.store.state.get("goals", name));
+  const todo = goal.list.find((each) => each.id === id);
+  return {
+    name,
+    objective: goal.objective,
+    todo: todo && { id: todo.id, text: todo.text, verify: todo.verify ?? "" },
+    handOff: handOffOf(goal),
   };
 }
 

@@ -24,6 +24,7 @@ import type { Day } from "../core/spend.js";
 import { settingsOf } from "../core/state.js";
 import { dayOf } from "./days.js";
 import { Telemetry } from "./telemetry.js";
+import { ruleOf } from "../core/goals/rule.js";
 
 /** Timers stand still while the machine sleeps, so a far deadline is checked against the clock this often. */
 const LONGEST_TIMER_MS = 30_000;
@@ -218,6 +219,8 @@ export class Engine {
       const now = this.now();
       execute({ type: "fire-timers" }, now);
       if (this.catchUp) fireSchedules(execute, state, this.catchUp, this.duty.scheduleHorizon(now), now);
+      if (this.duty.chains() === undefined && state.openGoals().length > 0)
+        execute({ type: "advance-goals", today: this.today(now) }, now);
       this.pass.lacking = false;
       this.pass.finished = startTasks(execute, this.dispatching(now));
     }
@@ -246,7 +249,7 @@ export class Engine {
     const places = new Map<string, Place>();
     const place = (task: Task) => {
       const key = lineOf(task) + task.rule;
-      const found = places.get(key) ?? placeFor(this.machine, state.get("rules", task.rule).rule, task);
+      const found = places.get(key) ?? placeFor(this.machine, ruleOf(state, task), task);
       places.set(key, found);
       if ("lack" in found && found.lack.what !== "function") this.pass.lacking = true;
       return found;

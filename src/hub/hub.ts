@@ -16,6 +16,7 @@ import { anyIdOf, checkAnswerText, checkEvent, idOf } from "./inputs.js";
 import { confidentialValues } from "./rules.js";
 import { Errands } from "./errands.js";
 import { rehearsalOf, type Rehearsal } from "../views/rehearsal.js";
+import { Goals } from "./goals.js";
 
 const HAND_OVER_MS = 3000;
 const ERRANDS_PATIENCE_MS = 30_000;
@@ -44,13 +45,14 @@ export type Settled = TaskView & { cards: CardView[] };
 
 /** What every way in calls: the command line, HTTP and programs. */
 export class Hub {
+  readonly goals = new Goals(this);
   private readonly errands: Errands;
 
   constructor(
     /** @internal */
     readonly engine: Engine,
-    /** Who acts, where a call does not say. */
-    private readonly user: string,
+    /** @internal Who acts, where a call does not say. */
+    readonly user: string,
   ) {
     this.errands = new Errands(this);
   }
@@ -65,15 +67,13 @@ export class Hub {
     const { engine, state } = this;
     const command = this.commandFor(event);
     const { source, key } = command.event;
-    return engine.commit((execute) =>
-      engine.store.rehearse(() => {
-        const facts = execute(command, engine.now());
-        const received = facts.find((fact) => fact.type === "event.received");
-        return received
-          ? rehearsalOf(engine, state.get("events", received.event), facts)
-          : { duplicateOf: state.eventByKey(source, key ?? "")?.id, rules: [] };
-      }),
-    );
+    const describe = (facts: Recorded[]) => {
+      const received = facts.find((fact) => fact.type === "event.received");
+      return received
+        ? rehearsalOf(engine, state.get("events", received.event), facts)
+        : { duplicateOf: state.eventByKey(source, key ?? "")?.id, rules: [] };
+    };
+    return this.act(command, describe, true);
   }
 
   /** Starts a rule now, whatever its `when` says. */
@@ -231,24 +231,30 @@ export class Hub {
     });
   }
 
-  /** Commits a caller's command. `describe` sees the state just as that command left it. */
-  private act<Result>(command: Command, describe: (facts: Recorded[]) => Result): Promise<Result> {
-    this.engine.assertOpen();
-    return this.engine.commit((execute) => {
-      // A card whose time ran out while no hub was there must not take an answer.
-      if (command.type === "answer-card") execute({ type: "fire-timers" }, this.engine.now());
-      const facts = execute(command, this.engine.now());
-      this.engine.duty.touch(facts);
-      return describe(facts);
+  /** @internal Commits a caller's command, or only rehearses it. `describe` sees the state just as that command left it. */
+  act<Result>(command: Command, describe: (facts: Recorded[]) => Result, isRehearsal = false): Promise<Result> {
+    const { engine } = this;
+    engine.assertOpen();
+    return engine.commit((execute) => {
+      const run = () => {
+        // A card or a lease whose time ran out while no hub was there must not count.
+        if (command.type === "answer-card" || "goal" in command) execute({ type: "fire-timers" }, engine.now());
+        const facts = execute(command, engine.now());
+        if (!isRehearsal) engine.duty.touch(facts);
+        return describe(facts);
+      };
+      return isRehearsal ? engine.store.rehearse(run) : run();
     });
   }
 
-  private read<Result>(view: () => Result): Result {
+  /** @internal */
+  read<Result>(view: () => Result): Result {
     this.engine.assertOpen();
     return this.engine.store.snapshot(view);
   }
 
-  private mask<Value>(value: Value): Value {
+  /** @internal */
+  mask<Value>(value: Value): Value {
     return this.read(() => createMask(confidentialValues(this.state, this.engine.machine.secrets)))(value);
   }
 }

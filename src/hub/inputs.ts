@@ -5,7 +5,7 @@ import { quoted } from "../text/phrases.js";
 const LONGEST_FIELD = 1000;
 const LONGEST_ANSWER = 100_000;
 
-const NOUNS = { e: "event", t: "task", r: "round", c: "card", l: "lesson" } as const;
+const NOUNS = { e: "event", t: "task", r: "round", c: "card", l: "lesson", d: "todo" } as const;
 
 /** Reads an id as people type it: `t7`, `T7` or just `7`. */
 export function idOf<Letter extends keyof typeof NOUNS>(letter: Letter, typed: string | number): `${Letter}${number}` {
@@ -14,7 +14,7 @@ export function idOf<Letter extends keyof typeof NOUNS>(letter: Letter, typed: s
   const noun = NOUNS[letter];
   throw new AutoloopError(
     "usage",
-    `${quoted(String(typed))} is not a ${noun}'s id, such as ${letter}7. \`autoloop ${noun}s\` lists them.`,
+    `${quoted(String(typed))} is not a ${noun}'s id, such as ${letter}7. \`autoloop ${letter === "d" ? "goal show" : `${noun}s`}\` lists them.`,
   );
 }
 
@@ -31,6 +31,8 @@ export function anyIdOf(typed: string) {
 export function checkEvent(event: EventInput): EventInput {
   if (event.source === "cron")
     throw new AutoloopError("usage", 'The source "cron" is the clock\'s own. To start a rule now, run it.');
+  if (event.source === "goal")
+    throw new AutoloopError("usage", 'The source "goal" is the goals\' own. To give a goal work, add a todo.');
   for (const field of ["source", "type", "key", "subject", "actor"] as const) {
     const value: unknown = event[field];
     const isOptional = field !== "source" && field !== "type";

@@ -9,6 +9,7 @@ import { describeLack } from "../wording/cards.js";
 import { placeFor, variablesOf, type Machine } from "./machine.js";
 import { actionPlan, roundPlan } from "./plans.js";
 import { confidentialValues } from "./rules.js";
+import { ruleOf } from "../core/goals/rule.js";
 
 export interface Launcher {
   store: Store;
@@ -20,7 +21,7 @@ export interface Launcher {
 export async function launch(hub: Launcher, job: Job, folder: RunFolder): Promise<Command | undefined> {
   const { store, machine } = hub;
   const task = store.state.get("tasks", job.task);
-  const { rule, version } = store.state.get("rules", job.rule);
+  const [rule, { version }] = [ruleOf(store.state, task), store.state.get("rules", job.rule)];
   const place = placeFor(machine, rule, task, !isRound(job));
 
   let error: string | undefined;

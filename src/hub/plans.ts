@@ -9,12 +9,14 @@ import type { Workspace } from "../workspace/site.js";
 import { contextOf } from "./context.js";
 import type { Home } from "../system/home.js";
 import { markOf } from "./marks.js";
+import { ruleOf } from "../core/goals/rule.js";
+import { dayOf } from "./days.js";
 
 const MOST_SPANS = 200;
 
 export function roundPlan({ store, home }: { store: Store; home: Home }, round: Round): RoundPlan {
   const task = store.state.get("tasks", round.task);
-  const { rule } = store.state.get("rules", round.rule);
+  const rule = ruleOf(store.state, task);
   const agent = agentOf(rule, task.rung);
   const { env: _env, ...gate } = rule.gate;
   const told = (task.news.actions ?? []).map((id) => store.state.get("actions", id));
@@ -40,14 +42,14 @@ export function roundPlan({ store, home }: { store: Store; home: Home }, round: 
     roundTimeMs: rule.limits.roundTimeMs,
     keepsDirectory: task.keepsDirectory ?? false,
     context: {
-      ...contextOf(store, task, round),
+      ...contextOf({ store, today: () => dayOf(round.startedAt, settingsOf(store.state).timezone) }, task, round),
       mark: loadedSources(store.state).some(({ isForge }) => isForge) ? markOf(home, task) : undefined,
     },
   };
 }
 
 export function actionPlan(store: Store, action: Action & Run): ActionPlan {
-  const { rule } = store.state.get("rules", action.rule);
+  const rule = ruleOf(store.state, store.state.get("tasks", action.task));
   const { command, proposal } = action;
   const workspace = workspaceOf(store, rule, action);
   return { kind: "action", command, proposal, workspace, env: actionEnvOf(rule), timeoutMs: rule.limits.roundTimeMs };

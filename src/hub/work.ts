@@ -3,6 +3,7 @@ import { candidates } from "../core/queue.js";
 import { cardView, taskView, type CardView, type TaskView } from "../views/items.js";
 import type { Hub } from "./hub.js";
 import { channelView, type ChannelView } from "../views/channels.js";
+import { nextOf } from "../core/goals/next.js";
 
 const MOST_REPORTED = 100;
 
@@ -28,7 +29,7 @@ export function reportWork({ engine }: Hub, seq: number): WorkReport {
     for (const fact of store.log.after(seq)) {
       if (!("task" in fact) || !fact.task || !duty.covers(store.state.get("tasks", fact.task))) continue;
       if (fact.type !== "card.answered" && fact.type !== "card.withdrawn") named.add(fact.task);
-      if ("card" in fact) cards.add(fact.card);
+      if ("card" in fact && fact.card) cards.add(fact.card);
     }
     for (const { id } of candidates(store.state, chains)) named.add(id);
 
@@ -40,7 +41,11 @@ export function reportWork({ engine }: Hub, seq: number): WorkReport {
         : tasks;
     for (const card of shown.flatMap((task) => task.waitingOn)) cards.add(card);
     return {
-      isMoreReady: [...candidates(store.state)].some((task) => engine.admission(task).reason === "go"),
+      isMoreReady:
+        [...candidates(store.state)].some((task) => engine.admission(task).reason === "go") ||
+        store.state
+          .openGoals()
+          .some((goal) => !goal.isManual && nextOf(store.state, goal, engine.today()).decision === "work"),
       failing: store.state
         .channels()
         .map((row) => channelView(store, row))

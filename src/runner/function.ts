@@ -5,7 +5,7 @@ import { messageOf } from "../text/errors.js";
 import { createMask } from "../text/mask.js";
 import type { Context, Launch, RoundPlan } from "./plan.js";
 import { forTheLog } from "./result.js";
-import { claimsDone } from "./verify.js";
+import { claimsDone, mustBeProved } from "./verify.js";
 
 export interface RoundControls {
   /** autoloop's id for the session, the same in each of its rounds. */
@@ -68,7 +68,7 @@ export async function callFunction(
   const { request, ...reply } = read.reply;
   const action = request && (await import("./proposals.js")).proposeFromProgram(request, launch);
   const result = { ...read, reply: { ...reply, action } };
-  if (!plan.verify || !claimsDone(result, Boolean(plan.context.verify))) return result;
+  if (!plan.verify || !claimsDone(result, mustBeProved(plan.context))) return result;
   Object.assign(soFar, { usage: read.usage, obeysSignal: true });
   return {
     ...result,

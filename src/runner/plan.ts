@@ -46,6 +46,8 @@ export interface Context {
   /** The latest verification, while it stands as failed. */
   verify?: { exitCode: number; output: string };
   lessons: string[];
+  /** For a goal's task. With no todo, it is to propose some. `handOff` is the goal's whole state, in Markdown. */
+  goal?: { name: string; objective: string; todo?: { id: string; text: string; verify: string }; handOff: string };
   /** To be put into whatever the task posts on a forge, so that it is known when it comes back as an event. */
   mark?: string;
   /** What a `runLoop` has gathered for this round. */

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { describeExit } from "../agents/endings.js";
 import { AGENT_KINDS } from "../agents/kinds.js";
-import type { Ending, RoundResult } from "../core/results.js";
+import type { Ending, RoundResult, Verification } from "../core/results.js";
 import { afterTimeAwake } from "../system/awake.js";
 import { makeFolder } from "../system/home.js";
 import { messageOf } from "../text/errors.js";
@@ -19,7 +19,8 @@ import type { Context, Launch, RoundPlan } from "./plan.js";
 import { forTheLog } from "./result.js";
 import { AgentTurn } from "./turn.js";
 import { runCommand, verify, type Shell } from "./commands.js";
-import { claimsDone } from "./verify.js";
+import { claimsDone, mustBeProved } from "./verify.js";
+import { land } from "./landing.js";
 
 const LARGEST_INDENTED_CONTEXT = 1_000_000;
 
@@ -60,11 +61,8 @@ export async function runRound(
   if (before && !clone) turn.note({ keepsDirectory: true });
 
   const { usage, transcript, ...ended } = await turn.run(kind.run);
-  const concluded = turn.conclude(ended, resolveAll(plan.actionEnv, launch.values));
-  const checked =
-    plan.verify && claimsDone(concluded, Boolean(plan.context.verify)) && !signal.aborted
-      ? await verify(shell, plan.verify)
-      : undefined;
+  const said = turn.conclude(ended, resolveAll(plan.actionEnv, launch.values));
+  const { concluded, checked } = await check(said, plan, shell, clone);
   cancelTimeout();
   // A program that leaves politely when it is ended has still not finished.
   const isCutShort = signal.aborted && !turn.isHolding;
@@ -77,13 +75,31 @@ export async function runRound(
     Boolean(after?.length) && (plan.keepsDirectory || JSON.stringify(after) !== JSON.stringify(before));
   const isOver = endsTask(ending) && !verification?.exitCode;
   const diff = before && !isOver && !stop.aborted ? diffOf(site) : undefined;
-  const delivered = clone?.deliver();
+  const delivered = clone?.deliver(verification?.exitCode === 0);
   if (!delivered?.unsaved && isOver) clone?.remove();
   const unconfined = plan.workspace.sandbox === "off" ? undefined : site.sandbox.missing;
   return forTheLog(
     { ...ending, usage, transcript, verification, keepsDirectory, clone: delivered, diff, unconfined },
     turn.mask,
   );
+}
+
+async function check(
+  said: Ending,
+  { verify: command, context }: RoundPlan,
+  shell: Shell,
+  clone?: TaskClone,
+): Promise<{ concluded: Ending; checked?: Verification }> {
+  if (!command || !claimsDone(said, mustBeProved(context)) || shell.signal.aborted) return { concluded: said };
+  const todo = context.goal?.todo;
+  if (!todo || !clone) return { concluded: said, checked: await verify(shell, command) };
+  try {
+    return { concluded: said, checked: await land(shell, clone, command, `${todo.id} of ${context.goal?.name}`) };
+  } catch (error) {
+    return {
+      concluded: { kind: "failed", error: `The work could not be put on the goal's branch: ${messageOf(error)}` },
+    };
+  }
 }
 
 /** Throws, with the cause, if no agent should be started. */

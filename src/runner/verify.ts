@@ -1,11 +1,17 @@
 import { createHash } from "node:crypto";
 import type { Ending, Verification } from "../core/results.js";
+import type { Context } from "./plan.js";
 
-/** Whether a reply claims that the work is finished. After a failed verify, "nothing to do" is no way out. */
-export function claimsDone(ending: Ending, hasFailedBefore: boolean): boolean {
+/** Whether a reply claims that the work is finished. */
+export function claimsDone(ending: Ending, isNothingAClaim: boolean): boolean {
   if (ending.kind !== "replied") return false;
   const { outcome, questions, action, later } = ending.reply;
-  return !questions && !action && !later && (outcome === "done" || (outcome === "nothing" && hasFailedBefore));
+  return !questions && !action && !later && (outcome === "done" || (outcome === "nothing" && isNothingAClaim));
+}
+
+/** After a failed verify, or for a todo, "nothing to do" is no way out. */
+export function mustBeProved({ verify, goal }: Context): boolean {
+  return Boolean(verify ?? goal?.todo);
 }
 
 /** Equal for two attempts that made the same thing and failed in the same way. */

@@ -1,6 +1,7 @@
 import { isTaskId, numberOf } from "../core/ids.js";
 import { lineOf } from "../core/queue.js";
 import { hasEnded, type Rows, type Table } from "../core/rows.js";
+import { isFinished } from "../core/goals/rows.js";
 
 export type Cell = string | number | null;
 
@@ -42,6 +43,7 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
       subject: (row) => row.subject,
       live: (row) => (hasEnded(row) ? null : row.state),
       ended: (row) => (hasEnded(row) ? row.state : null),
+      goal: (row) => (hasEnded(row) ? null : row.goal),
       line: lineOf,
       queued: (row) => row.queuedSeq,
       chain: (row) => numberOf(row.chain),
@@ -54,6 +56,7 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
       "(chain, live, rule, line, queued) WHERE live IS NOT NULL",
       "(ended) WHERE ended IS NOT NULL",
       "(ended, rule) WHERE ended IS NOT NULL",
+      "(goal) WHERE goal IS NOT NULL",
       "(keeps) WHERE keeps IS NOT NULL",
     ],
   },
@@ -69,6 +72,18 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
   },
   told: {},
   spend: {},
+  goals: { columns: { open: (row) => (row.closed ? null : 1) }, indexes: ["(open) WHERE open IS NOT NULL"] },
+  todos: {
+    numbered: true,
+    columns: {
+      goal: (row) => row.goal,
+      unfinished: (row) => (isFinished(row) ? null : 1),
+      ready: (row) => (row.state === "open" && row.waitsFor.length === 0 ? (row.mine ? "people" : "agents") : null),
+      priority: (row) => row.priority ?? 0,
+      attempts: (row) => row.attempts,
+    },
+    indexes: ["(goal, unfinished)", "(goal, ready, priority DESC, attempts) WHERE ready IS NOT NULL"],
+  },
   lessons: {
     numbered: true,
     columns: { rule: (row) => (row.forgotten ? null : row.rule) },
@@ -80,6 +95,7 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
       rule: (row) => row.rule,
       open: (row) => (row.state === "open" ? 1 : null),
       key: (row) => (row.state === "open" ? row.key : null),
+      goal: (row) => row.goal,
       blocks: (row) => (row.state === "open" ? Number(row.topic.kind !== "notice") : null),
     },
     indexes: [
@@ -87,6 +103,7 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
       "(open) WHERE open IS NOT NULL",
       "(key) WHERE key IS NOT NULL",
       "(blocks, rule) WHERE blocks IS NOT NULL",
+      "(goal, open) WHERE goal IS NOT NULL",
     ],
   },
   channels: {},

@@ -3,6 +3,7 @@ import type { Action, Card, Deadline, Delivery, EventRow, Round, Rows, Task, Tas
 import { most } from "./state.js";
 import type { Store } from "./store.js";
 import type { Copy } from "../core/outbox.js";
+import type { Goal, Todo } from "../core/goals/rows.js";
 
 export interface ListOptions {
   rule?: string;
@@ -70,6 +71,21 @@ export function roundsOf({ tables }: Store, task: TaskId, limit: number): Round[
 
 export function deliveriesOf({ tables }: Store, event: EventId): Delivery[] {
   return tables.select("deliveries", "WHERE event = ? ORDER BY id", numberOf(event));
+}
+
+export function allGoals({ tables }: Store): Goal[] {
+  return tables.select("goals", "ORDER BY id");
+}
+
+export function todosOf({ tables }: Store, goal: string): Todo[] {
+  return tables.select("todos", "WHERE goal = ? ORDER BY id", goal);
+}
+
+/** The latest, oldest first. */
+export function answeredCardsOfGoal({ tables }: Store, goal: string, limit: number): Card[] {
+  const clause =
+    "WHERE goal = ? AND open IS NULL AND row ->> '$.topic.kind' IN ('question', 'approval') ORDER BY id DESC LIMIT ?";
+  return tables.select("cards", clause, goal, limit).toReversed();
 }
 
 /** The actions that were running at some time between the two. */

@@ -67,6 +67,19 @@ export function stateOf(tables: Tables): State {
     waitsOn: (card, limit = Infinity) =>
       tables.select("waits", "WHERE card = ? ORDER BY waiter LIMIT ?", numberOf(card), most(limit)),
     lessonsOf: (rule) => tables.select("lessons", "WHERE rule = ? ORDER BY id", rule),
+    openGoals: () => tables.select("goals", "WHERE open = 1 ORDER BY id"),
+    readyTodos: (goal, whose, limit) =>
+      tables.select(
+        "todos",
+        "WHERE goal = ? AND ready = ? ORDER BY priority DESC, attempts, id LIMIT ?",
+        goal,
+        whose,
+        most(limit),
+      ),
+    unfinishedTodos: (goal) => tables.select("todos", "WHERE goal = ? AND unfinished = 1 ORDER BY id", goal),
+    countTodos: (goal) => tables.numbers("SELECT count(*) FROM todos WHERE goal = ?", goal)[0] ?? 0,
+    tasksOfGoal: (goal) => tables.select("tasks", "WHERE goal = ? ORDER BY id", goal),
+    openCardsOfGoal: (goal) => tables.select("cards", "WHERE goal = ? AND open = 1 ORDER BY id", goal),
     heldEvents: () => tables.select("waits", "WHERE event = 1"),
     dueDeadlines: (kind, now) => tables.select("deadlines", "WHERE kind = ? AND at <= ? ORDER BY at", kind, now),
   };

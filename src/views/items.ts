@@ -26,6 +26,7 @@ export interface CardView {
   state: Card["state"];
   task: TaskId | null;
   rule: string | null;
+  goal?: string;
   /** For a limit: what has run out. */
   limit?: string;
   title: string;
@@ -48,6 +49,8 @@ export interface TaskView {
   id: TaskId;
   rule: string;
   subject: string | null;
+  goal?: string;
+  todo?: string;
   state: TaskState;
   /** Why it is held, resting or ended, in words. */
   reason?: string;
@@ -128,6 +131,7 @@ export function cardView(card: Card): CardView {
     state,
     task,
     rule,
+    goal: card.goal,
     limit: topic.kind === "limit" ? (topic.about === "condition" ? topic.reason : topic.about) : undefined,
     ...describeCard(card),
     options,
@@ -146,6 +150,8 @@ export function taskView(from: Viewpoint, task: Task): TaskView {
     id,
     rule,
     subject,
+    goal: task.goal,
+    todo: task.todo,
     state,
     reason: hold ? describeHold(hold) : admission ? "ready to start" : reasonOf(task),
     hold: hold?.reason,

@@ -43,7 +43,11 @@ export function messageOf(state: State, copy: Copy, to: Addressing): Message {
     shape.mostButtons === 0 && howElseToAnswer(view, { hasLink: link !== undefined, isCut: false }),
   );
   const { isWhole } = fit([...essential, ...usualHint], room, shape);
-  const isApprovable = view.command === undefined || (isExact(card, view, shape) && essential.every(isWhole));
+  // Accepting a plan lets its verify commands run, so it too must be seen whole.
+  const isApprovable =
+    card.topic.about === "plan"
+      ? isSeenWhole(view.text, shape) && essential.every(isWhole)
+      : view.command === undefined || (isExact(card, view, shape) && essential.every(isWhole));
   const offered = isOpen ? buttonsOf(view, to) : [];
   const buttons = offered.filter((_, index) => index < shape.mostButtons && (isApprovable || index > 0));
   const textValue = isOpen && view.kind === "question" && shape.takesText ? to.valueOf(0) : undefined;
@@ -85,7 +89,8 @@ function wishesOf(state: State, card: Card, view: CardView, mask: Mask): { essen
     expiresAt && `Expires ${expiresAt.slice(0, 16).replace("T", " ")} UTC`,
   ];
   const context = wish(4, origin.flatMap((line) => (line ? shorten(oneLine(mask(line)), 300) : [])).join("\n"));
-  if (command === undefined) return { essential: wish(2, text && revealHidden(text)), rest: context };
+  if (command === undefined)
+    return { essential: wish(card.topic.about === "plan" ? 0 : 2, text && revealHidden(text)), rest: context };
   const place = `In ${revealHidden(cwd).replaceAll("\n", "\\n")}${env.length > 0 ? `, with ${env.join(", ")}` : ""}`;
   return {
     essential: [...wish(0, revealHidden(command), true), ...wish(0, place), ...wish(0, text && revealHidden(text))],
@@ -103,9 +108,12 @@ function wishesOf(state: State, card: Card, view: CardView, mask: Mask): { essen
 }
 
 /** Whether the command will be seen as it is. A secret named after the card was opened masks part of it. */
-function isExact({ topic }: Card, { command = "" }: CardView, { longestCommand }: Shape): boolean {
-  if (topic.kind !== "approval" || topic.proposal.command !== command) return false;
-  const shown = revealHidden(command);
+function isExact({ topic }: Card, { command }: CardView, shape: Shape): boolean {
+  return topic.kind === "approval" && topic.proposal.command === command && isSeenWhole(command, shape);
+}
+
+function isSeenWhole(text = "", { longestCommand }: Shape): boolean {
+  const shown = revealHidden(text);
   return (
     !longestCommand || (shown.length <= longestCommand.characters && shown.split("\n").length <= longestCommand.lines)
   );

@@ -7,6 +7,7 @@ import type { CardView, RoundView, TaskView, Viewpoint } from "./items.js";
 import { spendReport, type SpendReport } from "./spend.js";
 import { channelView, type ChannelView } from "./channels.js";
 import { loadedSources } from "../core/state.js";
+import { goalView, type GoalView } from "./goals.js";
 
 /** A status is a glance. The counts tell how much more there is. */
 const SHOWN = 20;
@@ -22,6 +23,7 @@ export interface Status {
   sleeping: TaskView[];
   counts: { cards: number; queued: number; sleeping: number };
   rules: { name: string; version: number; paused: boolean; nextRunAt?: string }[];
+  goals: GoalView[];
   sources: { name: string; use: string; polls: boolean; error?: string }[];
   channels: ChannelView[];
   spend: SpendReport;
@@ -60,6 +62,7 @@ export function statusOf(from: Viewpoint): Status {
       const paused = state.find("pauses", id) !== undefined;
       return origin === "try" ? [] : { name: id, version, paused, nextRunAt: next && iso(next.at) };
     }),
+    goals: state.openGoals().map((goal) => goalView(from, goal)),
     sources: loadedSources(state).map(({ name, use, polls = false }) => ({
       name,
       use,

@@ -2,9 +2,10 @@ import type { Card, Withdrawal } from "../core/rows.js";
 import type { Problem } from "../core/rules.js";
 import type { Lack } from "../core/topics.js";
 import { formatDuration } from "../text/duration.js";
-import { oneOf, plural, quoted } from "../text/phrases.js";
+import { oneOf, plural, quoted, shorten } from "../text/phrases.js";
 import { approvalTitle, approvalWarnings } from "./approvals.js";
 import { describeAllowance } from "./limits.js";
+import { describeProposal } from "./goals.js";
 
 const WITHDRAWALS: Record<Withdrawal, string> = {
   "task-ended": "its task had ended",
@@ -24,6 +25,23 @@ export function describeCard(card: Card): CardText {
     case "question":
     case "message":
       return { title: topic.title, text: topic.text };
+    case "todo":
+      return {
+        title: shorten(topic.title, 200),
+        text: `${topic.title.length > 200 ? `${topic.title}\n` : ""}This is ${topic.todo} of the goal ${quoted(topic.goal)}, and yours.`,
+      };
+    case "plan":
+      return {
+        title: `Add ${plural(topic.todos.length, "todo")} to the goal ${quoted(topic.goal)}?`,
+        text: describeProposal(topic.todos),
+      };
+    case "goal-stalled":
+      return {
+        title: `The goal ${quoted(topic.goal)} makes no progress`,
+        text: `${plural(topic.setbacks, "attempt")} in a row came to nothing; \`autoloop goal show\` says why. Continue tries again; stop closes the goal.`,
+      };
+    case "goal-finished":
+      return { title: `The goal ${quoted(topic.goal)} has no todo left`, text: "Close it, or add more." };
     case "test":
       return {
         title: `A test of the channel ${quoted(topic.channel)}`,

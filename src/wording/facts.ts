@@ -7,6 +7,7 @@ import { plural, quoted } from "../text/phrases.js";
 import { describeCard, describeClosing } from "./cards.js";
 import { describeEnd, describeUsage } from "./reasons.js";
 import { describeTrouble } from "./messages.js";
+import { describeGoalFact } from "./goals.js";
 
 const OUTCOMES: Record<Outcome, string> = {
   done: "finished the work",
@@ -165,6 +166,8 @@ export function describeFact(state: State, fact: Recorded): string {
       return `${fact.agent} may send one round as a probe`;
     case "outage.ended":
       return `${fact.agent} works again`;
+    default:
+      return describeGoalFact(fact);
   }
 }
 

@@ -4,7 +4,7 @@ import type { Usage } from "../core/results.js";
 import type { EndReason, EventRow } from "../core/rows.js";
 import { oneOf, plural, quoted, shorten } from "../text/phrases.js";
 import { describeLack } from "./cards.js";
-import { formatUsd } from "./limits.js";
+import { describeAllowance, formatUsd } from "./limits.js";
 import { valuesAt } from "../core/matching.js";
 
 export function describeHold(hold: Hold): string {
@@ -13,6 +13,8 @@ export function describeHold(hold: Hold): string {
       return hold.rule === undefined ? "all rules are paused" : "its rule is paused";
     case "limit":
       return "a budget is spent, and a card will ask whether to go on";
+    case "quota":
+      return `its goal has used its ${describeAllowance(hold.quota)} for today`;
     case "outage":
       return `${hold.outage.id} is held until ${new Date(hold.outage.until).toLocaleString("sv-SE")} (${hold.outage.error})`;
     case "probing":
@@ -45,6 +47,12 @@ export function describeEnd(reason: EndReason): string {
       return `${reason.card} expired without an answer`;
     case "subject-closed":
       return "its subject was closed";
+    case "goal":
+      return {
+        closed: "its goal was closed",
+        dropped: "its todo was dropped",
+        planned: "its goal got todos meanwhile",
+      }[reason.what];
     case "rule-removed":
       return "its rule was removed or renamed";
     case "error":

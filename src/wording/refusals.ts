@@ -3,6 +3,7 @@ import type { Card } from "../core/rows.js";
 import { optionsOf } from "../core/topics.js";
 import { oneOf, quoted, suggest } from "../text/phrases.js";
 import { describeClosing } from "./cards.js";
+import { describeGoalRefusal } from "./goals.js";
 
 const NOUNS: Record<string, string> = { e: "event", t: "task", r: "round", c: "card", l: "lesson" };
 
@@ -34,6 +35,8 @@ export function describeRefusal(refusal: Refusal): string {
       return `${refusal.task.id} has already ended: ${refusal.task.state}.`;
     case "all-paused":
       return `All rules are paused, so ${quoted(refusal.rule)} cannot resume alone. \`autoloop resume\` releases them all.`;
+    default:
+      return describeGoalRefusal(refusal);
   }
 }
 

@@ -7,6 +7,7 @@ import { messageOf } from "../text/errors.js";
 import { argvOf } from "../text/shell.js";
 import { Git, gitFolderOf } from "./git.js";
 import type { Site } from "./site.js";
+import { GoalBranch } from "./goal-branch.js";
 
 const FETCH_TIMEOUT_MS = 120_000;
 
@@ -24,6 +25,7 @@ export class TaskClone {
   private readonly top: string;
   /** The agent has never had this repository, so git may run there unconfined. */
   private readonly users: Git;
+  private readonly goalBranch?: GoalBranch;
 
   constructor(
     private readonly site: Site,
@@ -34,6 +36,7 @@ export class TaskClone {
     if (!source || !top) throw new Error(`${workspace.directory} is not in a git repository, so it cannot be cloned`);
     [this.source, this.top] = [source, top];
     this.users = new Git({ cwd: source, env: tools.userEnv, prefix: [] });
+    this.goalBranch = options.onto === undefined ? undefined : new GoalBranch(this.users, options.onto);
   }
 
   /** Makes the clone, unless an earlier round has. One that was never finished holds nothing of the agent's. */
@@ -44,7 +47,8 @@ export class TaskClone {
 
     // After a clone was removed, the work goes on from the branch, with whatever the user has added to it.
     const resumeAt = known?.delivered && this.users.commit(`refs/heads/${known.branch}`);
-    const base = resumeAt && known ? known.base : this.findBase();
+    const base =
+      resumeAt && known ? known.base : (this.options.from ?? (this.goalBranch ? this.goalTip() : this.findBase()));
     const branch = resumeAt && known ? known.branch : this.freeBranch();
     this.checkOut(branch, resumeAt || base);
     await this.copyFiles();
@@ -56,17 +60,32 @@ export class TaskClone {
   }
 
   /** Brings the clone's commits to a branch of the user's repository, and says whether anything is left behind. */
-  deliver(): CloneReport {
+  deliver(isVerified = false): CloneReport {
     try {
       const git = this.site.git();
       const head = git.commit("HEAD");
       const { base, delivered } = this.state;
       if (head && head !== (delivered ?? base)) this.fetchBack(head);
-      return this.report(this.holdsNothingElse(git));
+      const report = this.report(this.holdsNothingElse(git));
+      if (!isVerified || !this.goalBranch) return report;
+      // Its commits are on the goal's branch, so the task's own would only be clutter.
+      if (report.commit) this.users.ask("branch", "--quiet", "-D", this.state.branch);
+      return { ...report, branch: this.goalBranch.name };
     } catch (error) {
       this.tools.progress(`The clone's work could not be brought back: ${messageOf(error)}`);
       return this.report(false);
     }
+  }
+
+  goalTip(): string {
+    if (!this.goalBranch) throw new Error("The clone has no goal");
+    return this.goalBranch.tip(() => this.findBase());
+  }
+
+  /** Moves the goal's branch from `tip` to the clone's HEAD. False if it is no longer at `tip`. */
+  land(tip: string, head: string): boolean {
+    if (head !== (this.state.delivered ?? this.state.base)) this.fetchBack(head);
+    return this.goalBranch?.advance(tip, head) ?? false;
   }
 
   remove(): void {

@@ -19,7 +19,21 @@ export async function status(session: Session): Promise<number> {
 
 function show(
   session: Session,
-  { paused, cards, running, actions, queued, sleeping, counts, rules, sources, channels, spend, problems }: Status,
+  {
+    paused,
+    cards,
+    running,
+    actions,
+    queued,
+    sleeping,
+    counts,
+    rules,
+    goals,
+    sources,
+    channels,
+    spend,
+    problems,
+  }: Status,
 ): void {
   const { out } = session;
   const section = (title: string, total: number, rows: Piece[][]) => {
@@ -58,6 +72,11 @@ function show(
     "Sleeping",
     counts.sleeping,
     sleeping.map(({ id, rule, wakesAt = "", reason }) => [bold(id), rule, `due ${relative(wakesAt)}`, reason]),
+  );
+  section(
+    "Goals",
+    goals.length,
+    goals.map(({ name, todos, next }) => [name, dim(`${todos.all - todos.left} of ${todos.all}`), next.text]),
   );
   section(
     "Rules",
@@ -103,6 +122,7 @@ function show(
   const isOverdue = (time?: string) => time !== undefined && Date.parse(time) < Date.now() - 1000;
   const isWorkDue =
     queued.some(({ hold }) => !hold) ||
+    (running.length === 0 && goals.some(({ manual, next }) => !manual && next.decision === "work")) ||
     channels.some(({ waiting, error }) => waiting > 0 && !error) ||
     sleeping.some((task) => isOverdue(task.wakesAt)) ||
     rules.some((rule) => isOverdue(rule.nextRunAt));

@@ -13,6 +13,8 @@ import { renewed } from "../conditions.js";
 import { dailyConditions, spendOf } from "../spend.js";
 import type { Proposal } from "../actions.js";
 import { releaseTask } from "./cards.js";
+import { closeGoal } from "../goals/goals.js";
+import { settleGoalCard } from "../goals/settling.js";
 
 export function* answerCard(state: State, command: CommandOf<"answer-card">): Decision {
   const card = state.find("cards", command.card);
@@ -23,6 +25,9 @@ export function* answerCard(state: State, command: CommandOf<"answer-card">): De
   const waits = state.waitsOn(card.id);
   yield { type: "card.answered", card: card.id, task: card.task, ...answer };
 
+  if (card.topic.about === "goal-stalled" && answer.option === "stop")
+    return yield* closeGoal(state, card.topic.goal, answer.by);
+  if ("goal" in card.topic) return yield* settleGoalCard(state, card, answer);
   if (card.topic.kind === "approval") yield* decideAction(state, card.topic.action, answer);
   if (card.topic.kind === "limit") {
     if (answer.option === "stop") return yield* dropWork(state, card.id, card.topic, waits);

@@ -14,15 +14,25 @@ import { awaitCards, endTask } from "./tasks.js";
 import { judgeWork } from "./verifying.js";
 import { conditionReached } from "../budgets.js";
 import { tellFailure, tellRecovery, tellResult } from "./telling.js";
+import { proposeTodos } from "../goals/settling.js";
+import { refusalOfTodos } from "../goals/checks.js";
 
 export const RETRY_BACKOFF_MS = [2_000, 30_000, 120_000];
 
-export function* finishRound(state: State, { round: id, result }: CommandOf<"finish-round">, now: number): Decision {
+export function* finishRound(
+  state: State,
+  { round: id, result: given }: CommandOf<"finish-round">,
+  now: number,
+): Decision {
   const round = state.get("rounds", id);
   // Several hubs may collect one result. The first wins.
   if (round.outcome) return;
 
   const before = state.get("tasks", round.task);
+  const refusal =
+    given.kind === "replied" && !hasEnded(before) ? refusalOfTodos(state, before, given.reply.todos) : undefined;
+  // Todos that nobody could accept go back to the agent, as any other fault in its reply does.
+  const result: RoundResult = refusal ? { ...given, kind: "malformed", error: "its todos cannot be added" } : given;
   const outcome = outcomeOf(result);
   const { usage, transcript, keepsDirectory, clone, tookMs, label, unconfined, diff } = result;
   const summary = summaryOf(result);
@@ -38,6 +48,7 @@ export function* finishRound(state: State, { round: id, result }: CommandOf<"fin
     label,
     keepsDirectory,
     clone,
+    refusal,
     hasDiff: diff ? true : undefined,
     body: diff ? JSON.stringify(diff) : undefined,
   };
@@ -100,6 +111,7 @@ function* followReply(state: State, task: Task, round: Round, reply: Reply, now:
     yield* notify(state, { about: "message", ...message }, owner, key && `message:${JSON.stringify([task.rule, key])}`);
   }
 
+  if (reply.todos?.length && task.goal !== undefined) yield* proposeTodos(state, task.goal, reply.todos, task.id);
   if (reply.action) {
     yield* propose(state, task.id, reply.action);
   } else if (reply.questions?.length) {

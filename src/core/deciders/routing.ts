@@ -4,7 +4,7 @@ import type { EventInput, Miss } from "../events.js";
 import type { Decision } from "../facts.js";
 import type { EventId } from "../ids.js";
 import { findMiss } from "../matching.js";
-import { hasEnded, type EventRow, type Round, type Task } from "../rows.js";
+import { hasEnded, type EventRow, type GoalWork, type Round, type Task } from "../rows.js";
 import { isSchedule } from "../rules.js";
 import type { State } from "../state.js";
 import { limitCard } from "./cards.js";
@@ -18,6 +18,7 @@ interface Provenance {
   /** The one rule that it is meant for, whatever the filters say. */
   rule?: string;
   skippedSlots?: number;
+  work?: GoalWork;
 }
 
 export function* receiveEvent(state: State, input: EventInput, provenance: Provenance = {}): Decision {
@@ -52,6 +53,11 @@ export function* receiveEvent(state: State, input: EventInput, provenance: Prove
     body,
   };
 
+  const { work } = provenance;
+  if (work && rule !== undefined) {
+    const task = yield* createTask(state, { rule, subject, chain, hops, ...work });
+    return yield { type: "event.routed", event, task };
+  }
   const passed = matched.length > 0 ? hopLimitPassed(state, chain, hops) : undefined;
   if (!passed) return yield* routeEvent(state, state.get("events", event));
   const card = yield* limitCard(state, passed, { task: round?.task ?? echoOf, rule: cause?.rule });

@@ -7,6 +7,7 @@ import type { State } from "../state.js";
 import type { Lack, LimitTopic } from "../topics.js";
 import { limitCard, notify, resolveNotice } from "./cards.js";
 import { awaitCards } from "./tasks.js";
+import { ruleOf } from "../goals/rule.js";
 
 /** Starts a queued task's action or round if admission says go. Most holds leave no fact: the task just stays queued. */
 export function* startTask(state: State, command: CommandOf<"start-task">, now: number): Decision {
@@ -19,7 +20,7 @@ export function* startTask(state: State, command: CommandOf<"start-task">, now: 
   if (admission.reason === "open-cards") return yield* reportCrowding(state, task, admission.limit, command.today.date);
   if (admission.reason !== "go") return;
 
-  const { rule, version } = state.get("rules", task.rule);
+  const [rule, { version }] = [ruleOf(state, task), state.get("rules", task.rule)];
   const { batch, directory, cloned, hub } = admission;
   const run = { task: task.id, rule: rule.name, version, access: rule.access, directory, cloned };
   if (task.action) return yield { type: "action.started", action: task.action, ...run };

@@ -7,13 +7,15 @@ import { isSchedule } from "../rules.js";
 import type { State } from "../state.js";
 import { notify } from "./cards.js";
 import { debounce } from "./debounce.js";
+import { settleGoalTask } from "../goals/settling.js";
 
 export function* createTask(
   state: State,
   seed: Omit<TaskCreated, "type" | "task" | "session" | "heirTo">,
 ): Decision<TaskId> {
   const task: TaskId = `t${state.nextNumber("tasks")}`;
-  const continues = seed.subject !== undefined && state.get("rules", seed.rule).rule.session === "subject";
+  const continues =
+    seed.subject !== undefined && seed.goal === undefined && state.get("rules", seed.rule).rule.session === "subject";
   const last = continues ? state.latestTask(seed.rule, seed.subject ?? "") : undefined;
   yield { type: "task.created", task, ...seed, session: last?.session, heirTo: last?.heirTo ?? last?.id };
   return task;
@@ -43,6 +45,8 @@ export function* endTask(state: State, id: TaskId, end: EndState, reason?: EndRe
   }
   if (task.clone?.unsaved)
     yield* notify(state, { about: "clone-kept", path: task.clone.unsaved }, { task: id, rule: task.rule });
+  // A goal's event is only the start of one attempt, and the goal decides on the next.
+  if (task.goal !== undefined) return yield* settleGoalTask(state, state.get("tasks", id));
   // Nobody chose to drop what came while a card was ignored. But a task that never began would only expire again.
   const isIgnored = reason?.cause === "expired" && task.rounds > 0;
   if (end !== "stopped" || isIgnored) yield* handOver(state, task, stillWanted(undelivered));

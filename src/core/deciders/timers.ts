@@ -6,9 +6,10 @@ import { liftLimit } from "./cards.js";
 import { remind } from "./copies.js";
 import { endTask } from "./tasks.js";
 import { isTaskId, type CardId } from "../ids.js";
+import { expireLease } from "../goals/todos.js";
 
 /** The deadlines that need nothing from outside the core. */
-export const TIMERS = ["task", "outage", "card", "expiry", "reminder"] as const;
+export const TIMERS = ["task", "outage", "card", "expiry", "reminder", "goal", "lease"] as const;
 
 export function* fireTimers(state: State, now: number): Decision {
   for (const deadline of TIMERS.flatMap((kind) => state.dueDeadlines(kind, now))) {
@@ -17,6 +18,8 @@ export function* fireTimers(state: State, now: number): Decision {
     if (deadline.kind === "card") yield* liftLimit(state, deadline.card);
     if (deadline.kind === "expiry") yield* expireCard(state, deadline.card);
     if (deadline.kind === "reminder") yield* remind(state, deadline.card);
+    if (deadline.kind === "goal") yield { type: "goal.woke", goal: deadline.goal };
+    if (deadline.kind === "lease") yield* expireLease(state, deadline.todo);
     if (deadline.kind === "task") yield { type: "task.queued", task: deadline.task, cause: "timer" };
     if (deadline.kind === "outage") yield { type: "outage.eased", agent: deadline.agent };
   }

@@ -3,6 +3,7 @@ import type { Verification } from "../results.js";
 import type { Round, Task } from "../rows.js";
 import type { State } from "../state.js";
 import { keepLesson } from "./lessons.js";
+import { endTask } from "./tasks.js";
 
 /** Records the evidence. A failure sends the task back, one rung up if there is one. Returns whether it passed. */
 export function* judgeWork(
@@ -21,6 +22,10 @@ export function* judgeWork(
     const hadFailed = task.evidence !== undefined && task.evidence.exitCode !== 0;
     if (rule.learn && hadFailed && lesson) yield* keepLesson(state, task, lesson);
     return true;
+  }
+  if (task.submission) {
+    yield* endTask(state, task.id, "failed", { cause: "error", error: `verify exited with code ${evidence.exitCode}` });
+    return false;
   }
   const rung = (task.rung ?? 0) + 1;
   const next = rule.agents[rung];

@@ -40,7 +40,19 @@ function deadlinesOf(state: State, card: Card, now: number): Change[] {
 function cardAfter(state: State, fact: CardFact & Stamp): Card {
   if (fact.type === "card.opened") {
     const { card: id, topic, key, task, rule, at } = fact;
-    return { id, topic, key, task, rule, state: "open", openedAt: at, times: 1, expiresAt: expiryOf(state, fact, at) };
+    const goal = "goal" in topic ? topic.goal : task && state.get("tasks", task).goal;
+    return {
+      id,
+      topic,
+      key,
+      task,
+      rule,
+      goal,
+      state: "open",
+      openedAt: at,
+      times: 1,
+      expiresAt: expiryOf(state, fact, at),
+    };
   }
   const card = state.get("cards", fact.card);
   switch (fact.type) {
@@ -66,6 +78,8 @@ function cardAfter(state: State, fact: CardFact & Stamp): Card {
 function expiryOf(state: State, card: Pick<Card, "rule" | "topic">, now: number): number | undefined {
   // A daily limit releases its work by itself, which is better than dropping it.
   if (card.topic.about === "daily") return undefined;
+  // A goal's own cards hold no task that could be stopped, and it may well wait for weeks.
+  if ("goal" in card.topic) return undefined;
   const lifeMs = card.topic.about === "test" ? TEST_CARD_LIFE_MS : policyOf(state, card).expireMs;
   return lifeMs === undefined ? undefined : now + lifeMs;
 }

@@ -6,12 +6,15 @@ import type { Usage } from "../results.js";
 import { EVERY_RULE, type Round, type Spend, type Task } from "../rows.js";
 import { billedUsd, spendOf } from "../spend.js";
 import type { State } from "../state.js";
+import { charged } from "../goals/evolve.js";
+import type { GoalSpend } from "../goals/rows.js";
 
 /** Counts a round when it starts, or gives it back when no agent got to work. */
 export function countRound(state: State, task: Task, round: Round, count: 1 | -1): Change[] {
   const chain = chainOf(state, round.chain);
   const changes = [
     put("chains", { ...chain, rounds: chain.rounds + count }),
+    ...chargeGoal(state, task, round, { rounds: count }),
     ...changeSpend(state, round, ({ rounds }) => ({ rounds: rounds + count })),
   ];
   const subject = ratedSubject(task);
@@ -22,13 +25,14 @@ export function countRound(state: State, task: Task, round: Round, count: 1 | -1
   return [...changes, put("subjects", { id: subject, roundStarts })];
 }
 
-export function chargeUsage(state: State, round: Round, usage: Usage | undefined): Change[] {
-  return changeSpend(state, round, ({ tokens, usd, estimatedUsd, unknown }) => ({
+export function chargeUsage(state: State, task: Task, round: Round, usage: Usage | undefined): Change[] {
+  const spend = changeSpend(state, round, ({ tokens, usd, estimatedUsd, unknown }) => ({
     tokens: tokens + (usage?.tokens ?? 0),
     usd: usd + billedUsd(usage),
     estimatedUsd: estimatedUsd + (usage?.usd ?? 0) - billedUsd(usage),
-    unknown: unknown + Number(usage?.usd === undefined),
+    unknown: unknown + Number(usage?.usd === undefined && !task.submission),
   }));
+  return [...spend, ...chargeGoal(state, task, round, { tokens: usage?.tokens, usd: billedUsd(usage) })];
 }
 
 export function progressAfter({ progress }: Task, usage: Usage | undefined, tookMs: number): Progress {
@@ -46,4 +50,9 @@ function changeSpend(state: State, { date, rule }: Round, change: (spend: Spend)
   return [rule, EVERY_RULE]
     .map((scope) => spendOf(state, date, scope))
     .map((spend) => put("spend", { ...spend, ...change(spend) }));
+}
+
+/** What is handed in was charged when it was claimed. */
+function chargeGoal(state: State, { goal, submission }: Task, { date }: Round, spend: Partial<GoalSpend>): Change[] {
+  return goal === undefined || submission ? [] : [put("goals", charged(state.get("goals", goal), date, spend))];
 }

@@ -49,7 +49,7 @@ export function roundFinished(state: State, fact: RoundFinished & Stamp): Change
       diffSeq: fact.hasDiff ? fact.seq : isFree(outcome, usage) ? task.diffSeq : undefined,
     }),
     ...(hasEnded(task) ? passOnSession(state, task, session) : []),
-    ...(isFree(outcome, usage) ? countRound(state, task, round, -1) : chargeUsage(state, round, usage)),
+    ...(isFree(outcome, usage) ? countRound(state, task, round, -1) : chargeUsage(state, task, round, usage)),
   ];
 }
 
@@ -69,14 +69,14 @@ function handGrants(state: State, task: Task, round: Round): Change[] {
     .map((action) => put("actions", { ...action, grantedTo: round.id }));
 }
 
-function workedThrough(round: Round, { outcome, summary }: RoundFinished): Partial<Task> {
+function workedThrough(round: Round, { outcome, summary, refusal }: RoundFinished): Partial<Task> {
   if (outcome === "not-started") {
     // A task that never got going follows its rule again, since correcting the rule may be the cure.
     return { rounds: round.number - 1, ...(round.number === 1 && { directory: undefined, cloned: undefined }) };
   }
   if (!hasReturned(outcome)) return {};
   const done = { cursor: round.through, retries: 0 };
-  return outcome === "malformed" ? { ...done, news: { replyError: summary } } : { ...done, news: {}, summary };
+  return outcome === "malformed" ? { ...done, news: { replyError: summary, refusal } } : { ...done, news: {}, summary };
 }
 
 function sessionAfter(session: Session | undefined, { outcome, transcript }: RoundFinished): Session | undefined {

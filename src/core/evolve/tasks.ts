@@ -56,14 +56,29 @@ export function evolveTasks(state: State, fact: TaskFact & Stamp): Change[] {
         ...clearTimer,
         ...dropActions(state, task),
         ...task.waitingOn.map((card) => stopWaiting(card, task.id)),
-        ...(fact.state === "stopped" ? [] : [put("rules", { ...rule, ...record })]),
+        ...(fact.state === "stopped" || task.submission ? [] : [put("rules", { ...rule, ...record })]),
       ];
     }
   }
 }
 
 function taskCreated(state: State, fact: TaskCreated & Stamp): Change[] {
-  const { task: id, rule, subject, chain, hops, scheduled, session, heirTo, after, at, seq } = fact;
+  const {
+    task: id,
+    rule,
+    subject,
+    chain,
+    hops,
+    scheduled,
+    session,
+    heirTo,
+    after,
+    goal,
+    todo,
+    submission,
+    at,
+    seq,
+  } = fact;
   const task: Task = {
     id,
     rule,
@@ -84,6 +99,9 @@ function taskCreated(state: State, fact: TaskCreated & Stamp): Change[] {
     waitingOn: [],
     session,
     heirTo,
+    goal,
+    todo,
+    submission,
   };
   return [put("tasks", task), ...(after ? [put("tasks", { ...state.get("tasks", after), next: id })] : [])];
 }

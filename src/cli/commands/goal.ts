@@ -1,0 +1,144 @@
+import type { GoalChange, GoalOptions, Goals, TodoOptions } from "../../hub/goals.js";
+import { AutoloopError } from "../../text/errors.js";
+import { revealHidden } from "../../text/hidden.js";
+import type { Session } from "../session.js";
+import { showGoal, showGoals, showNext } from "../show/goal.js";
+import { dim } from "../terminal.js";
+import { conclude, work } from "../work.js";
+
+interface Preview {
+  dryRun?: boolean;
+}
+
+interface QuotaFlags extends Preview {
+  dailyRounds?: number;
+  dailyTokens?: number;
+  dailyUsd?: number;
+}
+
+interface LeaseFlags extends Preview {
+  lease: string;
+  for?: string;
+  text?: string;
+}
+
+export async function add(session: Session, name: string, options: GoalOptions & QuotaFlags): Promise<number> {
+  await change(session, options, (goals) => goals.add(name, { ...options, quota: quotaOf(options) }));
+  if (!session.json && !options.dryRun)
+    session.suggest(
+      options.manual ? "Add a todo" : "An agent will propose a plan, unless you add a todo first",
+      "goal",
+      "todo",
+      name,
+      "WHAT TO DO",
+    );
+  return 0;
+}
+
+export function set(session: Session, name: string, options: Partial<GoalOptions> & QuotaFlags): Promise<number> {
+  if (Object.keys(options).every((key) => key === "dryRun"))
+    throw new AutoloopError("usage", "Say what to change. Add --help to see the options.");
+  return change(session, options, (goals) => goals.set(name, { ...options, quota: quotaOf(options) }));
+}
+
+export function todo(
+  session: Session,
+  name: string,
+  text: string,
+  options: Omit<TodoOptions, "priority"> & Preview & { priority?: number | true; option?: string[] },
+): Promise<number> {
+  const priority = options.priority === true ? 1 : options.priority;
+  return change(session, options, (goals) => goals.todo(name, text, { ...options, priority, options: options.option }));
+}
+
+export async function list(session: Session, options: { all?: boolean }): Promise<number> {
+  const goals = (await session.view()).goals.list(options);
+  if (session.json) session.out.json(goals);
+  else if (goals.length > 0) showGoals(session.out, goals);
+  else session.suggest(`No ${options.all ? "" : "open "}goals. To make one`, "goal", "add", "--help");
+  return 0;
+}
+
+export async function show(session: Session, name: string, { markdown }: { markdown?: boolean }): Promise<number> {
+  const { goals } = await session.view();
+  if (session.json) session.out.json({ ...goals.show(name), handOff: markdown && goals.handOff(name) });
+  else if (markdown) process.stdout.write(revealHidden(goals.handOff(name)));
+  else showGoal(session, goals.show(name));
+  return 0;
+}
+
+export async function next(
+  session: Session,
+  name: string,
+  { claim, by, dryRun, for: duration }: Preview & { claim?: boolean; for?: string; by?: string },
+): Promise<number> {
+  const decision = claim
+    ? await (await session.act("record")).goals.claim(name, { duration, by, dryRun })
+    : await (await session.view()).goals.next(name);
+  if (session.json) session.out.json(decision);
+  else showNext(session, name, decision);
+  return 0;
+}
+
+export async function done(
+  session: Session,
+  name: string,
+  id: string,
+  { wait, ...options }: Partial<LeaseFlags> & { commit?: string; wait: boolean },
+): Promise<number> {
+  const handIn = (goals: Goals) => goals.done(name, id, { ...options, cwd: process.cwd() });
+  if (!wait || options.dryRun) return change(session, options, handIn);
+  const hub = await session.act("own");
+  const after = hub.engine.store.log.lastSeq();
+  const { effects, todo: handed } = await handIn(hub.goals);
+  if (!session.json) for (const effect of effects) session.out.paragraph([], `${effect}.`);
+  const worked = await work(session, hub, after, true);
+  const result = hub.goals.show(name).list.find((each) => each.id === handed?.id);
+  const output =
+    handed?.task && hub.why(handed.task).tasks[0]?.steps.findLast(({ type }) => type === "verify.finished")?.text;
+  if (!session.json && result?.state === "done" && handed?.task) session.out.line(`${result.id} is done.`);
+  if (!session.json && result?.state !== "done" && output) session.out.paragraph([], output);
+  return conclude(session, worked, { todo: result, verify: output }) || Number(result?.state !== "done");
+}
+
+export function renew(session: Session, name: string, id: string, options: LeaseFlags): Promise<number> {
+  return change(session, options, (goals) => goals.renew(name, id, { ...options, duration: options.for }));
+}
+
+export function release(session: Session, name: string, id: string, options: LeaseFlags): Promise<number> {
+  return change(session, options, (goals) => goals.release(name, id, options));
+}
+
+export function drop(session: Session, name: string, id: string, options: Preview): Promise<number> {
+  return change(session, options, (goals) => goals.drop(name, id, options));
+}
+
+export function retry(session: Session, name: string, id: string, options: Preview): Promise<number> {
+  return change(session, options, (goals) => goals.retry(name, id, options));
+}
+
+export function close(session: Session, name: string, options: Preview): Promise<number> {
+  return change(session, options, (goals) => goals.close(name, options));
+}
+
+async function change(
+  session: Session,
+  { dryRun }: Preview,
+  act: (goals: Goals) => Promise<GoalChange>,
+): Promise<number> {
+  const hub = await session.act("record");
+  const changed = await act(hub.goals);
+  if (session.json) session.out.json(changed);
+  else {
+    if (dryRun) session.out.line(dim("Nothing was recorded. This is what would be:"));
+    for (const effect of changed.effects) session.out.paragraph([], effect);
+    const { next: decision, manual } = changed.goal;
+    if (decision.decision === "work" && !manual && !dryRun && !(await hub.engine.isAnotherServing()))
+      session.suggest("Work on it with `serve`, or", "tick");
+  }
+  return 0;
+}
+
+function quotaOf({ dailyRounds: rounds, dailyTokens: tokens, dailyUsd: usd }: QuotaFlags) {
+  return { rounds, tokens, usd };
+}

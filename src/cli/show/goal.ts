@@ -1,0 +1,105 @@
+import type { Claim } from "../../hub/goals.js";
+import { plural } from "../../text/phrases.js";
+import type { GoalDetail, GoalView, TodoView } from "../../views/goals.js";
+import { formatUsd } from "../../wording/limits.js";
+import type { Session } from "../session.js";
+import { bold, dim, styled, type Piece, type Terminal } from "../terminal.js";
+import { showOpenCards } from "./card.js";
+import { localTime, relative } from "./common.js";
+
+const MARKS: Record<TodoView["state"], Piece> = {
+  done: styled("green", "✓"),
+  working: styled("cyan", "▶"),
+  awaiting: styled("yellow", "?"),
+  parked: styled("yellow", "‖"),
+  ready: "○",
+  blocked: dim("·"),
+  dropped: dim("×"),
+};
+const DECISION_STYLES = { work: "green", "read-only": "yellow", wait: "yellow" } as const;
+
+export function showGoals(out: Terminal, goals: GoalView[]): void {
+  out.table([
+    ["GOAL", "RULE", "FINISHED", "NEXT"].map(dim),
+    ...goals.map(({ name, rule, todos, next }) => [
+      bold(name),
+      rule,
+      `${todos.all - todos.left} of ${todos.all}`,
+      next.text,
+    ]),
+  ]);
+}
+
+export function showGoal(session: Session, goal: GoalDetail): void {
+  const { out } = session;
+  out.line(
+    bold(goal.name),
+    "  ",
+    dim(
+      [`rule ${goal.rule}`, goal.branch, goal.manual && "manual", goal.state === "closed" && "closed"]
+        .filter(Boolean)
+        .join(" · "),
+    ),
+  );
+  out.paragraph(["  "], goal.objective);
+  if (goal.list.length > 0) out.line();
+  out.table(
+    goal.list.map((todo) => [MARKS[todo.state], bold(todo.id), todo.text, dim(detailOf(todo))]),
+    "  ",
+  );
+  if (goal.decisions.length > 0) {
+    out.line();
+    out.line(bold("Decisions"));
+    out.table(
+      goal.decisions.map(({ card, question, answer, by }) => [card, question, bold(answer), dim(by)]),
+      "  ",
+    );
+  }
+  out.line();
+  out.table([
+    [dim("Next"), `${goal.next.text}${goal.next.until ? `, and goes on ${relative(goal.next.until)}` : ""}`],
+    [dim("Today"), describeUse(goal.today, goal.quota)],
+    [dim("In all"), describeUse(goal.total, {})],
+  ]);
+  if (goal.cards.length > 0) out.line();
+  showOpenCards(session, goal.cards);
+}
+
+export function showNext(session: Session, goal: string, { decision, text, todo, branch }: Claim): void {
+  const { out } = session;
+  out.line(styled(DECISION_STYLES[decision], decision), "  ", todo ? bold(todo.id) : text, todo && " ", todo?.text);
+  if (!todo?.lease) return;
+  out.table(
+    [
+      [dim("verify"), todo.verify],
+      ...(branch ? [[dim("begin at"), branch]] : []),
+      [dim("until"), localTime(todo.lease.until)],
+    ],
+    "  ",
+  );
+  session.suggest("When it is committed", "goal", "done", goal, todo.id, "--lease", todo.lease.id);
+}
+
+function detailOf({ state, evidence, waitsFor, cards, task, lease, setback, mine }: TodoView): string {
+  if (evidence)
+    return evidence.verify
+      ? ["verified", evidence.commit && `at ${evidence.commit.slice(0, 8)}`, `in ${evidence.task}`]
+          .filter(Boolean)
+          .join(" ")
+      : (evidence.summary ?? "");
+  if (state === "blocked") return `${mine ? "yours, " : ""}after ${waitsFor.join(", ")}`;
+  if (state === "awaiting") return `awaits ${cards.join(", ")}`;
+  if (state === "working") return `with ${task ?? lease?.by}`;
+  return state === "parked" ? "stopped; retry or drop it" : state === "dropped" ? "dropped" : (setback ?? "");
+}
+
+function describeUse({ rounds, tokens, usd }: GoalView["today"], quota: GoalView["quota"]): string {
+  const counted = (used: number, noun: string, most?: number) =>
+    most === undefined ? plural(used, noun) : `${used.toLocaleString("en-US")} of ${plural(most, noun)}`;
+  const parts = [
+    counted(rounds, "round", quota.rounds),
+    (tokens > 0 || quota.tokens) && counted(tokens, "token", quota.tokens),
+    (usd > 0 || quota.usd) && `${formatUsd(usd)}${quota.usd ? ` of ${formatUsd(quota.usd)}` : ""}`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}

@@ -1,0 +1,75 @@
+import { reached, type Condition } from "../conditions.js";
+import { EVERY_RULE, type Task } from "../rows.js";
+import { dailyLimitReached, type Day } from "../spend.js";
+import type { State } from "../state.js";
+import type { Goal, GoalSpend, Todo } from "./rows.js";
+
+export const MOST_SETBACKS = 3;
+
+/** What stops all of a goal's work. */
+export type GoalHold =
+  | { reason: "closed" | "rule-gone" | "paused" | "stalled" }
+  | { reason: "quota" | "daily-limit"; condition: Condition; until: number };
+
+export type Next =
+  | { decision: "work"; reason: "ready"; todo: Todo }
+  /** One may look and plan, and may not deliver. */
+  | { decision: "read-only"; reason: "no-todos" | "blocked" }
+  | ({ decision: "wait" } & (GoalHold | { reason: "in-progress" | "finished" }));
+
+/** The one decision on what a goal may do now, for autoloop and for outside schedulers alike. */
+export function nextOf(state: State, goal: Goal, today: Day): Next {
+  const hold = goalHold(state, goal, today);
+  if (hold) return { decision: "wait", ...hold };
+  const todo = state.readyTodos(goal.id, "agents", 1)[0];
+  if (todo) return { decision: "work", reason: "ready", todo };
+
+  const unfinished = state.unfinishedTodos(goal.id);
+  const tasks = state.tasksOfGoal(goal.id);
+  if (unfinished.some(({ lease }) => lease) || tasks.some((task) => task.state !== "awaiting"))
+    return { decision: "wait", reason: "in-progress" };
+  if (
+    unfinished.length +
+      tasks.length +
+      state.openCardsOfGoal(goal.id).filter(({ topic }) => topic.about === "plan").length >
+    0
+  ) {
+    return { decision: "read-only", reason: "blocked" };
+  }
+  return state.countTodos(goal.id) === 0
+    ? { decision: "read-only", reason: "no-todos" }
+    : { decision: "wait", reason: "finished" };
+}
+
+export function goalHold(state: State, goal: Goal, today: Day): GoalHold | undefined {
+  if (goal.closed) return { reason: "closed" };
+  if (state.get("rules", goal.rule).removed) return { reason: "rule-gone" };
+  if (state.find("pauses", EVERY_RULE) ?? state.find("pauses", goal.rule)) return { reason: "paused" };
+  if (goal.setbacks >= MOST_SETBACKS) return { reason: "stalled" };
+  const [quota, daily] = [quotaSpent(goal, today), dailyLimitReached(state, goal.rule, today)];
+  if (quota) return { reason: "quota", condition: quota, until: today.endsAt };
+  return daily?.about === "daily"
+    ? { reason: "daily-limit", condition: { reason: daily.reason, limit: daily.limit }, until: daily.until }
+    : undefined;
+}
+
+export function quotaSpent(goal: Goal, today: Day): Condition | undefined {
+  return reached(goal.quota, spentOn(goal, today.date))[0];
+}
+
+export function spentOn({ day: { date, ...spend } }: Goal, wanted: string): GoalSpend {
+  return date === wanted ? spend : { rounds: 0, tokens: 0, usd: 0 };
+}
+
+/**
+ * Whether the task keeps its goal from starting another. One that rests on a card of its own does not; one that is
+ * held by a login or a failed set-up does, since the next would be held just the same.
+ */
+export function occupiesGoal(state: State, task: Task): boolean {
+  if (task.submission) return false;
+  if (task.state !== "awaiting") return task.sleep?.cause !== "later";
+  return task.waitingOn.some((card) => {
+    const { topic } = state.get("cards", card);
+    return topic.kind === "limit" && !("task" in topic) && !("chain" in topic) && !("subject" in topic);
+  });
+}

@@ -1,0 +1,48 @@
+import type { Goal } from "../core/goals/rows.js";
+import type { Rule } from "../core/rules.js";
+import { userEnvironment } from "../runner/environment.js";
+import { realDirectory } from "../system/files.js";
+import { AutoloopError, messageOf } from "../text/errors.js";
+import { quoted } from "../text/phrases.js";
+import { describeLack, sentence } from "../wording/cards.js";
+import { Git, repositoryOf } from "../workspace/git.js";
+import { GoalBranch } from "../workspace/goal-branch.js";
+
+// What the goal commands need of the user's own repository.
+
+/** A goal has a branch wherever its agents can commit in a clone. */
+export function placeOfGoal(name: string, rule?: Rule): Pick<Goal, "branch" | "directory"> {
+  if (rule?.cwd === undefined) return { directory: process.cwd() };
+  const directory = realDirectory(rule.cwd);
+  if (!directory)
+    throw new AutoloopError("refused", `${sentence(describeLack({ what: "directory", name: rule.cwd }))}.`);
+  const canCommit =
+    rule.access !== "read" && rule.agents.every(({ program }) => program) && repositoryOf(directory) !== undefined;
+  return { branch: canCommit ? `autoloop/goal-${name}` : undefined };
+}
+
+/** An outside agent needs the branch to begin from, before any task has made it. */
+export function ensureBranch({ branch, closed }: Goal, cwd: string | undefined, base = "HEAD"): void {
+  if (branch === undefined || cwd === undefined || closed) return;
+  const users = gitIn(cwd);
+  try {
+    new GoalBranch(users, branch).tip(() => users.commit(base) ?? base);
+  } catch (error) {
+    throw new AutoloopError("refused", `${messageOf(error)} ${cwd} must have the commit ${quoted(base)}.`);
+  }
+}
+
+/** `name` is read where the caller works, which may be another worktree. The commit must be in the rule's repository. */
+export function resolveCommit(repository: string, name = "HEAD", cwd = repository): string {
+  const commit = gitIn(repositoryOf(cwd) ? cwd : repository).commit(name) ?? gitIn(repository).commit(name);
+  if (!commit) throw new AutoloopError("usage", `There is no commit ${quoted(name)}.`);
+  if (gitIn(repository).commit(commit)) return commit;
+  throw new AutoloopError(
+    "refused",
+    `The commit ${commit.slice(0, 8)} is not in ${repository}. Work in a worktree of it, push the commit there, or name another with --commit.`,
+  );
+}
+
+function gitIn(cwd: string): Git {
+  return new Git({ cwd, env: userEnvironment(), prefix: [] });
+}

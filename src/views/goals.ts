@@ -1,0 +1,144 @@
+import type { Condition } from "../core/conditions.js";
+import { nextOf, spentOn, type Next } from "../core/goals/next.js";
+import { isFinished, type Goal, type GoalSpend, type Todo, type TodoEvidence } from "../core/goals/rows.js";
+import { shellText, verifyOf } from "../core/goals/rule.js";
+import type { CardId, TaskId, TodoId } from "../core/ids.js";
+import type { State } from "../core/state.js";
+import { answeredCardsOfGoal, todosOf } from "../store/queries.js";
+import { describeCard } from "../wording/cards.js";
+import { describeNext, describeRelease } from "../wording/goals.js";
+import { cardView, iso, type CardView, type Viewpoint } from "./items.js";
+
+const MOST_DECISIONS = 200;
+
+type From = Pick<Viewpoint, "store" | "today">;
+
+export interface NextView {
+  decision: Next["decision"];
+  reason: Next["reason"];
+  /** The reason in words. */
+  text: string;
+  todo?: TodoView;
+  /** When a spent quota or daily limit is renewed. */
+  until?: string;
+}
+
+export interface GoalView {
+  name: string;
+  state: "open" | "closed";
+  rule: string;
+  objective: string;
+  branch?: string;
+  manual: boolean;
+  next: NextView;
+  todos: { all: number; left: number };
+  quota: Partial<GoalSpend>;
+  today: GoalSpend;
+  total: GoalSpend;
+  addedAt: string;
+}
+
+export interface TodoView {
+  id: TodoId;
+  text: string;
+  /** `awaiting`: a card of its own or of its task is open. `parked`: a person stopped it. */
+  state: "blocked" | "ready" | "working" | "awaiting" | "parked" | "done" | "dropped";
+  mine: boolean;
+  priority: number;
+  after: TodoId[];
+  waitsFor: TodoId[];
+  /** All that must pass: its own command and the rule's. */
+  verify?: string;
+  attempts: number;
+  /** Why the latest attempt came to nothing. */
+  setback?: string;
+  task?: TaskId;
+  cards: CardId[];
+  lease?: { id: string; by: string; until: string };
+  evidence?: Omit<TodoEvidence, "at"> & { at: string };
+}
+
+export interface GoalDetail extends GoalView {
+  list: TodoView[];
+  /** What people have answered, oldest first. */
+  decisions: { card: CardId; question: string; answer: string; by: string; at: string }[];
+  cards: CardView[];
+}
+
+export function goalView(from: From, goal: Goal): GoalView {
+  const { state } = from.store;
+  const { id: name, rule, objective, branch, isManual = false, quota, total } = goal;
+  return {
+    name,
+    state: goal.closed ? "closed" : "open",
+    rule,
+    objective,
+    branch,
+    manual: isManual,
+    next: nextView(state, nextOf(state, goal, from.today())),
+    todos: { all: state.countTodos(name), left: state.unfinishedTodos(name).length },
+    quota: Object.fromEntries(quota.map(({ reason, limit }: Condition) => [reason, limit])),
+    today: spentOn(goal, from.today().date),
+    total,
+    addedAt: iso(goal.addedAt),
+  };
+}
+
+export function goalDetail(from: From, goal: Goal): GoalDetail {
+  const { store } = from;
+  const decisions = answeredCardsOfGoal(store, goal.id, MOST_DECISIONS).flatMap((card) => {
+    const { id, topic, answer, closedAt = 0 } = card;
+    if (!answer || topic.kind === "notice" || topic.kind === "limit") return [];
+    // A plan that was turned down is worth knowing only if one can see what it was.
+    const plan =
+      topic.about === "plan" && answer.position !== 1 ? ` (${topic.todos.map(({ text }) => text).join("; ")})` : "";
+    const words = [answer.option, answer.edit && `edited to ${answer.edit}`, answer.text].filter(Boolean).join(": ");
+    return { card: id, question: describeCard(card).title + plan, answer: words, by: answer.by, at: iso(closedAt) };
+  });
+  return {
+    ...goalView(from, goal),
+    list: todosOf(store, goal.id).map((todo) => todoView(store.state, todo)),
+    decisions,
+    cards: store.state
+      .openCardsOfGoal(goal.id)
+      .filter(({ topic }) => topic.kind !== "notice")
+      .map(cardView),
+  };
+}
+
+export function nextView(state: State, next: Next): NextView {
+  const { decision, reason } = next;
+  return {
+    decision,
+    reason,
+    text: describeNext(next),
+    todo: "todo" in next ? todoView(state, next.todo) : undefined,
+    until: "until" in next ? iso(next.until) : undefined,
+  };
+}
+
+export function todoView(state: State, todo: Todo): TodoView {
+  const { id, text, mine, priority = 0, after, waitsFor, attempts, setback, task, lease, card, evidence } = todo;
+  const cards = card ? [card] : task ? state.get("tasks", task).waitingOn : [];
+  const verify = mine ? undefined : verifyOf(todo, state.get("rules", state.get("goals", todo.goal).rule).rule);
+  const standing = {
+    open: waitsFor.length > 0 ? "blocked" : "ready",
+    claimed: cards.length > 0 ? "awaiting" : "working",
+  } as const;
+  return {
+    id,
+    text,
+    state: todo.state === "open" || todo.state === "claimed" ? standing[todo.state] : todo.state,
+    mine: mine !== undefined,
+    priority,
+    after,
+    waitsFor,
+    verify: evidence?.verify ?? (verify && shellText(verify)),
+    attempts,
+    setback: setback && !isFinished(todo) ? describeRelease(setback) : undefined,
+    task,
+    cards,
+    lease: lease && { ...lease, until: iso(lease.until) },
+    evidence: evidence && { ...evidence, at: iso(evidence.at) },
+  };
+}

@@ -1,0 +1,137 @@
+import type { GoalFact, GoalRefusal, TodoFact } from "../core/goals/messages.js";
+import type { Next } from "../core/goals/next.js";
+import type { ProposedTodo, ReleaseCause, Todo } from "../core/goals/rows.js";
+import { shellText } from "../core/goals/rule.js";
+import { quoted, shorten, suggest } from "../text/phrases.js";
+import { describeAllowance } from "./limits.js";
+
+const RELEASES: Record<ReleaseCause, string> = {
+  failed: "its task ended without passing verify",
+  expired: "its lease ran out",
+  stopped: "a person stopped its task",
+  "given-up": "its holder gave it back",
+  interrupted: "its work was interrupted",
+};
+
+export function describeRelease({ cause, text }: { cause: ReleaseCause; text?: string }): string {
+  return `${RELEASES[cause]}${text ? `: ${text}` : ""}`;
+}
+
+export function describeGoalFact(fact: GoalFact | TodoFact): string {
+  const goal = `the goal ${quoted(fact.goal)}`;
+  switch (fact.type) {
+    case "goal.added":
+    case "goal.changed":
+    case "goal.closed":
+      return `${fact.by} ${fact.type.slice(5)} ${goal}`;
+    case "goal.slept":
+      return `Today's quota of ${goal} is spent. It sleeps until ${new Date(fact.until).toLocaleString("sv-SE")}`;
+    case "goal.woke":
+      return `A new day has begun for ${goal}`;
+    case "goal.extended":
+      return `Work on ${goal} may go on`;
+    case "plan.begun":
+      return `${fact.task} is to propose a plan for ${goal}`;
+    case "plan.missed":
+      return `There is still no plan for ${goal}`;
+    case "todo.added":
+      return `${fact.by} added ${fact.todo} to ${goal}: ${shorten(fact.text, 200)}`;
+    case "todo.claimed":
+      return fact.card
+        ? `${fact.todo} is yours, on ${fact.card}`
+        : `${fact.todo} of ${goal} was claimed by ${fact.task ?? fact.lease?.by}`;
+    case "todo.renewed":
+      return `The lease on ${fact.todo} now lasts until ${new Date(fact.until).toLocaleString("sv-SE")}`;
+    case "todo.submitted":
+      return `${fact.todo} was handed in, and ${fact.task} verifies it`;
+    case "todo.returned":
+      return `${fact.todo} is not done`;
+    case "todo.released":
+      return `${fact.todo} was released, because ${describeRelease(fact)}`;
+    case "todo.done":
+      return `${fact.todo} of ${goal} is done${fact.evidence.commit ? `, at ${fact.evidence.commit.slice(0, 8)}` : ""}`;
+    case "todo.dropped":
+    case "todo.reopened":
+      return `${fact.by} ${fact.type.slice(5)} ${fact.todo}`;
+  }
+}
+
+export function describeGoalRefusal(refusal: GoalRefusal): string {
+  switch (refusal.code) {
+    case "unknown-goal":
+      return `There is no goal ${quoted(refusal.goal)}. ${suggest(refusal.goal, refusal.known, "`autoloop goal add` makes one.")}`;
+    case "goal-taken":
+      return `There already is a goal ${quoted(refusal.goal)}. Choose another name.`;
+    case "goal-closed":
+      return `The goal ${quoted(refusal.goal)} is closed.`;
+    case "goal-full":
+      return `The goal ${quoted(refusal.goal)} would have over 1,000 todos. Split it.`;
+    case "unknown-todo":
+      return `The goal ${quoted(refusal.goal)} has no todo ${quoted(shorten(refusal.todo, 100))}.`;
+    case "todo-state":
+      return `${refusal.todo.id} is ${describeStanding(refusal.todo)}, so that cannot be done to it.`;
+    case "todo-blocked":
+      return `${refusal.todo.id} comes after ${refusal.todo.waitsFor.join(", ")}. Finish or drop those first.`;
+    case "lease-lost":
+      return `That lease on ${refusal.todo.id} has run out, or never was. Claim a todo again with \`autoloop goal next --claim\`.`;
+    case "cycle":
+      return `That would be a cycle, in which each waits for the next: ${refusal.names.map((name) => shorten(name, 60)).join(" → ")}.`;
+    case "no-goal":
+      return "Only a goal's task can propose todos.";
+    case "key-repeated":
+      return `Two todos have the key ${quoted(refusal.key)}.`;
+    case "verify-needed":
+      return `Nothing would verify ${quoted(shorten(refusal.text, 60))}. Give it a verify command, or give the rule ${quoted(refusal.rule)} one.`;
+  }
+}
+
+export function describeNext(next: Next): string {
+  switch (next.reason) {
+    case "ready":
+      return `${next.todo.id} is ready`;
+    case "no-todos":
+      return "it has no todos yet";
+    case "blocked":
+      return "all that is left waits for a person";
+    case "in-progress":
+      return "all that is ready is being worked on";
+    case "finished":
+      return "no todo is left";
+    case "closed":
+      return "it is closed";
+    case "rule-gone":
+      return "its rule is gone. Give it another with `autoloop goal set --rule`";
+    case "paused":
+      return "its rule is paused";
+    case "stalled":
+      return "it has made no progress, and a card asks whether to go on";
+    case "quota":
+      return `it has used its ${describeAllowance(next.condition)} for today`;
+    case "daily-limit":
+      return `the daily limit of ${describeAllowance(next.condition)} is reached`;
+  }
+}
+
+/** One line a todo and one a command, so that no text of an agent can pose as another todo. */
+export function describeProposal(todos: ProposedTodo[]): string {
+  const numberOf = (name: string) => todos.findIndex(({ key }) => key === name) + 1 || name;
+  const lines = todos.flatMap(({ text, after = [], priority, verify, mine }, index) => {
+    const notes = [
+      mine && "yours",
+      after.length > 0 && `after ${after.map(numberOf).join(", ")}`,
+      priority && `priority ${priority}`,
+    ].filter(Boolean);
+    const check = verify === undefined ? [] : `   verify: ${shellText(verify).replaceAll("\n", "\\n")}`;
+    return [
+      `${index + 1}. ${text.replaceAll(/\s+/g, " ")}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`,
+      check,
+    ].flat();
+  });
+  return lines.join("\n");
+}
+
+function describeStanding({ state, task, lease, card }: Todo): string {
+  if (state !== "claimed") return state;
+  if (card) return `yours, on ${card}`;
+  return lease && !task ? `claimed by ${lease.by}` : `in the hands of ${task}`;
+}

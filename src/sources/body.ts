@@ -1,5 +1,5 @@
 import { AutoloopError } from "../text/errors.js";
-import { parseJson } from "../text/json.js";
+import { isRecord, parseJson } from "../text/json.js";
 import type { Request } from "./source.js";
 
 export function isForm({ headers }: Request): boolean {
@@ -13,6 +13,12 @@ export function textOf({ headers, body }: Request): string {
   } catch {
     throw new AutoloopError("usage", "not text in its charset, which is UTF-8 unless Content-Type names another");
   }
+}
+
+export function objectOf(text: string): Record<string, unknown> {
+  const value = parseJson(text);
+  if (!isRecord(value)) throw new AutoloopError("usage", "not a JSON object");
+  return value;
 }
 
 /** JSON, a form or plain text, as data. */
@@ -44,6 +50,6 @@ function fieldsOf(text: string): Record<string, string | string[]> {
   return Object.fromEntries([...fields].map(([name, values]) => [name, values.length > 1 ? values : values.join("")]));
 }
 
-function mediaType(headers: Request["headers"]): string {
+export function mediaType(headers: Request["headers"]): string {
   return (headers["content-type"] ?? "").replace(/;.*/, "").trim().toLowerCase();
 }

@@ -1,5 +1,5 @@
-import { valuesAt } from "../core/matching.js";
-import { asText } from "../text/json.js";
+import { isRecord } from "../text/json.js";
+import { textsIn } from "./fields.js";
 import type { Footprint } from "./source.js";
 
 const VERBS = new Map([
@@ -13,22 +13,19 @@ const VERBS = new Map([
 
 /** For a payload in GitHub's form, which is also Gitea's. What only reacts to a change, such as a check, has none. */
 export function footprintOf(name: string, payload: Record<string, unknown>): Footprint | undefined {
-  const at = (path: string) => asText(valuesAt(payload, path.split("."))[0]);
-  const all = (...paths: string[]) =>
-    paths.flatMap((path) => valuesAt(payload, path.split(".")).flatMap((value) => asText(value) ?? []));
+  const { at, all } = textsIn(payload);
   if (name === "push") return { commit: at("after") };
-  const item = ["comment", "review", "release", "pull_request", "issue", "discussion"].find(
-    (key) => at(`${key}.html_url`) ?? at(`${key}.content`),
+  // An approval may have no text and no address. It must not pass for the pull request, whose text may be ours.
+  const item = ["comment", "review", "release", "pull_request", "issue", "discussion"].find((key) =>
+    isRecord(payload[key]),
   );
   if (!item || /^(check|workflow|deployment)_/.test(name)) return undefined;
 
   const action = at("action") ?? "";
   const number = at("issue.number") ?? at("pull_request.number") ?? at("discussion.number");
   const isNew = ["opened", "created", "submitted", "reviewed", "published"].includes(action);
-  const time = Date.parse(
-    (isNew ? (at(`${item}.submitted_at`) ?? at(`${item}.created_at`)) : at(`${item}.updated_at`)) ?? "",
-  );
-  const happened = { at: Number.isNaN(time) ? undefined : time, number };
+  const time = isNew ? (at(`${item}.submitted_at`) ?? at(`${item}.created_at`)) : at(`${item}.updated_at`);
+  const happened = { at: instantOf(time), number };
   if (action.startsWith("synchronize")) return { commit: at("pull_request.head.sha") };
   const texts = all(`${item}.title`, `${item}.body`, `${item}.content`, `${item}.tag_name`);
   if (isNew) return { ...happened, texts, url: at(`${item}.html_url`), words: VERBS.get(action) };
@@ -40,7 +37,11 @@ export function footprintOf(name: string, payload: Record<string, unknown>): Foo
   return { ...happened, words: [...(VERBS.get(action) ?? []), ...named] };
 }
 
+export function instantOf(time = ""): number | undefined {
+  return Date.parse(time) || undefined;
+}
+
 /** A person who edits our text leaves our mark in it. */
-function withoutMarks(text: string): string {
+export function withoutMarks(text: string): string {
   return text.replaceAll(/<!-- autoloop [^>]{1,80}-->/g, "");
 }

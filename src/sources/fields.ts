@@ -1,0 +1,30 @@
+import { createHash } from "node:crypto";
+import { valuesAt } from "../core/matching.js";
+import { asText } from "../text/json.js";
+import { shorten } from "../text/phrases.js";
+
+// Making an event's short fields from a payload of any shape.
+
+const LONGEST_PART = 200;
+
+/** Reads a dotted path as text. */
+export function textsIn(data: unknown) {
+  const all = (...paths: string[]) =>
+    paths.flatMap((path) => valuesAt(data, path.split(".")).flatMap((value) => asText(value) ?? []));
+  return { all, at: (path: string): string | undefined => all(path)[0] };
+}
+
+/** For a key, where the sender gives no id that survives a retry. */
+export function digestOf(content: Buffer | string): string {
+  return createHash("sha256").update(content).digest("hex").slice(0, 32);
+}
+
+/** Text that fits into a field, and still differs wherever the original does. Refusing it would lose the event. */
+export function bounded(text: string): string {
+  return text.length <= LONGEST_PART ? text : `${shorten(text, LONGEST_PART)}${digestOf(text)}`;
+}
+
+/** `issues.opened`, or `push` where there is no action. */
+export function typeOf(name: string, action: string | undefined): string {
+  return bounded(action === undefined ? name : `${name}.${action}`);
+}

@@ -1,48 +1,47 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
-import { valuesAt } from "../core/matching.js";
-import { asText } from "../text/json.js";
 import { text } from "../text/schema.js";
 import { dataOf } from "./body.js";
-import { defineSource } from "./source.js";
+import { readCloudEvents } from "./cloudevents.js";
+import { textsIn } from "./fields.js";
+import { allOf, byStandardSignature, byToken, checkTokenOrSecret, standardHeader, standardSecret } from "./proofs.js";
+import { defineSource, type Request, type SourceEvent } from "./source.js";
 
 const map = z.strictObject({ type: text, subject: text, key: text, actor: text }).partial();
 
-/** Any sender that can add a bearer token. */
+/** Any sender that can add a bearer token, or sign as Standard Webhooks do. */
 export const webhook = defineSource({
   settings: z.object({
-    token: z.string().min(1),
+    token: z.string().min(1).optional().describe("A bearer token that the sender presents"),
+    secret: standardSecret.optional().describe("A Standard Webhooks signing secret"),
     map: map.optional().describe("Dotted paths in the body that give the event's fields"),
   }),
-  secretKeys: ["token"],
-  open: ({ token, map: paths = {} }) => ({
+  secretKeys: ["token", "secret"],
+  check: checkTokenOrSecret,
+  open: ({ token, secret, map: paths = {} }) => ({
     hook: {
-      refuse({ authorization = "" }) {
-        const given = /^Bearer +(.+)$/i.exec(authorization)?.[1];
-        if (given === undefined) return "The request has no token. Send the header `Authorization: Bearer TOKEN`.";
-        // Node reads header bytes as Latin-1.
-        const same = timingSafeEqual(digest(Buffer.from(given, "latin1")), digest(Buffer.from(token)));
-        return same ? undefined : "The token is not this source's.";
-      },
+      refuse: allOf(token && byToken(token), secret && byStandardSignature(secret)),
       read(request) {
-        const data = dataOf(request);
-        const at = (path?: string) => (path === undefined ? undefined : asText(valuesAt(data, path.split("."))[0]));
-        const headerKey = asText(request.headers["idempotency-key"]) ?? asText(request.headers["webhook-id"]);
-        return [
-          {
-            type: at(paths.type ?? "type") ?? "webhook",
-            subject: at(paths.subject ?? "subject"),
-            key: at(paths.key) ?? headerKey,
-            actor: at(paths.actor),
-            data,
-          },
+        const bodies = readCloudEvents(request) ?? [
+          { key: keyOf(request, secret !== undefined), data: dataOf(request) },
         ];
+        return bodies.map(({ key, data }) => eventOf(data, key, paths));
       },
     },
   }),
 });
 
-/** Equal lengths for the comparison, so that its time tells nothing. */
-function digest(bytes: Buffer): Buffer {
-  return createHash("sha256").update(bytes).digest();
+/** A signature covers only `webhook-id`, so no other header may make a signed request new. */
+function keyOf({ headers }: Request, isSigned: boolean): string | undefined {
+  return (!isSigned && headers["idempotency-key"]) || standardHeader(headers, "id");
+}
+
+function eventOf(data: unknown, key: string | undefined, paths: z.output<typeof map>): SourceEvent {
+  const { at } = textsIn(data);
+  return {
+    type: at(paths.type ?? "type") ?? "webhook",
+    subject: at(paths.subject ?? "subject"),
+    key: (paths.key && at(paths.key)) ?? key,
+    actor: paths.actor && at(paths.actor),
+    data,
+  };
 }

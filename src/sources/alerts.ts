@@ -1,0 +1,72 @@
+import { isRecord } from "../text/json.js";
+import { bounded, digestOf, textsIn, typeOf } from "./fields.js";
+import type { SourceEvent } from "./source.js";
+
+type Meaning = Pick<SourceEvent, "type" | "subjectState">;
+
+/** Every sender of alerts uses these two, so that one rule serves them all. */
+export const FIRING: Meaning = { type: "alert.firing", subjectState: "reopened" };
+export const RESOLVED: Meaning = { type: "alert.resolved", subjectState: "closed" };
+
+const MEANINGS = new Map([
+  ["firing", FIRING],
+  ["resolved", RESOLVED],
+]);
+
+/** What stays true of an alert whichever others are sent with it. */
+const GROUP_FIELDS = ["receiver", "groupKey", "groupLabels", "externalURL", "truncatedAlerts", "orgId"];
+/** They are copied to each alert. */
+const LONGEST_GROUP_FIELD = 4000;
+
+/** One event for each alert of a group in Alertmanager's form. A body of another form is kept whole. */
+export function readGroup(body: unknown): SourceEvent[] {
+  const alerts: unknown[] = isRecord(body) && Array.isArray(body.alerts) ? body.alerts : [];
+  if (!isRecord(body) || alerts.length === 0 || !alerts.every(isAlert)) {
+    // Nothing tells a repeat from a new outage, so it has no key. The same body joins the same task.
+    return [
+      { type: "notification", subject: `notification ${digestOf(JSON.stringify(body)).slice(0, 16)}`, data: body },
+    ];
+  }
+  const group = Object.fromEntries(
+    Object.entries(body).filter(
+      ([name, value]) => GROUP_FIELDS.includes(name) && JSON.stringify(value).length <= LONGEST_GROUP_FIELD,
+    ),
+  );
+  const events = alerts.map((alert) => eventOf(alert, group));
+  return Number(textsIn(group).at("truncatedAlerts")) > 0 ? [...events, truncation(group, events)] : events;
+}
+
+type Alert = Record<string, unknown> & { status: string };
+
+function isAlert(value: unknown): value is Alert {
+  return isRecord(value) && typeof value.status === "string" && isRecord(value.labels);
+}
+
+function eventOf(alert: Alert, group: Record<string, unknown>): SourceEvent {
+  const { at } = textsIn(alert);
+  const fingerprint = bounded(at("fingerprint") ?? fingerprintOf(alert.labels));
+  // A repeat has the same start, and a new outage has another. Go writes an unset time as the year 1.
+  const start = at("startsAt")?.replace(/^0001-.*/, "");
+  return {
+    ...(MEANINGS.get(alert.status) ?? { type: typeOf("alert", alert.status) }),
+    key: start ? bounded(`${fingerprint} ${start} ${alert.status}`) : undefined,
+    subject: `${bounded(at("labels.alertname") ?? "alert")} ${fingerprint}`,
+    data: { ...group, ...alert },
+  };
+}
+
+/** The sender left alerts out, and will go on leaving out the same ones. This is the only sign of them. */
+function truncation(group: Record<string, unknown>, sent: SourceEvent[]): SourceEvent {
+  const { at } = textsIn(group);
+  return {
+    type: "group.truncated",
+    key: digestOf(JSON.stringify([group, sent.map(({ key }) => key)])),
+    subject: `group ${bounded(at("groupKey") ?? fingerprintOf(group.groupLabels))}`,
+    data: { ...group, labels: group.groupLabels },
+  };
+}
+
+function fingerprintOf(labels: unknown): string {
+  const pairs = Object.entries(isRecord(labels) ? labels : {}).map((pair) => JSON.stringify(pair));
+  return digestOf(pairs.toSorted().join()).slice(0, 16);
+}

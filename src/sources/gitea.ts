@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { AutoloopError } from "../text/errors.js";
+import { isRecord } from "../text/json.js";
+import { webUrl } from "../text/schema.js";
+import { isForm, objectOf, textOf } from "./body.js";
+import { digestOf, textsIn, typeOf } from "./fields.js";
+import { footprintOf } from "./footprint.js";
+import { apparentStanding, askGitea } from "./gitea-members.js";
+import { bySignature } from "./proofs.js";
+import { defineSource, type Request, type SourceEvent } from "./source.js";
+
+/** Gitea's words, and GitHub's for the same. */
+const ACTIONS = new Map([
+  ["synchronized", "synchronize"],
+  ["label_updated", "labeled"],
+  ["label_cleared", "unlabeled"],
+]);
+const REVIEW_STATES = new Map([
+  ["pull_request_review_approved", "approved"],
+  ["pull_request_review_rejected", "changes_requested"],
+  ["pull_request_review_comment", "commented"],
+]);
+
+const SUBJECT_STATES = new Map<string | undefined, SourceEvent["subjectState"]>([
+  ["closed", "closed"],
+  ["deleted", "closed"],
+  ["reopened", "reopened"],
+]);
+
+/** Gitea, and its fork Forgejo. */
+export const gitea = defineSource({
+  settings: z.object({
+    secret: z.string().min(1).describe("The webhook's secret"),
+    token: z.string().min(1).optional().describe("An access token with which to ask who is a member"),
+    apiUrl: webUrl.optional().describe('Where to ask, such as "https://git.example.com/api/v1"'),
+  }),
+  secretKeys: ["secret", "token"],
+  family: "forge",
+  check: ({ token, apiUrl }) =>
+    token !== undefined && apiUrl === undefined
+      ? [{ path: ["apiUrl"], message: 'is missing. A "token" needs it, such as "https://git.example.com/api/v1"' }]
+      : [],
+  knowsMembers: ({ token }) => token !== undefined,
+  open({ secret, token, apiUrl }) {
+    const refuse = bySignature(secret, {
+      sender: "The forge",
+      fix: "Set the secret in the webhook's settings.",
+      signatures: (headers) => [header(headers, "signature")],
+      // Unlike GitHub, it signs a form's field and not the form.
+      signed: (request) => formPayload(request) ?? request.body,
+    });
+    const standingOf = token && apiUrl ? askGitea(apiUrl, token) : undefined;
+    return { hook: { refuse, read: (request) => [read(request, standingOf !== undefined)] }, standingOf };
+  },
+});
+
+function read(request: Request, knowsMembers: boolean): SourceEvent {
+  const name = header(request.headers, "event");
+  if (!name) throw new AutoloopError("usage", "missing the header X-Gitea-Event");
+  const text = formPayload(request) ?? textOf(request);
+  const payload = objectOf(text);
+
+  const { at } = textsIn(payload);
+  const action = at("action");
+  const repository = at("repository.full_name");
+  const number = at("issue.number") ?? at("pull_request.number");
+  const { review } = payload;
+  const state = REVIEW_STATES.get(at("review.type") ?? "");
+  return {
+    type: state ? "pull_request_review.submitted" : typeOf(name, ACTIONS.get(action ?? "") ?? action),
+    // A replay gets a new delivery id.
+    key: digestOf(text),
+    subject: repository && number && `${repository}#${number}`,
+    actor: at("sender.login"),
+    standing: knowsMembers ? apparentStanding(name, payload) : "stranger",
+    subjectState: ["issues", "pull_request"].includes(name) ? SUBJECT_STATES.get(action) : undefined,
+    footprint: footprintOf(name, payload),
+    data: state && isRecord(review) ? { ...payload, review: { ...review, state, body: review.content } } : payload,
+  };
+}
+
+function header(headers: Request["headers"], name: string): string | undefined {
+  return headers[`x-forgejo-${name}`] || headers[`x-gitea-${name}`];
+}
+
+/** It is read before the signature is checked, so no other field is worth parsing. */
+function formPayload(request: Request): string | undefined {
+  const [field] = (isForm(request) && /(?:^|&)payload=[^&]+/.exec(request.body.toString())) || [];
+  return new URLSearchParams(field).get("payload") ?? undefined;
+}

@@ -1,0 +1,80 @@
+import { z } from "zod";
+import { AutoloopError } from "../text/errors.js";
+import { webUrl } from "../text/schema.js";
+import { objectOf, textOf } from "./body.js";
+import { digestOf, textsIn, typeOf } from "./fields.js";
+import { gitlabFootprint } from "./gitlab-footprint.js";
+import { apparentStanding, askGitlab } from "./gitlab-members.js";
+import { byStandardSignature, isSame, standardSecret, type Proof } from "./proofs.js";
+import { defineSource, type Request, type SourceEvent } from "./source.js";
+
+/** Issues and merge requests are numbered apart, and GitLab tells them by these signs. */
+const SIGNS = new Map([
+  ["issue", "#"],
+  ["work_item", "#"],
+  ["merge_request", "!"],
+]);
+
+const SUBJECT_STATES = new Map<string | undefined, SourceEvent["subjectState"]>([
+  ["close", "closed"],
+  ["merge", "closed"],
+  ["reopen", "reopened"],
+]);
+
+export const gitlab = defineSource({
+  settings: z.object({
+    secret: standardSecret.describe("The webhook's secret token or signing token"),
+    token: z.string().min(1).optional().describe("An access token with which to ask who is a member"),
+    apiUrl: webUrl.optional().describe('Where to ask, if not at "https://gitlab.com/api/v4"'),
+  }),
+  secretKeys: ["secret", "token"],
+  family: "forge",
+  knowsMembers: ({ token }) => token !== undefined,
+  open: ({ secret, token, apiUrl }) => ({
+    hook: { refuse: byEitherToken(secret), read: (request) => [read(request, token !== undefined)] },
+    standingOf: token === undefined ? undefined : askGitlab(apiUrl, token),
+  }),
+});
+
+/** A webhook may have a secret token, which it sends as it is, a signing token, or both. Ours may be either. */
+function byEitherToken(secret: string): Proof {
+  const bySigning = byStandardSignature(secret);
+  return (headers, body) => {
+    const { "x-gitlab-token": given, "webhook-signature": signature } = headers;
+    if (given && isSame(given, secret)) return undefined;
+    if (signature) return bySigning(headers, body);
+    return given
+      ? "The token does not match. GitLab and this source must have the same secret."
+      : "The request has no token. Set the secret in the webhook's settings on GitLab.";
+  };
+}
+
+function read(request: Request, knowsMembers: boolean): SourceEvent {
+  const { headers, body } = request;
+  const data = objectOf(textOf(request));
+  const { at } = textsIn(data);
+  // Events about a group's members and projects have only a name.
+  const kind = at("object_kind") ?? at("event_name");
+  if (!kind) throw new AutoloopError("usage", 'missing "object_kind". A custom template must keep it');
+
+  // Before GitLab 16.11 a comment had no action.
+  const action = at("object_attributes.action") ?? at("action") ?? (kind === "note" ? "create" : undefined);
+  const isItem = SIGNS.has(kind);
+  // A comment or a pipeline has numbers of its own, and names its item beside them.
+  const item = isItem ? kind : [...SIGNS.keys()].find((name) => at(`${name}.iid`));
+  const number = item && at(isItem ? "object_attributes.iid" : `${item}.iid`);
+  const project = at("project.path_with_namespace");
+  // On an event about a membership, `user_username` is the member and not who acted.
+  const actor = at("user.username") ?? (kind.endsWith("push") ? at("user_username") : undefined);
+  return {
+    type: typeOf(kind, action),
+    // The UUID headers are no keys: one changes on a retry, and the other is shared by different events.
+    key: headers["webhook-id"] || headers["idempotency-key"] || digestOf(body),
+    subject: project && number && `${project}${SIGNS.get(item)}${number}`,
+    actor,
+    standing: knowsMembers ? apparentStanding(kind, actor, data) : "stranger",
+    subjectState: isItem ? SUBJECT_STATES.get(action) : undefined,
+    footprint: gitlabFootprint(kind, action, number, data),
+    data,
+  };
+}

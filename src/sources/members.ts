@@ -1,0 +1,68 @@
+import { codeOf, messageOf } from "../text/errors.js";
+
+// Asking a forge who may write to a repository, while its webhook waits for the reply.
+
+/** For all the calls of one look-up. Gitea gives up on a webhook after 5 s. */
+const TIMEOUT_MS = 3000;
+const REMEMBERED_MS = 120_000;
+const MOST_REMEMBERED = 1000;
+
+/** Gives the reply to a GET. A status that is neither a success nor `expected` is an error. */
+export type Get = (path: string[], expected?: number[]) => Promise<{ status: number; body: unknown }>;
+
+interface Api {
+  apiUrl: string;
+  token: string;
+  /** What the token must be, for when the forge turns it down. */
+  needs: string;
+}
+
+/** Wraps the question whether somebody may write. Answers are remembered for a while, and failures are not. */
+export function createLookUp<Names extends string[]>(
+  api: Api,
+  mayWrite: (get: Get, ...names: Names) => Promise<boolean>,
+): (...names: Names) => Promise<"member" | "stranger"> {
+  const remembered = new Map<string, { until: number; answer: Promise<boolean> }>();
+  return async (...names) => {
+    const key = JSON.stringify(names);
+    let entry = remembered.get(key);
+    if (!entry || entry.until <= Date.now()) {
+      const signal = AbortSignal.timeout(TIMEOUT_MS);
+      const answer = mayWrite((path, expected = []) => get(api, path, expected, signal), ...names);
+      entry = { until: Date.now() + REMEMBERED_MS, answer };
+      remembered.delete(key);
+      const [oldest] = remembered.keys();
+      if (oldest !== undefined && remembered.size >= MOST_REMEMBERED) remembered.delete(oldest);
+      remembered.set(key, entry);
+      answer.catch(() => remembered.delete(key));
+    }
+    return (await entry.answer) ? "member" : "stranger";
+  };
+}
+
+export function refusal(status: number, needs: string): Error {
+  const fix = status >= 500 || status === 429 ? "" : `. Check "apiUrl", and that "token" ${needs}`;
+  return new Error(`the forge answered ${status}${fix}`);
+}
+
+async function get({ apiUrl, token, needs }: Api, path: string[], expected: number[], signal: AbortSignal) {
+  // These come from a payload, and no encoding keeps a URL from resolving dots.
+  if (path.some((part) => /^\.{0,2}$/.test(part))) throw new Error("the event names no real repository or user");
+  const url = `${apiUrl}/${path.map(encodeURIComponent).join("/")}`;
+  // A redirect would carry the question to an address that nobody has named.
+  const init = { headers: { authorization: `Bearer ${token}` }, redirect: "manual", signal } as const;
+  const { ok, status, text } = await fetch(url, init)
+    .then(async (response) => ({ ok: response.ok, status: response.status, text: await response.text() }))
+    .catch((error: unknown) => {
+      const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
+      throw new Error(
+        `the forge cannot be reached (${signal.aborted ? "no reply in time" : (codeOf(cause) ?? messageOf(cause))})`,
+      );
+    });
+  if (!ok && !expected.includes(status)) throw refusal(status, needs);
+  try {
+    return { status, body: JSON.parse(text) as unknown };
+  } catch {
+    throw new Error(`the forge answered ${status} without JSON. Check "apiUrl"`);
+  }
+}

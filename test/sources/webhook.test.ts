@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { webhook } from "../../src/sources/webhook.js";
+import { openKind, SIGNING_SECRET, standardHeaders } from "../support/senders.js";
 
 const read = (type, body, headers = {}, options = {}) =>
   webhook
@@ -60,9 +61,65 @@ test.each([
   ["Bearer 口令-toke", false],
   ["口令-token", false],
   ["Bearer ", false],
+  [`Basic ${Buffer.from("anyone:口令-token").toString("base64")}`, true],
+  [`Basic ${Buffer.from("口令-token:wrong").toString("base64")}`, false],
 ])("the authorization %j is accepted: %s", async (header, accepted) => {
   const refusal = await webhook
     .open({ token: "口令-token" })
     .hook.refuse({ authorization: Buffer.from(header).toString("latin1") });
   expect(refusal === undefined).toBe(accepted);
+});
+
+test("with both a token and a secret, both must hold, and Svix's header names do", async () => {
+  const { hook } = openKind("webhook", { token: "t", secret: SIGNING_SECRET });
+  const signed = Object.entries(standardHeaders(SIGNING_SECRET, "{}"));
+  const svix = Object.fromEntries(signed.map(([name, value]) => [name.replace("webhook", "svix"), value]));
+  const refuse = (headers) => hook.refuse(headers, Buffer.from("{}"));
+  expect(await refuse({ ...svix, authorization: "Bearer t" })).toBeUndefined();
+  expect(await refuse(svix)).toMatch(/no token/);
+  expect(await refuse({ authorization: "Bearer t" })).toMatch(/not signed/);
+});
+
+test.each(["whsec_", "whsec_=", "whsec_A"])("the secret %s, which has no bytes, is refused", (secret) => {
+  expect(webhook.settings.safeParse({ secret }).success).toBe(false);
+});
+
+describe("CloudEvents", () => {
+  const source = openKind("webhook", { token: "t" });
+  const attributes = { specversion: "1.0", id: "1", source: "/shop", type: "order.stuck", subject: "Euro € 5%" };
+  const envelope = { ...attributes, datacontenttype: "application/json", data: { order: 42 } };
+  const binary = {
+    ...Object.fromEntries(Object.entries(attributes).map(([name, value]) => [`ce-${name}`, value])),
+    "ce-subject": '"Euro%20%E2%82%AC 5%"',
+    "content-type": "application/json",
+  };
+  const structured = { "content-type": "Application/CloudEvents+JSON; charset=utf-8" };
+  const batch = { "content-type": "application/cloudevents-batch+json" };
+
+  test("all three modes give the same event", () => {
+    const events = [{ type: "order.stuck", subject: "Euro € 5%", key: '["/shop","1"]', data: envelope }];
+    expect(source.read(envelope.data, binary)).toEqual(events);
+    expect(source.read(envelope, structured)).toEqual(events);
+    expect(source.read([envelope], batch)).toEqual(events);
+  });
+
+  test("a batch may be empty, and an id counts within its source", () => {
+    expect(source.read([], batch)).toEqual([]);
+    const [first, second] = source.read([envelope, { ...envelope, source: "/bank" }], batch);
+    expect(first.key).not.toBe(second.key);
+  });
+
+  test("data that is not text is kept in base64", () => {
+    expect(read("image/png", [0xff, 0], { ...binary, "content-type": "image/png" }).data.data_base64).toBe("/wA=");
+  });
+
+  test.each([
+    [{}, { ...binary, "ce-id": "" }, /missing a CloudEvent's "id"/],
+    [{}, { ...binary, "ce-subject": "%C0%A0" }, /not UTF-8/],
+    [[envelope], structured, /not a CloudEvent/],
+    [envelope, batch, /not a batch/],
+    [envelope, { "content-type": "application/cloudevents+avro" }, /other than JSON/],
+  ])("a broken one is refused (%#)", (body, headers, message) => {
+    expect(() => source.read(body, headers)).toThrow(message);
+  });
 });

@@ -2,7 +2,8 @@ import { textsIn } from "./fields.js";
 import { createLookUp, type Get } from "./members.js";
 import type { Intake, SourceEvent } from "./source.js";
 
-const NEEDS = "is a repository admin's, with the scopes read:repository and read:organization";
+const NEEDS =
+  "is a repository admin's (in an organisation, an owner's), with the scopes read:repository and read:organization";
 const WRITING = ["write", "admin", "owner"];
 const MOST_TEAMS = 50;
 

@@ -115,7 +115,7 @@ describe("asking who is a member", () => {
   test("another server's token is not sent to gitlab.com", async () => {
     const fetching = vi.spyOn(globalThis, "fetch").mockRejectedValue(new Error("it was sent"));
     onTestFinished(() => fetching.mockRestore());
-    const { standingOf } = openKind("gitlab", { secret: "s", token: "t" });
-    await expect(standingOf(read(gitlabIssue()))).rejects.toThrow('Set "apiUrl"');
+    const source = openKind("gitlab", { secret: "s", token: "t" });
+    await expect(source.standingOf(read(gitlabIssue()))).rejects.toThrow('Set "apiUrl"');
   });
 });

@@ -79,7 +79,7 @@ test("every error in every file is reported at once, each with its line", () => 
     'a.json:3: "limits.hops" must be a number, not "8"',
     'a.json:3: "limits.concurency" is not a known key. Did you mean "concurrency"?',
     'a.json:4: source "gh": "use" names no known kind: "githib". Did you mean "github"?',
-    'a.json:4: source "app": "token" is missing. Write "env:NAME"',
+    'a.json:4: source "app": "token" is missing. Write "env:NAME", or give a "secret" if the sender signs',
     'a.json:4: source "cli": this name is reserved. Choose another',
     'a.json:7: rule "a": "when.cron" never fires: no date matches "0 0 30 2 *"',
     'a.json:7: rule "a": "when.types" does not go with "cron". Remove one',

@@ -26,6 +26,7 @@ export type Command =
   | { type: "receive-event"; event: EventInput }
   | { type: "move-cursor"; source: string; name: string; value: unknown }
   | { type: "report-source"; source: string; trouble?: { error: string; isLasting?: boolean } }
+  | { type: "report-look-up"; source: string; error: string }
   | { type: "run-rule"; rule: string; by: string }
   | { type: "fire-schedule"; rule: string; slot: number; skipped: number; nextAt?: number }
   | { type: "fire-timers" }

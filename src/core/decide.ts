@@ -12,7 +12,7 @@ import type { State } from "./state.js";
 import { forgetLesson } from "./deciders/lessons.js";
 import { offerDesktop, reportChannel, testChannel } from "./deciders/channels.js";
 import { reportCopy } from "./deciders/copies.js";
-import { moveCursor, reportSource } from "./deciders/sources.js";
+import { moveCursor, reportLookUp, reportSource } from "./deciders/sources.js";
 import { decideGoal } from "./goals/decide.js";
 
 /** Turns a command into facts, or throws `Refused`. */
@@ -28,6 +28,8 @@ export function decide(state: State, command: Command, now: number): Decision {
       return moveCursor(state, command);
     case "report-source":
       return reportSource(state, command);
+    case "report-look-up":
+      return reportLookUp(state, command);
     case "run-rule":
       return runRule(state, command);
     case "fire-schedule":

@@ -1,5 +1,5 @@
 import type { AskedAgain, Proposal } from "./actions.js";
-import type { ActionId, ChainId, TaskId, TodoId } from "./ids.js";
+import type { ActionId, ChainId, EventId, TaskId, TodoId } from "./ids.js";
 import type { Question } from "./results.js";
 import type { Problem } from "./rules.js";
 import type { Condition } from "./conditions.js";
@@ -29,6 +29,7 @@ export type NoticeTopic =
   | { about: "lacking"; lack: Lack }
   | { about: "source-trouble"; source: string; error: string }
   | { about: "goal-finished"; goal: string; todos: number }
+  | { about: "look-up-failed"; source: string; error: string; event: EventId }
   | { about: "crowded"; limit: number }
   | { about: "overflow"; latest: NoticeTopic }
   | { about: "no-sandbox"; cause: string }

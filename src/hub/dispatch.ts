@@ -34,7 +34,7 @@ export function fireSchedules(execute: Execute, state: State, catchUp: CatchUp, 
   }
 }
 
-/** Starts every round and action that admission allows. Returns whether it got to the end. */
+/** Starts every round and action that admission allows, and gives goals their next tasks. Returns whether it got to the end. */
 export function startTasks(execute: Execute, { state, chains, place, now, today }: Dispatching): boolean {
   const tryNext = () => {
     for (const task of candidates(state, chains)) {
@@ -44,7 +44,12 @@ export function startTasks(execute: Execute, { state, chains, place, now, today 
       );
       if (facts.length > 0) return true;
     }
-    return false;
+    // Last, because a task that has just met a limit may have left its goal free.
+    return (
+      chains === undefined &&
+      state.openGoals().length > 0 &&
+      execute({ type: "advance-goals", today: today() }, now).length > 0
+    );
   };
   // The order changes with every start, so the line is read afresh each time.
   for (let steps = 0; steps < MOST_STEPS_PER_PASS; steps += 1) if (!tryNext()) return true;

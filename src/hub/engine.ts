@@ -219,8 +219,6 @@ export class Engine {
       const now = this.now();
       execute({ type: "fire-timers" }, now);
       if (this.catchUp) fireSchedules(execute, state, this.catchUp, this.duty.scheduleHorizon(now), now);
-      if (this.duty.chains() === undefined && state.openGoals().length > 0)
-        execute({ type: "advance-goals", today: this.today(now) }, now);
       this.pass.lacking = false;
       this.pass.finished = startTasks(execute, this.dispatching(now));
     }

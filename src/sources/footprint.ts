@@ -26,7 +26,7 @@ export function footprintOf(name: string, payload: Record<string, unknown>): Foo
   const isNew = ["opened", "created", "submitted", "reviewed", "published"].includes(action);
   const time = isNew ? (at(`${item}.submitted_at`) ?? at(`${item}.created_at`)) : at(`${item}.updated_at`);
   const happened = { at: instantOf(time), number };
-  if (action.startsWith("synchronize")) return { commit: at("pull_request.head.sha") };
+  if (action.startsWith("synchronize")) return { at: happened.at, commit: at("pull_request.head.sha") };
   const texts = all(`${item}.title`, `${item}.body`, `${item}.content`, `${item}.tag_name`);
   if (isNew) return { ...happened, texts, url: at(`${item}.html_url`), words: VERBS.get(action) };
   if (action === "edited") return { ...happened, texts: texts.map(withoutMarks) };

@@ -73,6 +73,11 @@ export function describeCard(card: Card): CardText {
       };
     case "source-trouble":
       return { title: `Source ${quoted(topic.source)} cannot look for events`, text: `${sentence(topic.error)}.` };
+    case "look-up-failed":
+      return {
+        title: `Source ${quoted(topic.source)} could not ask who is a member`,
+        text: `${sentence(topic.error)}.\nSo a member's event may have counted as a stranger's. The latest was ${topic.event}: \`autoloop why ${topic.event}\`.`,
+      };
     case "crowded":
       return {
         title: `Rule ${quoted(rule)} holds its new tasks, because ${plural(topic.limit, "card")} of it await you`,

@@ -83,7 +83,7 @@ test("a member's issue starts a task and a stranger's does not, and closing it w
   world.write(join(world.home, "secrets.env"), `ASKING=${token}\n`);
   await alice.post(`${APP}/issues`, { title: "From the owner" });
   await arrival({ actor: "alice", standing: "stranger" });
-  await expect.poll(() => server.output).toMatch(/could not ask who is a member: .*403.*repository admin's/);
+  await expect.poll(() => world.ok("cards")).toMatch(/could not ask who is a member\n.*403.*repository admin's/);
   expect(await world.json("tasks")).toHaveLength(2);
 });
 

@@ -47,6 +47,11 @@ export function* resolveNotice(state: State, key: string, cause: Withdrawal = "r
   if (open) yield { type: "card.withdrawn", card: open.id, task: open.task, cause };
 }
 
+export function* resolveCrowding(state: State, rule: string): Decision {
+  if (state.openCard(`crowded:${rule}`) && state.headsOfLines(rule).length === 0)
+    yield* resolveNotice(state, `crowded:${rule}`);
+}
+
 export function* releaseTask(state: State, card: CardId, task: TaskId): Decision {
   yield { type: "task.released", task, card };
   if (state.get("tasks", task).waitingOn.length === 0) yield { type: "task.queued", task, cause: "answer" };

@@ -92,7 +92,8 @@ export function* routeEvent(state: State, event: EventRow): Decision {
 
 function* joinTask(state: State, task: Task, event: EventRow, matched: boolean): Decision {
   const closes = event.subjectState === "closed";
-  if (event.subjectState) yield { type: `subject.${event.subjectState}`, task: task.id, event: event.id };
+  if (event.subjectState && (closes || task.subjectClosed))
+    yield { type: `subject.${event.subjectState}`, task: task.id, event: event.id };
   if (!matched && !closes) return;
 
   if (event.source === "cron") yield* supersedeTick(state, task);

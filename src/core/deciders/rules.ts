@@ -74,7 +74,7 @@ export function knownRule(state: State, name: string): RuleRow {
 
 function* retire(state: State, rule: string): Decision {
   for (const task of state.unfinishedTasks({ rule })) yield* endTask(state, task, "stopped", { cause: "rule-removed" });
-  for (const key of [`lacking:${rule}`, `crowded:${rule}`]) yield* resolveNotice(state, key);
+  yield* resolveNotice(state, `lacking:${rule}`);
 }
 
 /** Raising a limit answers the cards that it had opened. */

@@ -17,6 +17,16 @@ export function* reportSource(state: State, { source, trouble }: CommandOf<"repo
     yield* notify(state, { about: "source-trouble", source, error: trouble.error }, {}, `source:${source}`);
 }
 
+/** It follows the event whose sender could not be looked up. */
+export function reportLookUp(state: State, { source, error }: CommandOf<"report-look-up">): Decision {
+  return notify(
+    state,
+    { about: "look-up-failed", source, error, event: `e${state.nextNumber("events") - 1}` },
+    {},
+    `look-up:${source}`,
+  );
+}
+
 /** A source that comes back months later must not replay what it has missed. */
 export function* forgetRemovedSources(state: State, before: Source[]): Decision {
   for (const { name: source, use } of before) {

@@ -5,7 +5,7 @@ import type { Session, Task } from "../rows.js";
 import { agentOf, type Agent } from "../rules.js";
 import type { State } from "../state.js";
 import type { Lack, LimitTopic } from "../topics.js";
-import { limitCard, notify, resolveNotice } from "./cards.js";
+import { limitCard, notify, resolveCrowding, resolveNotice } from "./cards.js";
 import { awaitCards } from "./tasks.js";
 import { ruleOf } from "../goals/rule.js";
 
@@ -41,8 +41,7 @@ export function* startTask(state: State, command: CommandOf<"start-task">, now: 
     hub,
     ...batch,
   };
-  if (rule.limits.openCards !== undefined && state.headsOfLines(rule.name).length === 0)
-    yield* resolveNotice(state, `crowded:${rule.name}`);
+  yield* resolveCrowding(state, rule.name);
 }
 
 export function holdAtLimit(state: State, task: Task, topic: LimitTopic): Decision {

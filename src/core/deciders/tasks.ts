@@ -5,7 +5,7 @@ import { Refused } from "../refusal.js";
 import { hasEnded, type Delivery, type EndReason, type EndState, type Task } from "../rows.js";
 import { isSchedule } from "../rules.js";
 import type { State } from "../state.js";
-import { notify } from "./cards.js";
+import { notify, resolveCrowding } from "./cards.js";
 import { debounce } from "./debounce.js";
 import { settleGoalTask } from "../goals/settling.js";
 
@@ -43,6 +43,7 @@ export function* endTask(state: State, id: TaskId, end: EndState, reason?: EndRe
     const needless = state.get("cards", card).state === "open" && state.waitsOn(card, 1).length === 0;
     if (needless) yield { type: "card.withdrawn", card, task: id, cause: "task-ended" };
   }
+  if (task.state === "queued") yield* resolveCrowding(state, task.rule);
   if (task.clone?.unsaved)
     yield* notify(state, { about: "clone-kept", path: task.clone.unsaved }, { task: id, rule: task.rule });
   // A goal's event is only the start of one attempt, and the goal decides on the next.

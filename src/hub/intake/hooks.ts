@@ -1,15 +1,18 @@
 import { findSource } from "../../core/state.js";
-import type { Request } from "../../sources/source.js";
+import type { Intake, Request, SourceEvent } from "../../sources/source.js";
 import { AutoloopError } from "../../text/errors.js";
 import { explainFailure } from "../../text/failures.js";
-import { quoted } from "../../text/phrases.js";
 import type { Hub, Receipt } from "../hub.js";
 import { recordEvents, withStanding } from "./recording.js";
 import { openSource } from "./sources.js";
+import type { Command } from "../../core/commands.js";
+import type { Engine } from "../engine.js";
 
 export type Reception =
   | { kind: "stored"; receipts: Pick<Receipt, "id" | "duplicate">[] }
   | { kind: "unknown-source" | "unauthentic" | "malformed" | "unavailable"; message: string };
+
+const turns = new WeakMap<Intake, Promise<unknown>>();
 
 /** Takes a sender's request. Its body is read only if its headers could be the sender's, and parsed only if they are. */
 export async function receiveHook(
@@ -32,13 +35,20 @@ export async function receiveHook(
   if (late) return { kind: "unauthentic", message: late };
 
   try {
-    const read = hook.read({ headers, body });
-    // A forge does not send again, so an event is kept even if nobody could say who sent it.
-    const events = await withStanding(engine, name, intake, read).catch((error: unknown) => {
-      engine.warn(`Source ${quoted(name)} could not ask who is a member: ${explainFailure(error, intake.secrets)}.`);
-      return read;
+    const events = hook.read({ headers, body });
+    if (!intake.standingOf)
+      return { kind: "stored", receipts: await recordEvents(engine, name, events, intake.secrets) };
+    // The look-ups run side by side, but an issue's closing must not be recorded before its opening.
+    const judging = judged(engine, name, intake, events);
+    const recording = (turns.get(intake) ?? Promise.resolve()).then(async () => {
+      const { events: known, report } = await judging;
+      return recordEvents(engine, name, known, intake.secrets, report);
     });
-    return { kind: "stored", receipts: await recordEvents(engine, name, events, intake.secrets) };
+    turns.set(
+      intake,
+      recording.catch(() => {}),
+    );
+    return { kind: "stored", receipts: await recording };
   } catch (error) {
     if (!(error instanceof AutoloopError)) throw error;
     if (error.kind !== "usage") return { kind: "unavailable", message: error.message };
@@ -46,5 +56,19 @@ export async function receiveHook(
       kind: "malformed",
       message: error.message.endsWith(".") ? error.message : `The request is ${error.message}.`,
     };
+  }
+}
+
+/** A forge does not send again, so an event is kept even if nobody could say who sent it, and a notice says so. */
+async function judged(
+  engine: Engine,
+  source: string,
+  intake: Intake & { secrets: string[] },
+  events: SourceEvent[],
+): Promise<{ events: SourceEvent[]; report?: Command }> {
+  try {
+    return { events: await withStanding(engine, source, intake, events) };
+  } catch (error) {
+    return { events, report: { type: "report-look-up", source, error: explainFailure(error, intake.secrets) } };
   }
 }

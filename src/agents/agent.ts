@@ -2,24 +2,8 @@ import type { z } from "zod";
 import type { Ending, Reply, Transcript, Usage } from "../core/results.js";
 import type { Agent, SecretRef } from "../core/rules.js";
 import type { ToolCall } from "../gate/gate.js";
-
-export type Environment = Record<string, string>;
-
-export interface Exit {
-  exitCode?: number;
-  signal?: string;
-  /** The end of its standard error. */
-  errorOutput: string;
-}
-
-export interface AgentProcess {
-  write(text: string): void;
-  endInput(): void;
-  /** Resolves when it, and all that it started, is gone and its output is read. */
-  exited: Promise<Exit>;
-  /** Gives it this long to leave by itself, then ends it. */
-  endWithin(graceMs: number): Promise<Exit>;
-}
+import type { Environment } from "../system/environment.js";
+import type { Process } from "../system/process.js";
 
 export interface Start {
   argv: string[];
@@ -54,7 +38,7 @@ export interface Turn {
   transcript?: Transcript;
 
   /** Starts a program in the sandbox. */
-  start(start: Start): AgentProcess;
+  start(start: Start): Process;
   judge(call: ToolCall, why?: string): Ruling;
   progress: (line: string) => void;
   resolve(refs: Record<string, SecretRef>): Environment;

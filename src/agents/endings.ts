@@ -1,5 +1,6 @@
 import type { Usage } from "../core/results.js";
-import type { Exit, TurnEnding } from "./agent.js";
+import type { TurnEnding } from "./agent.js";
+import type { Exit } from "../system/process.js";
 
 /** How long a program may linger after its result. */
 export const LINGER_MS = 3000;

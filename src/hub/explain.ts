@@ -5,7 +5,7 @@ import { compileFiles } from "../config/compile.js";
 import type { Rule } from "../core/rules.js";
 import { judge } from "../gate/gate.js";
 import type { Verdict } from "../gate/verdict.js";
-import { allowedEnvironment } from "../runner/environment.js";
+import { allowedEnvironment } from "../system/environment.js";
 import { gateSetting } from "../runner/proposals.js";
 import { isWithin, realDirectory } from "../system/files.js";
 import type { Home } from "../system/home.js";

@@ -75,7 +75,7 @@ export class LoopRound<Input, Output> {
       import("../runner/round.js"),
       import("../workspace/site.js"),
       import("../workspace/state.js"),
-      import("../runner/environment.js"),
+      import("../system/environment.js"),
     ]);
     this.soFar.obeysSignal = true;
     const result = await runRound(

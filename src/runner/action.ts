@@ -7,9 +7,9 @@ import { tail } from "../text/phrases.js";
 import { bind, changedParts } from "../workspace/binding.js";
 import { NO_GIT_HOOKS } from "../workspace/git.js";
 import { Site } from "../workspace/site.js";
-import { allowedEnvironment, resolveAll, userEnvironment } from "./environment.js";
+import { allowedEnvironment, resolveAll, userEnvironment } from "../system/environment.js";
 import type { ActionPlan, Launch } from "./plan.js";
-import { startProcess } from "./process.js";
+import { startProcess } from "../system/process.js";
 import { join } from "node:path";
 import { followFile } from "../system/follow.js";
 

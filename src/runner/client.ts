@@ -8,7 +8,7 @@ import { connectTo, whenClosed } from "../system/sockets.js";
 import { tail } from "../text/phrases.js";
 import type { RunFolder } from "./folder.js";
 import type { Launch } from "./plan.js";
-import { sweep } from "./sweep.js";
+import { sweep } from "../system/sweep.js";
 
 /** Starts a runner and waits until it has claimed the round or left. Returns its complaint, if it had one. */
 export function launchRunner(launch: Launch): Promise<string | undefined> {

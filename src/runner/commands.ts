@@ -6,10 +6,10 @@ import { argvOf } from "../text/shell.js";
 import { findProgram } from "../system/files.js";
 import { Site } from "../workspace/site.js";
 import { workStateOf } from "../workspace/state.js";
-import { startProcess } from "./process.js";
+import { startProcess } from "../system/process.js";
 import { signatureOf } from "./verify.js";
 import { createMask } from "../text/mask.js";
-import { allowedEnvironment, resolveAll } from "./environment.js";
+import { allowedEnvironment, resolveAll } from "../system/environment.js";
 import type { Launch, RoundPlan } from "./plan.js";
 
 const LONGEST_OUTPUT = 30_000;

@@ -6,7 +6,7 @@ import { createMask, type Mask } from "../text/mask.js";
 import { bind, noteBeginning } from "../workspace/binding.js";
 import { groundOf } from "../workspace/ground.js";
 import { Site } from "../workspace/site.js";
-import { allowedEnvironment, resolveAll } from "./environment.js";
+import { allowedEnvironment, resolveAll } from "../system/environment.js";
 import type { Launch, RoundPlan } from "./plan.js";
 
 const LONGEST_COMMAND = 50_000;

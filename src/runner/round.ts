@@ -13,7 +13,7 @@ import { TaskClone } from "../workspace/clone.js";
 import { noteUsersChanges } from "../workspace/ground.js";
 import { Site } from "../workspace/site.js";
 import { diffOf } from "../workspace/state.js";
-import { allowedEnvironment, resolveAll, userEnvironment } from "./environment.js";
+import { allowedEnvironment, resolveAll, userEnvironment } from "../system/environment.js";
 import { RunFolder } from "./folder.js";
 import type { Context, Launch, RoundPlan } from "./plan.js";
 import { forTheLog } from "./result.js";

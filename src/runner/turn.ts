@@ -1,15 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { dirname, join } from "node:path";
-import type {
-  AgentKind,
-  AgentProcess,
-  Environment,
-  Ruling,
-  Start,
-  Turn,
-  TurnEnding,
-  TurnResult,
-} from "../agents/agent.js";
+import type { AgentKind, Ruling, Start, Turn, TurnEnding, TurnResult } from "../agents/agent.js";
 import { LINGER_MS } from "../agents/endings.js";
 import type { Ending } from "../core/results.js";
 import type { Agent } from "../core/rules.js";
@@ -21,11 +12,11 @@ import { messageOf } from "../text/errors.js";
 import { createMask, isSecretName, type Mask } from "../text/mask.js";
 import { shellLine } from "../text/shell.js";
 import type { Site } from "../workspace/site.js";
-import { resolveAll } from "./environment.js";
+import { resolveAll, type Environment } from "../system/environment.js";
 import type { Note, RunFolder } from "./folder.js";
 import { LentLogin } from "./logins.js";
 import type { Launch, RoundPlan } from "./plan.js";
-import { startProcess } from "./process.js";
+import { startProcess, type Process } from "../system/process.js";
 import { writePrompt } from "./prompt.js";
 import { gateSetting, holdAction, judgeForCard, proposalOf, type Held } from "./proposals.js";
 import { findSkill } from "./skills.js";
@@ -126,7 +117,7 @@ export class AgentTurn implements Turn {
     }
   }
 
-  start({ argv, read = [], fixed, keepsSession, ...rest }: Start): AgentProcess {
+  start({ argv, read = [], fixed, keepsSession, ...rest }: Start): Process {
     const { site, folder, signal } = this.parts;
     const servers = Object.values(this.agent.mcp ?? {}).flatMap((server) =>
       "command" in server ? [server.command] : [],

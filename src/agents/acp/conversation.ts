@@ -14,7 +14,8 @@ import type { Usage } from "../../core/results.js";
 import { findProgram } from "../../system/files.js";
 import { VERSION } from "../../system/package.js";
 import { messageOf } from "../../text/errors.js";
-import type { AgentProcess, Ruling, Turn, TurnEnding } from "../agent.js";
+import type { Ruling, Turn, TurnEnding } from "../agent.js";
+import type { Process } from "../../system/process.js";
 import { providerFailure } from "../endings.js";
 import { readMessage } from "../reply.js";
 import { Calls, toCall } from "./calls.js";
@@ -51,7 +52,7 @@ export class Conversation {
     }
   }
 
-  async hold(process: AgentProcess): Promise<TurnEnding> {
+  async hold(process: Process): Promise<TurnEnding> {
     const writable = new WritableStream<AnyMessage>({
       write: (message) => process.write(`${JSON.stringify(message)}\n`),
     });

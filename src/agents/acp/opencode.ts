@@ -5,7 +5,8 @@ import { parse } from "jsonc-parser";
 import { isFile, readIfPresent } from "../../system/files.js";
 import { makeFolder } from "../../system/home.js";
 import { isRecord } from "../../text/json.js";
-import type { Environment, Turn } from "../agent.js";
+import type { Turn } from "../agent.js";
+import type { Environment } from "../../system/environment.js";
 
 /** The keys of the user's config that choose the model and the login. */
 const CARRIED_OVER = ["provider", "model", "small_model", "enabled_providers", "disabled_providers"];

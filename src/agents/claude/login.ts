@@ -7,7 +7,8 @@ import { decodeText } from "../../text/decode.js";
 import { AutoloopError } from "../../text/errors.js";
 import { isRecord } from "../../text/json.js";
 import { isSecretName } from "../../text/mask.js";
-import type { Environment, Turn } from "../agent.js";
+import type { Turn } from "../agent.js";
+import type { Environment } from "../../system/environment.js";
 
 const LOGIN_SETTINGS = ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "model"];
 const LOGIN_STATE = ["primaryApiKey", "oauthAccount", "customApiKeyResponses", "userID", "hasCompletedOnboarding"];

@@ -7,7 +7,8 @@ import { makeFolder } from "../../system/home.js";
 import { decodeText } from "../../text/decode.js";
 import { AutoloopError } from "../../text/errors.js";
 import { asText, isRecord } from "../../text/json.js";
-import type { Environment, Start, Turn } from "../agent.js";
+import type { Start, Turn } from "../agent.js";
+import type { Environment } from "../../system/environment.js";
 
 /** The keys of the user's config.toml that choose the model and the login. */
 const CARRIED_OVER = /^(model|forced_)|_base_url$|^(analytics|service_tier|project_doc_\w+)$/;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { AgentProcess } from "../agent.js";
+import type { Process } from "../../system/process.js";
 
 const message = z.object({
   id: z.union([z.string(), z.number()]).optional(),
@@ -17,12 +17,12 @@ export interface Handlers {
 
 /** JSON-RPC with a child process, one message a line. */
 export class Peer {
-  readonly process: AgentProcess;
+  readonly process: Process;
   private readonly calls = new Map<unknown, (response: z.output<typeof message>) => void>();
   private lastId = 0;
 
   constructor(
-    start: (onLine: (line: string) => void) => AgentProcess,
+    start: (onLine: (line: string) => void) => Process,
     private readonly handlers: Handlers,
   ) {
     this.process = start((line) => this.receive(line));

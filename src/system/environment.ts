@@ -1,5 +1,6 @@
-import type { Environment } from "../agents/agent.js";
 import type { SecretRef } from "../core/rules.js";
+
+export type Environment = Record<string, string>;
 
 /** What programs need to run and to reach the network. No key or token is among them. */
 const ALLOWED = new Set(

@@ -1,16 +1,16 @@
 import { Writable } from "node:stream";
 import { execa } from "execa";
-import type { AgentProcess, Environment, Exit } from "../agents/agent.js";
-import { onLines } from "../system/lines.js";
-import { within } from "../system/within.js";
 import { tail } from "../text/phrases.js";
+import type { Environment } from "./environment.js";
+import { onLines } from "./lines.js";
 import { marked, signal, sweep } from "./sweep.js";
+import { within } from "./within.js";
 
 const TERMINATE_GRACE_MS = 2000;
 const DRAIN_MS = 1000;
 
-// A bystander in the program's process group waits on a pipe from the runner. However the runner dies, the pipe
-// closes and the group is ended. It also keeps the group's id from being reused while the runner may still signal it.
+// A bystander in the program's process group waits on a pipe from this process. However that dies, the pipe
+// closes and the group is ended. It also keeps the group's id from being reused while we may still signal it.
 const WITH_WATCHDOG = `( (trap '' TERM; read _ <&3 && exit; kill -TERM 0; sleep 1; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-`;
 
 export interface Start {
@@ -27,8 +27,24 @@ export interface Start {
   leavesChildren?: boolean;
 }
 
-/** Starts a program so that neither it nor its children outlive it, its round or the runner. */
-export function startProcess(start: Start): AgentProcess {
+export interface Exit {
+  exitCode?: number;
+  signal?: string;
+  /** The end of its standard error. */
+  errorOutput: string;
+}
+
+export interface Process {
+  write(text: string): void;
+  endInput(): void;
+  /** Resolves when it, and all that it started, is gone and its output is read. */
+  exited: Promise<Exit>;
+  /** Gives it this long to leave by itself, then ends it. */
+  endWithin(graceMs: number): Promise<Exit>;
+}
+
+/** Starts a program so that neither it nor its children outlive it, its signal or this process. */
+export function startProcess(start: Start): Process {
   const { argv, cwd, env, signal: abort, onLine, onErrorLine } = start;
   const child = execa("/bin/sh", ["-c", WITH_WATCHDOG, "autoloop", ...argv], {
     cwd,

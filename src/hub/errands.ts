@@ -9,6 +9,8 @@ export interface Errand {
   sync(): void;
   /** Resolves when it has nothing to do that could be done now. */
   settled(): Promise<void>;
+  /** Resolves when the work is over that has its own time limits, and that would come to nothing if it were cut short. */
+  finished?(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -42,18 +44,23 @@ export class Errands {
 
   /** Gives up after the time, and what is left stays due for the next hub. */
   async settled(timeoutMs: number): Promise<void> {
+    if (this.loaded.size > 0) await this.each((errand) => errand.finished?.());
+    await this.settledWithin(timeoutMs);
+  }
+
+  async close(): Promise<void> {
+    if (this.isClosed) return;
+    await this.settledWithin(LAST_CHANCE_MS);
+    this.isClosed = true;
+    await this.each((errand) => errand.close());
+  }
+
+  private async settledWithin(timeoutMs: number): Promise<void> {
     if (this.loaded.size > 0)
       await within(
         timeoutMs,
         this.each((errand) => errand.settled()),
       );
-  }
-
-  async close(): Promise<void> {
-    if (this.isClosed) return;
-    await this.settled(LAST_CHANCE_MS);
-    this.isClosed = true;
-    await this.each((errand) => errand.close());
   }
 
   private sync(): void {

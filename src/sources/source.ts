@@ -47,8 +47,20 @@ export interface Hook {
 
 export interface Poller {
   everyMs: number;
-  /** Looks once. Each step is committed whole before the next is asked for. Throws a `PollError`. */
-  poll(cursors: Record<string, unknown>, signal: AbortSignal): AsyncIterable<PollStep>;
+  /**
+   * Looks once, and throws a `PollError`. Each step is committed whole before the next is asked for. If `standingOf`
+   * fails for a step, none of it is, and its `yield` throws that error.
+   */
+  poll(context: PollContext): AsyncGenerator<PollStep>;
+}
+
+export interface PollContext {
+  cursors: Record<string, unknown>;
+  signal: AbortSignal;
+  /** Whether an event with this key is recorded, so that an overlap costs no requests. */
+  isKnown: (key: string) => boolean;
+  /** Events are masked anyway. This is for text that is cut first, which could leave half of a secret. */
+  mask: (text: string) => string;
 }
 
 export interface PollStep {

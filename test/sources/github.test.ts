@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { github } from "../../src/sources/github.js";
+import { github } from "../../src/sources/github/github.js";
 import { githubRequest, issue } from "../support/world.js";
 
 function read(name, payload, options?) {

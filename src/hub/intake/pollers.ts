@@ -7,7 +7,7 @@ import { openSource, type OpenSource } from "./sources.js";
 
 /** Keeps one loop for each source that polls, and a new one whenever its settings or secrets change. */
 export class Pollers implements Errand {
-  private readonly loops = new Map<string, { intake: OpenSource; ending: AbortController }>();
+  private readonly loops = new Map<string, { intake: OpenSource; ending: AbortController; running: Promise<void> }>();
   private readonly running = new Set<Promise<void>>();
 
   constructor(private readonly engine: Engine) {}
@@ -21,9 +21,12 @@ export class Pollers implements Errand {
     }
   }
 
+  /** Nothing is owed at the close: the next hub takes up a poll that was cut short. */
+  async settled(): Promise<void> {}
+
   /** A hub that stays polls for good, and has nothing to wait for. */
-  async settled(): Promise<void> {
-    if (this.engine.duty.kind !== "all") await Promise.all(this.running);
+  async finished(): Promise<void> {
+    while (this.engine.duty.kind !== "all" && this.running.size > 0) await Promise.all(this.running);
   }
 
   async close(): Promise<void> {
@@ -32,11 +35,13 @@ export class Pollers implements Errand {
   }
 
   private begin({ name }: Source, intake: OpenSource): void {
-    const isChange = this.loops.has(name);
+    const earlier = this.loops.get(name)?.running;
     this.end(name);
     const ending = new AbortController();
-    this.loops.set(name, { intake, ending });
-    const running = keepPolling({ engine: this.engine, name, intake, signal: ending.signal }, isChange);
+    const polling = { engine: this.engine, name, intake, signal: ending.signal };
+    // The earlier loop holds the source's lock until it has ended.
+    const running = Promise.resolve(earlier).then(() => keepPolling(polling, earlier !== undefined));
+    this.loops.set(name, { intake, ending, running });
     this.running.add(running);
     void running.then(() => this.running.delete(running));
   }

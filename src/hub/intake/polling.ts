@@ -1,14 +1,17 @@
 import { createHash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { PollError, type Intake, type Poller } from "../../sources/source.js";
+import { isDeepStrictEqual } from "node:util";
+import { PollError, type Intake, type Poller, type SourceEvent } from "../../sources/source.js";
 import { tryLock } from "../../store/lock.js";
 import { readIfPresent } from "../../system/files.js";
 import { makeFolder } from "../../system/home.js";
 import { pause } from "../../system/pause.js";
 import { AutoloopError } from "../../text/errors.js";
 import { explainFailure } from "../../text/failures.js";
+import { createMask } from "../../text/mask.js";
 import type { Engine } from "../engine.js";
+import { confidentialValues } from "../rules.js";
 import { recordEvents, withStanding } from "./recording.js";
 import type { OpenSource } from "./sources.js";
 
@@ -41,15 +44,14 @@ export async function keepPolling(polling: Polling, atOnce: boolean): Promise<vo
 
 /** Gives how long to wait before asking again. */
 async function pollIfDue(polling: Polling, atOnce: boolean): Promise<number> {
-  const { engine, name, intake } = polling;
-  if ("problem" in intake || !intake.poller) {
+  const { engine, name, intake, signal } = polling;
+  if ("problem" in intake) {
     // A hub that serves may well have the secret.
-    const isNews = "problem" in intake && !(await engine.isAnotherServing());
-    if (isNews)
-      await engine.run({ type: "report-source", source: name, trouble: { error: intake.problem, isLasting: true } });
+    if (!(await engine.isAnotherServing())) await report(polling, { error: intake.problem, isLasting: true });
     return Infinity;
   }
   const { poller } = intake;
+  if (!poller) return Infinity;
   const lock = tryLock(engine.home, "source", name);
   if (!lock) return RECHECK_MS;
   try {
@@ -64,7 +66,7 @@ async function pollIfDue(polling: Polling, atOnce: boolean): Promise<number> {
     const waitMs = lastAt > began ? 0 : Math.max(atOnce ? 0 : lastAt + everyMs - began, heldUntil - began);
     if (waitMs > 0) return waitMs;
     const holdMs = await pollOnce(polling, intake, poller);
-    if (!polling.signal.aborted) writeFileSync(file, `${began} ${engine.now() + holdMs}`);
+    if (!signal.aborted) writeFileSync(file, `${began} ${engine.now() + holdMs}`);
     return Math.max(began + everyMs - engine.now(), holdMs, 0);
   } finally {
     lock.release();
@@ -72,37 +74,54 @@ async function pollIfDue(polling: Polling, atOnce: boolean): Promise<number> {
 }
 
 /** Gives how long the service has asked to be left alone. */
-async function pollOnce(
-  { engine, name, signal }: Polling,
-  intake: Intake & { secrets: string[] },
-  poller: Poller,
-): Promise<number> {
-  const row = () => engine.store.state.find("sources", name);
+async function pollOnce(polling: Polling, intake: Intake & { secrets: string[] }, poller: Poller): Promise<number> {
   try {
-    for await (const { events, cursor } of poller.poll(row()?.cursors ?? {}, signal)) {
-      const hasMoved = cursor && JSON.stringify(cursor.value) !== JSON.stringify(row()?.cursors[cursor.name]);
-      const judged = await withStanding(engine, name, intake, events);
-      if (signal.aborted) return 0;
-      if (hasMoved || events.length > 0)
-        await recordEvents(
-          engine,
-          name,
-          judged,
-          intake.secrets,
-          hasMoved ? { type: "move-cursor", source: name, ...cursor } : undefined,
-        );
-    }
-    if (row()?.trouble && !signal.aborted) await engine.run({ type: "report-source", source: name });
+    await recordSteps(polling, intake, poller);
+    await report(polling);
     return 0;
   } catch (error) {
-    if (signal.aborted) return 0;
     if (error instanceof AutoloopError && error.kind === "storage") throw error;
     const { isLasting, retryAfterMs = 0 } = error instanceof PollError ? error.outlook : {};
-    await engine.run({
-      type: "report-source",
-      source: name,
-      trouble: { error: explainFailure(error, intake.secrets), isLasting },
-    });
+    await report(polling, { error: explainFailure(error, intake.secrets), isLasting });
     return Math.min(retryAfterMs, LONGEST_OBEYED_MS);
   }
+}
+
+async function recordSteps({ engine, name, signal }: Polling, intake: Intake & { secrets: string[] }, poller: Poller) {
+  const { state } = engine.store;
+  const cursors = () => state.find("sources", name)?.cursors ?? {};
+  const steps = poller.poll({
+    cursors: cursors(),
+    signal,
+    isKnown: (key) => state.eventByKey(name, key) !== undefined,
+    mask: createMask([...intake.secrets, ...confidentialValues(state, engine.machine.secrets)]),
+  });
+  for (let next = await steps.next(); !next.done;) {
+    const { events, cursor } = next.value;
+    const judged: SourceEvent[] = [];
+    try {
+      // One at a time, so that a hub that closes waits for one look-up and not for a hundred.
+      for (const event of events)
+        if (!signal.aborted) judged.push(...(await withStanding(engine, name, intake, [event])));
+    } catch (error) {
+      // Only the poller knows what else can go on without this step.
+      next = await steps.throw(error);
+      continue;
+    }
+    if (signal.aborted) return;
+    const hasMoved = cursor && !isDeepStrictEqual(asStored(cursor.value), cursors()[cursor.name]);
+    const move = hasMoved ? ({ type: "move-cursor", source: name, ...cursor } as const) : undefined;
+    if (move || judged.length > 0) await recordEvents(engine, name, judged, intake.secrets, move);
+    next = await steps.next();
+  }
+}
+
+/** Only a change is worth a commit. A poll that was cut short says nothing about its source. */
+async function report({ engine, name, signal }: Polling, trouble?: { error: string; isLasting?: boolean }) {
+  if (signal.aborted || engine.store.state.find("sources", name)?.trouble === trouble?.error) return;
+  await engine.run({ type: "report-source", source: name, trouble });
+}
+
+function asStored(value: unknown): unknown {
+  return JSON.parse(JSON.stringify(value));
 }

@@ -1,5 +1,5 @@
-import type { EventInput } from "../core/events.js";
-import { valuesAt } from "../core/matching.js";
+import type { EventInput } from "../../core/events.js";
+import { valuesAt } from "../../core/matching.js";
 
 const MEMBER_ASSOCIATIONS = words("OWNER MEMBER COLLABORATOR");
 
@@ -44,6 +44,11 @@ export function standingOf(name: string, payload: Record<string, unknown>): Even
   // An issue template labels an issue in its author's name, so acting on one's own item proves nothing.
   const actsOnOthers = items.length > 0 && !items.some(isSenders);
   return actsOnOthers && PRIVILEGED_ACTIONS.has(at("action")) ? "member" : "stranger";
+}
+
+/** Its sender is whoever set the automation going, so asking about them says nothing. */
+export function isRepositoryEvent(type: string): boolean {
+  return REPOSITORY_EVENTS.has(type.split(".")[0]);
 }
 
 function words(list: string): Set<unknown> {

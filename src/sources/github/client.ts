@@ -1,0 +1,156 @@
+import { withDeadline } from "../../system/deadline.js";
+import { codeOf, messageOf } from "../../text/errors.js";
+import { asText, isRecord, parseJson } from "../../text/json.js";
+import { shorten } from "../../text/phrases.js";
+import { PollError } from "../source.js";
+
+const API_VERSION = "2022-11-28";
+const TIMEOUT_MS = 30_000;
+const MOST_REDIRECTS = 5;
+/** What GitHub asks for when it names no time. */
+const SLOW_DOWN_MS = 60_000;
+const LONGEST_HOLD_MS = 3_600_000;
+
+export interface Call {
+  method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  body?: object;
+  /** That of an earlier reply from the same address. If it still holds, the status is 304 and no quota is used. */
+  etag?: string;
+  signal?: AbortSignal;
+}
+
+export interface Reply {
+  status: number;
+  data: unknown;
+  etag?: string;
+  /** The address of the next page. */
+  next?: string;
+  /** When it was made, by GitHub's clock and to the second. */
+  at: number;
+}
+
+interface Answer {
+  status: number;
+  headers: Record<string, string | number | undefined>;
+  data: unknown;
+}
+
+/** GitHub has understood the request, and will not do it. Waiting does not help. */
+export class Refusal extends PollError {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message, { isLasting: true });
+  }
+}
+
+export function isRefusal(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof Refusal && statuses.includes(error.status);
+}
+
+/** GitHub's REST API. It throws `PollError`s, worded the same each time, because each new wording is a fact. */
+export class GitHubClient {
+  private heldUntil = 0;
+  private slowDowns = 0;
+
+  constructor(
+    private readonly token: string,
+    private readonly apiUrl = "https://api.github.com",
+  ) {}
+
+  /** Takes a path below the API, with its parts encoded, or an address that a reply gave. */
+  async call(target: string, call: Call = {}): Promise<Reply> {
+    // GitHub may ban a client that goes on asking.
+    if (this.heldUntil > Date.now()) throw rateLimited(this.heldUntil - Date.now());
+    let url = target.startsWith("/") ? this.apiUrl + target : target;
+    for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects += 1) {
+      if (new URL(url).origin !== new URL(this.apiUrl).origin) {
+        const message = `GitHub points to ${new URL(url).origin}, which does not get the token. Check "apiUrl"`;
+        throw new PollError(message, { isLasting: true });
+      }
+      const answer = await withDeadline(TIMEOUT_MS, call.signal, (signal) => this.send(url, { ...call, signal }));
+      const { status, headers, data } = answer;
+      if (status >= 400) throw this.failure(answer);
+      this.slowDowns = 0;
+      const location = [301, 302, 307, 308].includes(status) && asText(headers.location);
+      if (!location) {
+        const next = /<([^<>]+)>; *rel="next"/.exec(String(headers.link))?.[1];
+        return { status, data, etag: asText(headers.etag), next: next && new URL(next, url).href, at: timeOf(answer) };
+      }
+      url = new URL(location, url).href;
+    }
+    throw new PollError('GitHub redirects without end. Check "apiUrl"', { isLasting: true });
+  }
+
+  private async send(url: string, { method = "GET", body, etag, signal }: Call): Promise<Answer> {
+    const { request } = await import("@octokit/request");
+    let text: string;
+    let answer: Answer;
+    try {
+      const response = await request<ReadableStream | "">({
+        method,
+        url,
+        data: body,
+        headers: {
+          accept: "application/vnd.github+json",
+          authorization: `Bearer ${this.token}`,
+          "user-agent": "autoloop",
+          "x-github-api-version": API_VERSION,
+          "if-none-match": etag,
+        },
+        // Its own parser takes a broken-off body for an empty one, and makes long ids into what JSON cannot store.
+        request: { signal, redirect: "manual", parseSuccessResponseBody: false, log: { warn: () => {} } },
+      });
+      text = await new Response(response.data).text();
+      answer = response;
+    } catch (error) {
+      if (isRecord(error) && isRecord(error.response)) return error.response as unknown as Answer;
+      throw new PollError(`GitHub cannot be reached (${signal?.aborted ? "no reply in time" : causeOf(error)})`);
+    }
+    try {
+      return { ...answer, data: text === "" || answer.status >= 300 ? undefined : parseJson(text) };
+    } catch {
+      throw new PollError('the reply is not JSON. Check "apiUrl", and whether the network wants a sign-in');
+    }
+  }
+
+  private failure(answer: Answer): PollError {
+    const { status, headers, data } = answer;
+    const said = (isRecord(data) && asText(data.message)) || "";
+    const isSpent = String(headers["x-ratelimit-remaining"]) === "0";
+    if (status === 429 || (status === 403 && (isSpent || "retry-after" in headers || /rate limit/i.test(said)))) {
+      const untilResetMs = isSpent ? Number(headers["x-ratelimit-reset"]) * 1000 - timeOf(answer) : NaN;
+      const askedMs = [Number(headers["retry-after"]) * 1000, untilResetMs].find(Number.isFinite);
+      const waitMs = Math.min(Math.max(askedMs ?? SLOW_DOWN_MS * 2 ** this.slowDowns, 1000), LONGEST_HOLD_MS);
+      this.slowDowns += 1;
+      this.heldUntil = Date.now() + waitMs;
+      return rateLimited(waitMs);
+    }
+    if (status >= 500 || status === 408) return new PollError(`GitHub answered ${status}`);
+    const fix = FIXES.get(status);
+    return new Refusal(
+      status,
+      `GitHub answered ${status}${said && ` (${shorten(said, 200)})`}${fix ? `. ${fix}` : ""}`,
+    );
+  }
+}
+
+const FIXES = new Map([
+  [401, 'The "token" is wrong or has expired'],
+  [403, 'Check what the "token" may do'],
+  [404, 'Check the name, and that the "token" may see it'],
+]);
+
+function rateLimited(retryAfterMs: number): PollError {
+  return new PollError("GitHub's rate limit is reached. It is asked again when it allows", { retryAfterMs });
+}
+
+function timeOf({ headers }: Answer): number {
+  return Date.parse(String(headers.date)) || Math.floor(Date.now() / 1000) * 1000;
+}
+
+function causeOf(error: unknown): string {
+  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : undefined;
+  return codeOf(cause?.cause) ?? codeOf(cause) ?? messageOf(error);
+}

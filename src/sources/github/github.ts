@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { duration, mustBe, webUrl, type Complaint } from "../../text/schema.js";
+import { defineSource } from "../source.js";
+import { GitHubClient } from "./client.js";
+import { hookFor } from "./hook.js";
+import { askStanding } from "./permissions.js";
+import { pollRepositories } from "./poller.js";
+
+const repository = z
+  .string()
+  .regex(/^[\w-]+\/(?!\.\.?$)[\w.-]+$/, { error: ({ input }) => mustBe('a name such as "acme/app"', input) });
+
+/** GitHub, by its webhook or by polling. */
+export const github = defineSource({
+  settings: z.object({
+    secret: z.string().min(1).optional().describe("The webhook's secret"),
+    poll: duration
+      .refine((ms) => ms > 0, "must be longer than zero")
+      .optional()
+      .describe("Ask GitHub this often, in place of a webhook"),
+    repos: z.array(repository).min(1).optional().describe("The repositories to poll"),
+    token: z.string().min(1).optional().describe("For polling, and for asking who is a member"),
+    apiUrl: webUrl.optional().describe("For Enterprise Server: https://HOST/api/v3"),
+  }),
+  secretKeys: ["secret", "token"],
+  family: "forge",
+  check,
+  knowsMembers: () => true,
+  polls: ({ poll }) => poll !== undefined,
+  open({ secret, poll: everyMs, repos = [], token, apiUrl }) {
+    const client = token === undefined ? undefined : new GitHubClient(token, apiUrl);
+    return {
+      hook: secret === undefined ? undefined : hookFor(secret),
+      poller: client && everyMs ? { everyMs, poll: (context) => pollRepositories(client, repos, context) } : undefined,
+      standingOf: client && askStanding(client),
+    };
+  },
+});
+
+function check(fields: Record<string, unknown>): Complaint[] {
+  const has = (key: string) => fields[key] !== undefined;
+  const faults: [isFault: boolean, key: string, message: string][] = has("poll")
+    ? [
+        [has("secret"), "secret", 'does not go with "poll": every event would come twice. Remove one'],
+        [!has("repos"), "repos", 'is missing. List the repositories to poll, such as ["acme/app"]'],
+        [!has("token"), "token", 'is missing. Polling needs one: write "env:NAME"'],
+      ]
+    : [
+        [!has("secret") && !has("repos"), "secret", 'is missing. Write "env:NAME" for a webhook, or give "poll"'],
+        [!has("secret") && has("repos"), "poll", 'is missing. Say how often to ask, such as "60s"'],
+        [has("secret") && has("repos"), "repos", 'goes only with "poll". To narrow a webhook, use a rule\'s "where"'],
+        [has("apiUrl") && !has("token"), "apiUrl", 'has no use without "token"'],
+      ];
+  return faults.flatMap(([isFault, key, message]) => (isFault ? { path: [key], message } : []));
+}

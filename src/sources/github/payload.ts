@@ -1,0 +1,43 @@
+import { valuesAt } from "../../core/matching.js";
+import { asText } from "../../text/json.js";
+import { footprintOf } from "../footprint.js";
+import type { SourceEvent } from "../source.js";
+import { standingOf } from "./standing.js";
+
+export type Fields = Record<string, unknown>;
+
+const SUBJECT_STATES = new Map<string, SourceEvent["subjectState"]>([
+  ["closed", "closed"],
+  ["deleted", "closed"],
+  ["transferred", "closed"],
+  ["reopened", "reopened"],
+]);
+
+/** Reads a webhook's payload. Polling builds the same payloads, so that one rule serves both. */
+export function eventOf(name: string, key: string, data: Fields): SourceEvent {
+  const action = textAt(data, "action");
+  const repository = textAt(data, "repository.full_name");
+  const number =
+    textAt(data, "issue.number") ?? textAt(data, "pull_request.number") ?? textAt(data, "discussion.number");
+  const isAboutSubject = ["issues", "pull_request", "discussion"].includes(name);
+  return {
+    type: action === undefined ? name : `${name}.${action}`,
+    key,
+    subject: repository && number && `${repository}#${number}`,
+    actor: textAt(data, "sender.login"),
+    standing: standingOf(name, data),
+    subjectState: isAboutSubject ? SUBJECT_STATES.get(action ?? "") : undefined,
+    quiet: name === "ping",
+    footprint: footprintOf(name, data),
+    data,
+  };
+}
+
+export function textAt(data: unknown, path: string): string | undefined {
+  return asText(valuesAt(data, path.split("."))[0]);
+}
+
+/** Not a number if there is none, so that every comparison with it is false. */
+export function timeAt(data: unknown, path: string): number {
+  return Date.parse(textAt(data, path) ?? "");
+}

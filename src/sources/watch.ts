@@ -1,0 +1,91 @@
+import { z } from "zod";
+import type { CommandLine } from "../core/rules.js";
+import { withDeadline } from "../system/deadline.js";
+import { allowedEnvironment, type Environment } from "../system/environment.js";
+import { realDirectory } from "../system/files.js";
+import { expandPath, expandTilde } from "../system/home.js";
+import { shorten, tail } from "../text/phrases.js";
+import { commandLine, duration, environment, text } from "../text/schema.js";
+import { argvOf } from "../text/shell.js";
+import { defineSource, PollError, type PollContext, type PollStep } from "./source.js";
+
+const LONGEST_OUTPUT = 10_000;
+const DAY_MS = 86_400_000;
+/** How a shell says that it could not start a program. */
+const NOT_STARTED = new Map([
+  [126, "its program cannot be run"],
+  [127, "its program was not found"],
+]);
+
+const health = z.object({ failures: z.int(), isDown: z.boolean() }).catch({ failures: 0, isDown: false });
+
+/** Runs a command on an interval, and says when it begins to fail and when it works again. */
+export const watch = defineSource({
+  settings: z.object({
+    every: duration.refine((ms) => ms > 0, "must be longer than zero").describe("How often the command runs"),
+    command: commandLine.describe("The probe. Any exit code but 0 is a failure"),
+    failures: z.int().min(1).default(2).describe("Failures in a row that make an outage"),
+    timeout: duration
+      .refine((ms) => ms > 0 && ms <= DAY_MS, "must be longer than zero, and a day at most")
+      .prefault("30s")
+      .describe("A probe that takes longer is ended, and has failed"),
+    cwd: text.optional().describe("Where it runs. The default is the folder of the rules file"),
+    env: environment.optional().describe("Variables that it gets beyond the defaults"),
+  }),
+  secretKeys: [],
+  family: "alerts",
+  polls: () => true,
+  open({ every, command, failures: limit, timeout, cwd = "." }, { name: subject, folder, env }) {
+    async function* poll(context: PollContext): AsyncGenerator<PollStep> {
+      const before = health.parse(context.cursors.health);
+      const probe = { command, cwd: expandPath(cwd, folder), env: { ...allowedEnvironment(), ...env } };
+      const result = await withDeadline(timeout, context.signal, (signal) => run(probe, { ...context, signal }));
+      const isHealthy = result.exitCode === 0 && !result.timedOut;
+      // Staying up or staying down is no news, so it costs the log nothing.
+      if (isHealthy ? before.failures === 0 : before.isDown) return;
+
+      const failures = isHealthy ? 0 : before.failures + 1;
+      const isDown = failures >= limit;
+      const event = isDown
+        ? ({ type: "watch.failed", subjectState: "reopened" } as const)
+        : ({ type: "watch.recovered", subjectState: "closed" } as const);
+      // It needs no key, because it is committed together with the cursor.
+      const events = isDown === before.isDown ? [] : [{ ...event, subject, data: { ...result, failures } }];
+      yield { events, cursor: { name: "health", value: { failures, isDown } } };
+    }
+    return { poller: { everyMs: every, poll } };
+  },
+});
+
+interface Probe {
+  command: CommandLine;
+  cwd: string;
+  env: Environment;
+}
+
+async function run({ command, cwd, env }: Probe, { signal, mask }: PollContext) {
+  if (!realDirectory(cwd)) throw cannotStart(`${cwd} is not a directory. Make it, or change "cwd"`);
+  const { startProcess } = await import("../system/process.js");
+  let output = "";
+  // Masked before it is cut, and only in whole lines, so that no half of a secret is left.
+  const cut = () => (output = tail(mask(output), LONGEST_OUTPUT));
+  const onLine = (line: string) => {
+    output += `${line}\n`;
+    if (output.length > 10 * LONGEST_OUTPUT) cut();
+  };
+  const argv = argvOf(typeof command === "string" ? command : command.map(expandTilde));
+  const child = startProcess({ argv, cwd, env, signal, onLine, onErrorLine: onLine });
+  child.endInput();
+  const { exitCode = null } = await child.exited;
+  cut();
+
+  const cause = exitCode === null || signal.aborted ? undefined : NOT_STARTED.get(exitCode);
+  if (!cause) return { exitCode, timedOut: signal.aborted, output };
+  // Only the shell's own line. Other output may differ each time, and each new wording is a fact.
+  const said = output.split("\n").findLast((line) => /not found$|Permission denied$|No such file/.test(line));
+  throw cannotStart(`${cause} (${said ? shorten(said, 200) : `exit code ${exitCode}`}). Check "command" and the PATH`);
+}
+
+function cannotStart(cause: string): PollError {
+  return new PollError(`the probe cannot start: ${cause}`, { isLasting: true });
+}

@@ -62,8 +62,8 @@ test("polled events come in order, and have the types, fields and data paths of 
 
   const item = ["number", "title", "user.login", "html_url"];
   const paths = [
-    ...["action", "number", "before", "after", "repository.full_name", "repository.owner.login", "sender.login"],
-    ...["label.name", "comment.body", "comment.user.login", "pull_request.head.sha", "pull_request.base.ref"],
+    ..."action number before after repository.full_name repository.owner.login sender.login".split(" "),
+    ..."label.name comment.body comment.user.login pull_request.head.sha pull_request.base.ref".split(" "),
     ...item.flatMap((path) => [`issue.${path}`, `pull_request.${path}`]),
   ];
   const shape = ({ type, subjectState, data }) => ({

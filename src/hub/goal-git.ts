@@ -1,6 +1,6 @@
 import type { Goal } from "../core/goals/rows.js";
 import type { Rule } from "../core/rules.js";
-import { userEnvironment } from "../runner/environment.js";
+import { userEnvironment } from "../system/environment.js";
 import { realDirectory } from "../system/files.js";
 import { AutoloopError, messageOf } from "../text/errors.js";
 import { quoted } from "../text/phrases.js";

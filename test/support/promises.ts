@@ -50,8 +50,26 @@ export function checkAlways(simulation) {
   }
   for (const card of simulation.rows("cards", "WHERE open = 1")) {
     assert.ok(
-      card.topic.kind === "notice" || state.waitsOn(card.id, 1).length > 0,
+      card.topic.kind === "notice" || "goal" in card.topic || state.waitsOn(card.id, 1).length > 0,
       "an open card has something waiting on it",
+    );
+  }
+  for (const { id, state: standing, task, lease, card, mine, after, evidence } of simulation.rows("todos")) {
+    assert.deepEqual(
+      live.filter(({ todo }) => todo === id).map((each) => each.id),
+      task ? [task] : [],
+      "a todo has at most one task, and knows it",
+    );
+    assert.equal(standing === "claimed", (task ?? lease ?? card) !== undefined, "only a claimed todo has a holder");
+    assert.ok(!card || state.get("cards", card).state === "open", "no todo awaits a closed card");
+    if (mine || (standing !== "claimed" && standing !== "done")) continue;
+    assert.ok(
+      after.every((other) => ["done", "dropped"].includes(state.get("todos", other).state)),
+      "a todo follows what it needs",
+    );
+    assert.ok(
+      standing !== "done" || state.get("tasks", evidence.task).evidence.exitCode === 0,
+      "a todo that is done has passed verify",
     );
   }
   for (const chain of simulation.rows("chains")) {
@@ -101,7 +119,7 @@ export function checkHistory(simulation) {
     );
   }
   for (const { card, task: id, seq } of ofType("card.answered")) {
-    if (state.get("cards", card).topic.kind !== "question") continue;
+    if (state.get("cards", card).topic.about !== "question") continue;
     const task = state.get("tasks", id);
     const resumed = ofType("round.started").some((fact) => fact.task === id && fact.seq > seq);
     assert.ok(resumed || task.news.answered?.includes(card), "an answer is resumed with, or still kept");
@@ -140,7 +158,7 @@ function checkDeliveries(simulation) {
   }
   for (const delivery of deliveries.filter(({ superseded, unmatched }) => !superseded && !unmatched)) {
     const task = state.get("tasks", delivery.task);
-    if (delivery.id <= task.cursor || !hasEnded(task) || task.state === "stopped") continue;
+    if (delivery.id <= task.cursor || task.goal || !hasEnded(task) || task.state === "stopped") continue;
     const wasGiven = simulation.rows("rounds").some((round) => round.task === task.id && round.through >= delivery.id);
     const isHandedOn = deliveries.some((other) => other.event === delivery.event && other.task === task.next);
     const isMoot = deliveries.some((other) => other.task === task.id && other.closes && other.id > delivery.id);

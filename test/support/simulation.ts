@@ -76,6 +76,7 @@ const RESULTS = [
   ...[{}, { outcome: "failed" }, ASK, ASK, again(undefined), again(undefined), again("a", "b", undefined)].map(
     (reply) => readReply(reply),
   ),
+  readReply({ todos: [{ text: "t" }] }),
   readReply({ later: { after: "1m" }, notice: { title: "n", key: "k" }, ...again("a") }),
   { kind: "replied", reply: { outcome: "done", questions: [ASK.ask, ASK.ask] } },
   ...["malformed", "failed", "transient", "offline", "limited", "unauthorized", "not-started"].map((kind) => ({
@@ -83,6 +84,27 @@ const RESULTS = [
     error: "scripted",
   })),
   ...["session-lost", "timed-out", "lost"].map((kind) => ({ kind })),
+];
+
+const GOAL_VERBS = [
+  (todo) => ({ type: "add-todo", todo: { text: "t" }, after: todo ? [todo.id] : [], before: [] }),
+  () => ({ type: "add-todo", todo: { text: "t" }, after: [], before: [] }),
+  (todo) => ({
+    type: "add-todo",
+    todo: { text: "t", mine: { options: ["a", "b"] } },
+    after: [],
+    before: todo ? [todo.id] : [],
+  }),
+  (_, now) => ({
+    type: "claim-todo",
+    lease: { id: `l${now}`, by: "bot", until: now + 100_000 },
+    today: dayOf(now, "UTC"),
+  }),
+  ...["complete-todo", "complete-todo", "release-todo", "drop-todo", "retry-todo"].map((type) => (todo) => ({
+    type,
+    todo: todo?.id ?? "d999",
+    lease: todo?.lease?.id ?? (type === "release-todo" ? "none" : undefined),
+  })),
 ];
 
 const maybe = (...values) => fc.constantFrom(undefined, ...values);
@@ -110,6 +132,7 @@ export const step = fc.record({
     kind(5, "answer", { option: fc.constantFrom(1, 1, 1, 2, 9), anyCard: fc.nat(5).map((number) => number === 0) }),
     kind(3, "wait", { ms: fc.constantFrom(2000, 60_000, 400_000, 3_600_000) }),
     kind(6, "send", { scope: maybe(undefined, "channel", "message"), isLate: fc.boolean() }),
+    kind(4, "goal", { verb: fc.nat(GOAL_VERBS.length - 1) }),
     kind(2, "tick"),
     kind(1, "stop"),
     kind(1, "pause"),
@@ -194,6 +217,19 @@ export class Simulation {
           card: choose(this.rows("cards", act.anyCard ? "" : "WHERE open = 1"))?.id ?? "c999",
           option: act.option,
           by: "ann",
+        };
+      case "goal":
+        if (!this.store.state.find("goals", "g"))
+          return {
+            type: "add-goal",
+            goal: "g",
+            by: "ann",
+            settings: { rule: "writer", objective: "o", quota: [{ reason: "rounds", limit: 6 }] },
+          };
+        return {
+          goal: "g",
+          by: "ann",
+          ...GOAL_VERBS[act.verb](choose(this.store.state.unfinishedTodos("g")), this.now),
         };
       case "send": {
         const copy = choose(this.rows("copies", "WHERE due IS NOT NULL"));

@@ -56,7 +56,7 @@ export function stop(session: Session, task: string): Promise<number> {
 export async function tick(session: Session): Promise<number> {
   const hub = await session.act("due");
   const worked = await work(session, hub, hub.engine.openedAtSeq);
-  if (!session.json && worked.results.length === 0) session.out.line("Nothing is due.");
+  if (!session.json && worked.results.length === 0) session.out.line("No task is due.");
   return conclude(session, worked);
 }
 

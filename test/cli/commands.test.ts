@@ -106,7 +106,7 @@ test("an event that starts nothing says why", async () => {
   const world = createWorld();
   world.rules({ use: "codex" }, { when: { source: "cli", types: ["a.*"], where: { "order.state": "stuck" } } });
   expect(await world.ok("emit", "b")).toContain('Rule "work" did not take it: its type is not a.*');
-  expect(await world.ok("emit", "a.b", "--data", "{}")).toContain("its order.state is not what");
+  expect(await world.ok("emit", "a.b", "--data", "{}")).toContain('its order.state is missing, not "stuck"');
   expect(await world.ok("emit", "a.b", "--source", "shop")).toContain('no rule listened to the source "shop"');
 });
 

@@ -18,7 +18,7 @@ const RULES = [
     to: ["fn", "other"],
     verify: "check",
     learn: true,
-    limits: { rounds: 4 },
+    limits: { rounds: 3 },
     cards: { expire: "30m", remind: "5m" },
   }),
   rule({

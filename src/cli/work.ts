@@ -66,6 +66,8 @@ function showWhatIsLeft(session: Session, { results, cards, isMoreReady }: Omit<
   }
   if (isMoreReady) session.suggest("Other tasks are ready to start", "tick");
   const [sleeper] = results.filter(({ state }) => state === "sleeping");
+  if (sleeper && !sleeper.wakesAt)
+    session.suggest(`${sleeper.id} ${sleeper.reason}. Following it needs \`tick\` or`, "serve");
   if (sleeper?.wakesAt)
     session.suggest(`${sleeper.id} is due ${relative(sleeper.wakesAt)}. Timers need \`tick\` or`, "serve");
 

@@ -12,6 +12,7 @@ import type { Snapshot } from "./files.js";
 import { compileEnv, compilePaths, type Refer } from "./parts.js";
 import { ruleSchema } from "./schema.js";
 import type { Condition } from "../core/conditions.js";
+import { compileDeliver } from "./deliver.js";
 
 /** What a rule can refer to. A faulty source or agent still has its name and kind, so that it causes one error only. */
 export interface Surroundings {
@@ -51,6 +52,11 @@ export function compileRule(entry: Entry, around: Surroundings): Rule | undefine
 
   const { name, cwd, skill, access, workspace, gate, emits, session, limits, cards, tell } = parsed;
   const { folder } = entry.document;
+  const clone = workspace === "in-place" ? undefined : workspace === "clone" ? { copy: [] } : workspace;
+  const source = around.sources.get(parsed.when.source ?? "") ?? {};
+  const deliver =
+    parsed.deliver &&
+    compileDeliver(parsed.deliver, source, entry, (token) => around.refer(["rules", name, "deliver", "token"], token));
   return {
     name,
     when: compileWhen(parsed.when, around),
@@ -60,7 +66,8 @@ export function compileRule(entry: Entry, around: Surroundings): Rule | undefine
     skill: skill?.includes("/") ? expandPath(skill, folder) : skill,
     access,
     env: compileEnv(parsed.env, ["rules", name], around.refer),
-    clone: workspace === "in-place" ? undefined : workspace === "clone" ? { copy: [] } : workspace,
+    clone: deliver ? { copy: [], base: "origin/HEAD", ...clone } : clone,
+    deliver,
     paths: compilePaths(parsed.paths, folder),
     gate: { ...gate, env: compileEnv(gate.env, ["rules", name, "gate"], around.refer) },
     emits,
@@ -163,7 +170,7 @@ function checkAgents(entry: Entry, names: string[], { agentKinds }: Surroundings
   if (kinds.some(({ run }) => run) && !("cwd" in fields)) {
     entry.complain(["cwd"], "is missing. Name the directory that the agent works in");
   }
-  if (kinds.some(({ run }) => !run) && (fields.workspace ?? "in-place") !== "in-place") {
+  if (kinds.some(({ run }) => !run) && ((fields.workspace ?? "in-place") !== "in-place" || "deliver" in fields)) {
     entry.complain(["workspace"], "cannot be a clone: a function agent runs in its program's own directory");
   }
   const hasModel = kinds.some(({ repliesBy }) => repliesBy === "fence" || repliesBy === "tool");

@@ -14,6 +14,7 @@ import { CHANNEL_KINDS } from "../channels/kinds.js";
 import { serviceId } from "../channels/settings.js";
 import { writtenShape } from "./connectors.js";
 import { DURATION_HINT } from "../text/duration.js";
+import { deliverSchema } from "./deliver.js";
 
 const count = z.int().min(1);
 const dollars = z.number().refine((usd) => usd > 0, "must be more than zero");
@@ -101,6 +102,7 @@ export const ruleSchema = z.strictObject({
   debounce: either([wait, z.strictObject({ wait, max: wait.optional() })], `${DURATION_HINT}, or {"wait", "max"}`)
     .optional()
     .describe("Wait this long for more events on the subject"),
+  deliver: deliverSchema.optional(),
   cards: z
     .strictObject({
       channels: z.array(text).describe("Where its cards go. The default is every channel"),

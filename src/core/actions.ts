@@ -1,3 +1,5 @@
+import type { Step, StepResult } from "./pulls/rows.js";
+
 /** What an approval is tied to, besides the command and its directory. Each value is a digest or a commit. */
 export interface Binding {
   directory: string;
@@ -13,6 +15,8 @@ export interface Proposal {
   isTool?: boolean;
   /** A step of a `runLoop`, which a person may edit: its input as text, or as JSON. */
   input?: "text" | "json";
+  /** What it is, if it is built in. `command` then only describes it. */
+  step?: Step;
   cwd: string;
   /** The agent's reason. */
   why?: string;
@@ -34,6 +38,7 @@ export type ActionResult =
   | { kind: "ran"; exitCode: number; output: string }
   /** It had begun, or may have, when it was cut off. */
   | { kind: "unknown"; error?: string; output?: string }
+  | { kind: "stepped"; result: StepResult }
   | { kind: "changed"; parts: BoundPart[]; proposal: Proposal }
   | { kind: "not-started"; error: string };
 

@@ -14,6 +14,7 @@ import { offerDesktop, reportChannel, testChannel } from "./deciders/channels.js
 import { reportCopy } from "./deciders/copies.js";
 import { moveCursor, reportLookUp, reportSource } from "./deciders/sources.js";
 import { decideGoal } from "./goals/decide.js";
+import { reportPull } from "./pulls/looks.js";
 
 /** Turns a command into facts, or throws `Refused`. */
 export function decide(state: State, command: Command, now: number): Decision {
@@ -30,6 +31,8 @@ export function decide(state: State, command: Command, now: number): Decision {
       return reportSource(state, command);
     case "report-look-up":
       return reportLookUp(state, command);
+    case "report-pull":
+      return reportPull(state, command, now);
     case "run-rule":
       return runRule(state, command);
     case "fire-schedule":
@@ -37,13 +40,13 @@ export function decide(state: State, command: Command, now: number): Decision {
     case "fire-timers":
       return fireTimers(state, now);
     case "finish-action":
-      return finishAction(state, command);
+      return finishAction(state, command, now);
     case "start-task":
       return startTask(state, command, now);
     case "finish-round":
       return finishRound(state, command, now);
     case "answer-card":
-      return answerCard(state, command);
+      return answerCard(state, command, now);
     case "offer-desktop":
       return offerDesktop(state, command.isPresent);
     case "test-channel":

@@ -12,6 +12,7 @@ import { evolveEvidence } from "./evolve/evidence.js";
 import { evolveOutbox } from "./evolve/outbox.js";
 import { evolveSources } from "./evolve/sources.js";
 import { evolveGoals } from "./goals/evolve.js";
+import { evolvePulls } from "./pulls/evolve.js";
 
 /** The rows that a fact changes. It depends on nothing but the state and the fact, so a replay gives the same. */
 export function evolve(state: State, fact: Recorded): Change[] {
@@ -68,6 +69,11 @@ export function evolve(state: State, fact: Recorded): Change[] {
     case "copy.skipped":
     case "copy.failed":
       return evolveOutbox(state, fact);
+    case "pull.pushed":
+    case "pull.returned":
+    case "pull.refused":
+    case "pull.merged":
+      return evolvePulls(state, fact);
     case "verify.finished":
     case "task.climbed":
     case "lesson.kept":

@@ -19,6 +19,7 @@ import type { Progress } from "./conditions.js";
 import type { ChannelRow, SendFailure, Trouble } from "./outbox.js";
 import type { GoalFact, TodoFact } from "./goals/messages.js";
 import type { Refusal } from "./refusal.js";
+import type { Feedback, PullId } from "./pulls/rows.js";
 
 interface RulesInput {
   origin: Origin;
@@ -111,6 +112,20 @@ export type ActionFact =
   | ({ type: "action.started"; action: ActionId } & Omit<Run, "startedAt">)
   | ActionFinished;
 
+export type PullReturned = {
+  type: "pull.returned";
+  task: TaskId;
+  causes: (keyof Feedback)[];
+  comments?: string[];
+  failure?: string;
+};
+
+export type PullFact =
+  | ({ type: "pull.pushed"; task: TaskId; commit: string } & PullId)
+  | PullReturned
+  | { type: "pull.refused"; task: TaskId; error: string }
+  | { type: "pull.merged"; task: TaskId; commit: string };
+
 export type VerifyFinished = { type: "verify.finished"; task: TaskId; round: RoundId } & Omit<Verification, "output">;
 
 export type EvidenceFact =
@@ -154,6 +169,7 @@ export type Fact =
   | EvidenceFact
   | CardFact
   | OutboxFact
+  | PullFact
   | GoalFact
   | TodoFact
   | LimitFact;
@@ -168,7 +184,8 @@ export interface Stamp {
 export type Recorded = Fact & Stamp;
 
 /** A fact as it is decided. An event's body, a diff or a command's output travels with it, but is stored beside the log. */
-export type Decided = Fact | ((EventReceived | RoundFinished | ActionFinished | VerifyFinished) & { body?: string });
+export type Decided =
+  Fact | ((EventReceived | RoundFinished | ActionFinished | PullReturned | VerifyFinished) & { body?: string });
 
 /**
  * A decider yields facts one by one. Each is folded into the state before the decider goes on, so a later step

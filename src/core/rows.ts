@@ -8,6 +8,7 @@ import type { Progress } from "./conditions.js";
 import type { ChannelRow, Copy } from "./outbox.js";
 import type { Goal, Todo } from "./goals/rows.js";
 import type { Refusal } from "./refusal.js";
+import type { Pull } from "./pulls/rows.js";
 
 /** The state, table by table. Times are milliseconds since 1970. */
 export interface Rows {
@@ -102,7 +103,7 @@ export type EndState = "done" | "nothing" | "failed" | "stopped";
 export type EndReason =
   | { cause: "person"; by: string }
   | { cause: "limit" | "expired"; card: CardId }
-  | { cause: "subject-closed" | "rule-removed" }
+  | { cause: "subject-closed" | "rule-removed" | "pull-closed" }
   | { cause: "goal"; what: "closed" | "dropped" | "planned" }
   | { cause: "error" | "retries"; error?: string };
 
@@ -117,7 +118,7 @@ export interface Session {
 }
 
 export interface Sleep {
-  cause: "later" | "retry" | "debounce";
+  cause: "later" | "retry" | "debounce" | "pull";
   until: number;
   /** The latest that more events can put it off to. */
   latest?: number;
@@ -129,6 +130,8 @@ export interface News {
   answered?: CardId[];
   actions?: ActionId[];
   timer?: { note?: string };
+  /** The fact beside which the news of its pull request is stored. */
+  feedbackSeq?: number;
   replyError?: string;
   refusal?: Refusal;
 }
@@ -177,6 +180,7 @@ export interface Task extends GoalWork {
   /** It works in a clone of its directory. Like the directory, that is settled by its first round. */
   cloned?: boolean;
   clone?: CloneReport;
+  pull?: Pull;
   /** The task whose clone and scratch files it carries on with, along with its session. */
   heirTo?: TaskId;
   keepsDirectory?: boolean;
@@ -250,7 +254,7 @@ export interface Answer {
   edit?: string;
 }
 
-export type Withdrawal = "task-ended" | "resolved" | "expired" | "superseded";
+export type Withdrawal = "task-ended" | "resolved" | "expired" | "superseded" | "pull-changed";
 
 export interface Card {
   id: CardId;

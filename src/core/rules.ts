@@ -1,4 +1,5 @@
 import type { Condition } from "./conditions.js";
+import type { Deliver } from "./pulls/rows.js";
 
 /** Who supplied a set of rules. Each origin replaces only its own. */
 export type Origin = "files" | "library" | "try" | `loop:${string}`;
@@ -113,6 +114,7 @@ export interface Rule {
   verify?: CommandLine;
   learn?: boolean;
   debounce?: { waitMs: number; maxMs: number };
+  deliver?: Deliver;
   cards?: CardPolicy;
   /** Whether a finished task gives a notice. If absent, only where a person is needed. */
   tell?: "always" | "never";

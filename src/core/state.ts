@@ -42,6 +42,8 @@ export interface State {
   /** The unfinished ones. */
   tasksOfGoal(goal: string): Task[];
   openCardsOfGoal(goal: string): Card[];
+  /** Those that rest, and have a pull request. */
+  tasksWithPulls(): Task[];
   heldEvents(): Wait[];
   dueDeadlines(kind: Deadline["kind"], now: number): Deadline[];
 }

@@ -19,6 +19,8 @@ export type LimitTopic =
   /** `scope` is a rule, or every rule. It ends by itself at `until`. */
   | ({ about: "daily"; scope: string; date: string; until: number } & Condition)
   | { about: "goal-stalled"; goal: string; setbacks: number }
+  | { about: "not-published"; task: TaskId; error: string }
+  | { about: "checks-late"; task: TaskId; url: string; limitMs: number; checks: string[] }
   | { about: "login"; agent: string; error: string }
   | { about: "not-started"; rule: string; error: string }
   | { about: "action-unknown"; task: TaskId; command: string; error?: string };
@@ -30,6 +32,7 @@ export type NoticeTopic =
   | { about: "source-trouble"; source: string; error: string }
   | { about: "goal-finished"; goal: string; todos: number }
   | { about: "look-up-failed"; source: string; error: string; event: EventId }
+  | { about: "pull-unseen"; error: string }
   | { about: "crowded"; limit: number }
   | { about: "overflow"; latest: NoticeTopic }
   | { about: "no-sandbox"; cause: string }
@@ -38,7 +41,7 @@ export type NoticeTopic =
   | { about: "session-lost" }
   | { about: "task-failed"; error?: string; failures: number }
   | { about: "recovered"; failures: number }
-  | { about: "result"; outcome: "done" | "nothing"; subject?: string; summary?: string; branch?: string }
+  | { about: "result"; outcome: "done" | "nothing"; subject?: string; summary?: string; branch?: string; url?: string }
   | { about: "outage"; agent: string; error: string; resetsAt?: number }
   | { about: "events-refused"; types: string[] };
 

@@ -15,8 +15,8 @@ export async function prepareAlways(
   const card = engine.store.state.find("cards", id);
   // Answering it will say what is wrong.
   if (card?.state !== "open") return undefined;
-  if (card.topic.kind !== "approval" || !/^(1|approve)$/i.test(String(option))) {
-    throw new AutoloopError("usage", "--always goes only with approving an approval card.");
+  if (card.topic.kind !== "approval" || card.topic.proposal.step || !/^(1|approve)$/i.test(String(option))) {
+    throw new AutoloopError("usage", "--always goes only with approving a command.");
   }
   const write = prepareAutoPattern(
     listRulesFiles(engine.home),

@@ -10,6 +10,7 @@ import { goalDetail } from "../views/goals.js";
 import { handOffOf } from "../views/hand-off.js";
 import type { Viewpoint } from "../views/items.js";
 import { describeRefusal } from "../wording/refusals.js";
+import type { Feedback } from "../core/pulls/rows.js";
 
 const RECAP_LENGTH = 20;
 const RECAP_FACTS = 500;
@@ -19,7 +20,7 @@ export function contextOf(from: Pick<Viewpoint, "store" | "today">, task: Task, 
   const { lastDoneAt, rule } = store.state.get("rules", round.rule);
   const deliveries = store.state.deliveriesAfter(task.id, task.cursor, MAX_BATCH_EVENTS);
   const { evidence } = task;
-  const { answered = [], actions = [], timer, replyError, refusal } = task.news;
+  const { answered = [], actions = [], timer, replyError, refusal, feedbackSeq } = task.news;
   return {
     task: task.id,
     round: round.number,
@@ -30,6 +31,10 @@ export function contextOf(from: Pick<Viewpoint, "store" | "today">, task: Task, 
       ? { exitCode: evidence.exitCode, output: asText(store.log.body(evidence.outputSeq)) ?? "" }
       : undefined,
     lessons: rule.learn ? store.state.lessonsOf(rule.name).map(({ text }) => text) : [],
+    pullRequest:
+      task.pull || feedbackSeq !== undefined
+        ? { url: task.pull?.url, ...(feedbackSeq === undefined ? {} : (store.log.body(feedbackSeq) as Feedback)) }
+        : undefined,
     timer,
     replyError: refusal ? `${replyError}: ${describeRefusal(refusal)}` : replyError,
     goal: task.goal === undefined ? undefined : goalOf(from, task.goal, task.todo),

@@ -22,6 +22,10 @@ interface ErrandKind {
 // Each is loaded only in a home that has use for it.
 const KINDS: ErrandKind[] = [
   {
+    isNeeded: (state) => state.tasksWithPulls().length > 0,
+    load: async ({ engine }) => new (await import("./pull-watcher.js")).PullWatcher(engine),
+  },
+  {
     isNeeded: (state) => state.channels().length > 0,
     load: async (hub) => new (await import("./couriers/couriers.js")).Couriers(hub),
   },

@@ -29,7 +29,7 @@ export async function launch(hub: Launcher, job: Job, folder: RunFolder): Promis
   else if (isRound(job) && version !== job.version) error = "its rule had changed";
   else if ("lack" in place) error = describeLack(place.lack);
   else {
-    const plan = store.snapshot(() => (isRound(job) ? roundPlan(hub, job) : actionPlan(store, job)));
+    const plan = store.snapshot(() => (isRound(job) ? roundPlan(hub, job) : actionPlan(hub, job)));
     error = await launchRunner(launchOf(hub, job, plan));
   }
   if (!folder.claim("nobody")) return undefined;

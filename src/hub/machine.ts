@@ -17,11 +17,17 @@ export interface Machine {
 }
 
 /** Every value that a rule's rounds and actions refer to, with the name that it goes by. */
-export function variablesOf({ agents, env, gate }: Rule, only = agents): [name: string, ref: SecretRef][] {
+export function variablesOf({ agents, env, gate, deliver }: Rule, only = agents): [name: string, ref: SecretRef][] {
   const servers = only
     .flatMap(({ mcp = {} }) => Object.values(mcp))
     .map((server) => ("url" in server ? server.headers : server.env));
-  return [...only.map((agent) => agent.env), env, gate.env, ...servers].flatMap((refs) => Object.entries(refs));
+  return [
+    ...only.map((agent) => agent.env),
+    env,
+    gate.env,
+    deliver ? { TOKEN: deliver.token } : {},
+    ...servers,
+  ].flatMap((refs) => Object.entries(refs));
 }
 
 export function placeFor(machine: Machine, rule: Rule, task?: Task, forAction = task?.action !== undefined): Place {

@@ -11,8 +11,12 @@ export function markOf(home: Home, { id, createdAt }: Task): string {
   return `<!-- autoloop ${id} ${new Signer(home).sign("mark", id, createdAt)} -->`;
 }
 
+/** A mark in a quoted line is from a person's reply to ours. */
 export function readMark({ home, store }: { home: Home; store: Store }, text: string): TaskId | undefined {
-  const marks = [...text.matchAll(/<!-- autoloop t(\d{1,15}) [\w-]+ -->/g)].slice(0, MOST_MARKS_READ);
+  const marks = [...text.replaceAll(/^[ \t]*>.*/gm, "").matchAll(/<!-- autoloop t(\d{1,15}) [\w-]+ -->/g)].slice(
+    0,
+    MOST_MARKS_READ,
+  );
   return marks.flatMap(([mark, number]) => {
     const task = store.state.find("tasks", `t${Number(number)}`);
     return task && markOf(home, task) === mark ? task.id : [];

@@ -1,16 +1,18 @@
 // Plans are made from stored state alone, so that any hub can make them.
-import type { Action, Round, Run } from "../core/rows.js";
+import type { Action, Round, Run, Task } from "../core/rows.js";
 import { agentOf, type Rule } from "../core/rules.js";
-import { loadedSources, settingsOf } from "../core/state.js";
-import type { ActionPlan, RoundPlan } from "../runner/plan.js";
+import { findSource, loadedSources, settingsOf } from "../core/state.js";
+import type { ActionPlan, RoundPlan, StepPlan } from "../runner/plan.js";
 import { roundsOf } from "../store/queries.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../workspace/site.js";
 import { contextOf } from "./context.js";
 import type { Home } from "../system/home.js";
 import { markOf } from "./marks.js";
-import { ruleOf } from "../core/goals/rule.js";
+import { ruleOf, shellText } from "../core/goals/rule.js";
 import { dayOf } from "./days.js";
+import type { Deliver, Step } from "../core/pulls/rows.js";
+import { pullRequestText } from "../wording/pulls.js";
 
 const MOST_SPANS = 200;
 
@@ -30,6 +32,7 @@ export function roundPlan({ store, home }: { store: Store; home: Home }, round: 
     env: { ...agent.env, ...rule.env },
     commandEnv: rule.env,
     verify: rule.verify,
+    delivers: rule.deliver !== undefined,
     learn: rule.learn,
     startedAt: round.startedAt,
     actionEnv: actionEnvOf(rule),
@@ -43,16 +46,46 @@ export function roundPlan({ store, home }: { store: Store; home: Home }, round: 
     keepsDirectory: task.keepsDirectory ?? false,
     context: {
       ...contextOf({ store, today: () => dayOf(round.startedAt, settingsOf(store.state).timezone) }, task, round),
-      mark: loadedSources(store.state).some(({ isForge }) => isForge) ? markOf(home, task) : undefined,
+      mark: rule.deliver || loadedSources(store.state).some(({ isForge }) => isForge) ? markOf(home, task) : undefined,
     },
   };
 }
 
-export function actionPlan(store: Store, action: Action & Run): ActionPlan {
+export function actionPlan({ store, home }: { store: Store; home: Home }, action: Action & Run): ActionPlan {
   const rule = ruleOf(store.state, store.state.get("tasks", action.task));
   const { command, proposal } = action;
   const workspace = workspaceOf(store, rule, action);
-  return { kind: "action", command, proposal, workspace, env: actionEnvOf(rule), timeoutMs: rule.limits.roundTimeMs };
+  const step =
+    proposal.step &&
+    rule.deliver &&
+    stepPlan({ store, home }, store.state.get("tasks", action.task), { ...rule, deliver: rule.deliver }, proposal.step);
+  return {
+    kind: "action",
+    command,
+    proposal,
+    step,
+    workspace,
+    env: actionEnvOf(rule),
+    timeoutMs: rule.limits.roundTimeMs,
+  };
+}
+
+function stepPlan(
+  { store: { state }, home }: { store: Store; home: Home },
+  task: Task,
+  { deliver, verify = "" }: Rule & { deliver: Deliver },
+  step: Step,
+): StepPlan {
+  // Only a forge's own name for an issue: another sender could name any issue, and have it closed.
+  const [first] = state.deliveriesAfter(task.id, 0, 1).map(({ event }) => state.get("events", event));
+  const isIssue = first?.type.startsWith("issues.") && findSource(state, first.source)?.isForge;
+  const closes = isIssue ? /^[\w.-]+\/[\w.-]+#\d+$/.exec(task.subject ?? "")?.[0] : undefined;
+  return {
+    step,
+    deliver,
+    pushed: task.pull?.pushed,
+    ...pullRequestText(task, { verify: shellText(verify), closes, mark: markOf(home, task) }),
+  };
 }
 
 /** Not the agent's own variables, which are its login. */

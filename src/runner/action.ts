@@ -22,6 +22,11 @@ export async function runAction(
   report: (line: string) => void,
 ): Promise<ActionResult> {
   const { command, proposal, workspace, timeoutMs } = launch.plan;
+  if (proposal.step) {
+    // Its text is no shell command, whatever has become of the rule.
+    if (!launch.plan.step) return { kind: "not-started", error: 'the rule has no "deliver" any more' };
+    return { kind: "stepped", result: await (await import("./steps.js")).runStep(launch, launch.plan.step, report) };
+  }
   const mask = createMask(launch.secrets);
   const named = resolveAll(launch.plan.env, launch.values);
 

@@ -4,6 +4,7 @@ import type { Transcript } from "../core/results.js";
 import type { Agent, CommandLine, GatePatterns, SecretRef } from "../core/rules.js";
 import type { Span } from "../workspace/ground.js";
 import type { Workspace } from "../workspace/site.js";
+import type { Deliver, Feedback, Step } from "../core/pulls/rows.js";
 
 export interface ContextEvent {
   id: EventId;
@@ -52,6 +53,8 @@ export interface Context {
   mark?: string;
   /** What a `runLoop` has gathered for this round. */
   input?: unknown;
+  /** The task's pull request, and what has sent the task back. */
+  pullRequest?: { url?: string } & Feedback;
   timer?: { note?: string };
   /** Why the last reply could not be read. */
   replyError?: string;
@@ -80,6 +83,8 @@ export interface RoundPlan {
   /** The rule's own variables, for `setup` and `verify`. */
   commandEnv: Record<string, SecretRef>;
   verify?: CommandLine;
+  /** Verified commits go to a pull request. */
+  delivers?: boolean;
   learn?: boolean;
   emits: string[];
   roundTimeMs: number;
@@ -91,9 +96,20 @@ export interface ActionPlan {
   kind: "action";
   command: string;
   proposal: Proposal;
+  step?: StepPlan;
   workspace: Workspace;
   env: Record<string, SecretRef>;
   timeoutMs: number;
+}
+
+/** A built-in action, with its pull request's text. */
+export interface StepPlan {
+  step: Step;
+  deliver: Deliver;
+  /** The commit that autoloop last pushed, which it may replace. */
+  pushed?: string;
+  title: string;
+  body: string;
 }
 
 /** A plan, with what the machine that runs it adds. It goes to the runner through a pipe, never to the disk. */

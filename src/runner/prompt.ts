@@ -43,6 +43,8 @@ export function writePrompt(plan: RoundPlan, setting: Setting): string {
     context.input !== undefined && '"input" in that file is what to work on in this round.',
     context.mark && `End any comment, issue or pull request that you post on a forge with this line: ${context.mark}`,
     workspace.access === "read" && "You may read, but not change anything.",
+    plan.delivers &&
+      "Once verify passes, autoloop pushes your commits and opens a pull request, with the first line of your summary as its title. Do not do that yourself.",
     workspace.clone && "You work in a clone of your own. Commit what should be kept.",
     "Keep scratch files in $TMPDIR. A command that deletes data, pushes, publishes, deploys or acts on anything outside is held until a person approves it. autoloop then runs it for you, with credentials that you do not have. Give such a command by itself, not joined to others.",
     "Do by yourself whatever can be checked and undone. If a fact or a choice is missing, do not guess: ask and stop. This session will be resumed with the answer.",
@@ -51,7 +53,15 @@ export function writePrompt(plan: RoundPlan, setting: Setting): string {
   return `${sections.filter(Boolean).join("\n\n")}\n`;
 }
 
-function news({ answers, actions, verify, timer, recap, replyError }: Context): (string | undefined)[] {
+function news({
+  answers,
+  actions,
+  verify,
+  timer,
+  recap,
+  replyError,
+  pullRequest = {},
+}: Context): (string | undefined)[] {
   return [
     recap && 'This task began in an earlier session. "recap" in that file says what happened there.',
     // An option's label is the agent's own text, which it may have copied from an event, so only its number is given.
@@ -65,6 +75,13 @@ function news({ answers, actions, verify, timer, recap, replyError }: Context): 
     ),
     verify &&
       'The work was called done, but its check failed. "verify" in that file has the output. Fix the cause, not the check.',
+    (pullRequest.failedChecks ?? pullRequest.comments ?? pullRequest.note) !== undefined
+      ? 'Your work was sent back. "pullRequest" in that file has the failed checks, review comments or note. Mend in the code what they show to be wrong, and commit.'
+      : undefined,
+    pullRequest.secrets &&
+      'Your commits seem to hold secrets, at the places under "pullRequest" in that file. Take them out, and out of the history too.',
+    pullRequest.mergeIn &&
+      'Somebody else has pushed to your pull request. Merge the commit "pullRequest.mergeIn" of that file into your work.',
     timer && "The time that you asked to wait has passed.",
     replyError &&
       'Your last reply could not be read; "replyError" in that file says why. Give the reply again. Do not redo the work.',

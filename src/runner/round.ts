@@ -20,7 +20,7 @@ import { forTheLog } from "./result.js";
 import { AgentTurn } from "./turn.js";
 import { runCommand, verify, type Shell } from "./commands.js";
 import { claimsDone, mustBeProved } from "./verify.js";
-import { land } from "./landing.js";
+import { land, verifyCommit } from "./landing.js";
 
 const LARGEST_INDENTED_CONTEXT = 1_000_000;
 
@@ -74,7 +74,7 @@ export async function runRound(
   const keepsDirectory =
     Boolean(after?.length) && (plan.keepsDirectory || JSON.stringify(after) !== JSON.stringify(before));
   const isOver = endsTask(ending) && !verification?.exitCode;
-  const diff = before && !isOver && !stop.aborted ? diffOf(site) : undefined;
+  const diff = before && (!isOver || plan.delivers) && !stop.aborted ? diffOf(site) : undefined;
   const delivered = clone?.deliver(verification?.exitCode === 0);
   if (!delivered?.unsaved && isOver) clone?.remove();
   const unconfined = plan.workspace.sandbox === "off" ? undefined : site.sandbox.missing;
@@ -86,19 +86,20 @@ export async function runRound(
 
 async function check(
   said: Ending,
-  { verify: command, context }: RoundPlan,
+  { verify: command, delivers, context }: RoundPlan,
   shell: Shell,
   clone?: TaskClone,
 ): Promise<{ concluded: Ending; checked?: Verification }> {
   if (!command || !claimsDone(said, mustBeProved(context)) || shell.signal.aborted) return { concluded: said };
   const todo = context.goal?.todo;
-  if (!todo || !clone) return { concluded: said, checked: await verify(shell, command) };
+  if (!clone || (!todo && !delivers)) return { concluded: said, checked: await verify(shell, command) };
   try {
-    return { concluded: said, checked: await land(shell, clone, command, `${todo.id} of ${context.goal?.name}`) };
+    const checking = todo
+      ? land(shell, clone, command, `${todo.id} of ${context.goal?.name}`)
+      : verifyCommit(shell, command, context.task);
+    return { concluded: said, checked: await checking };
   } catch (error) {
-    return {
-      concluded: { kind: "failed", error: `The work could not be put on the goal's branch: ${messageOf(error)}` },
-    };
+    return { concluded: { kind: "failed", error: `The work could not be put on its branch: ${messageOf(error)}` } };
   }
 }
 

@@ -9,9 +9,9 @@ export function claimsDone(ending: Ending, isNothingAClaim: boolean): boolean {
   return !questions && !action && !later && (outcome === "done" || (outcome === "nothing" && isNothingAClaim));
 }
 
-/** After a failed verify, or for a todo, "nothing to do" is no way out. */
-export function mustBeProved({ verify, goal }: Context): boolean {
-  return Boolean(verify ?? goal?.todo);
+/** After a failed verify, and for a todo or a pull request, "nothing to do" is no way out. */
+export function mustBeProved({ verify, goal, pullRequest }: Context): boolean {
+  return Boolean(verify ?? goal?.todo ?? pullRequest);
 }
 
 /** Equal for two attempts that made the same thing and failed in the same way. */

@@ -80,6 +80,7 @@ export function stateOf(tables: Tables): State {
     countTodos: (goal) => tables.numbers("SELECT count(*) FROM todos WHERE goal = ?", goal)[0] ?? 0,
     tasksOfGoal: (goal) => tables.select("tasks", "WHERE goal = ? ORDER BY id", goal),
     openCardsOfGoal: (goal) => tables.select("cards", "WHERE goal = ? AND open = 1 ORDER BY id", goal),
+    tasksWithPulls: () => tables.select("tasks", "WHERE pull = 1"),
     heldEvents: () => tables.select("waits", "WHERE event = 1"),
     dueDeadlines: (kind, now) => tables.select("deadlines", "WHERE kind = ? AND at <= ? ORDER BY at", kind, now),
   };

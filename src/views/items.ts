@@ -40,6 +40,8 @@ export interface CardView {
   reason?: string;
   why?: string;
   diffstat?: string;
+  /** The pull request that it is about. */
+  url?: string;
   openedAt: string;
   expiresAt?: string;
   answer?: Answer;
@@ -63,6 +65,7 @@ export interface TaskView {
   verify?: { exitCode: number; commit?: string; uncommitted?: boolean };
   /** Where the commits of its clone are, in the rule's repository. */
   branch?: string;
+  pullRequest?: { url: string; merged?: string };
   rounds: number;
   /** The cards that it awaits. */
   awaits: CardId[];
@@ -122,9 +125,14 @@ export function iso(at: number): string {
 export function cardView(card: Card): CardView {
   const { id, topic, state, task = null, rule = null, answer } = card;
   const options = optionsOf(topic);
-  const { command, cwd, env, category, reason, why, diffstat }: Partial<Proposal> =
+  const { command, step, cwd, env, category, reason, why, diffstat }: Partial<Proposal> =
     topic.kind === "approval" ? topic.proposal : {};
-  const approval = command === undefined ? undefined : { command, cwd, env, category, reason, why, diffstat };
+  const approval = step
+    ? { category, diffstat }
+    : command === undefined
+      ? undefined
+      : { command, cwd, env, category, reason, why, diffstat };
+  const url = step?.do === "merge" ? step.url : "url" in topic ? topic.url : undefined;
   return {
     id,
     kind: topic.kind,
@@ -136,6 +144,7 @@ export function cardView(card: Card): CardView {
     ...describeCard(card),
     options,
     ...approval,
+    url,
     openedAt: iso(card.openedAt),
     expiresAt: state === "open" && card.expiresAt !== undefined ? iso(card.expiresAt) : undefined,
     answer,
@@ -159,9 +168,10 @@ export function taskView(from: Viewpoint, task: Task): TaskView {
     verified: state === "done" ? evidence?.exitCode === 0 : undefined,
     verify: evidence && { exitCode: evidence.exitCode, commit: evidence.commit, uncommitted: evidence.uncommitted },
     branch: task.clone?.branch,
+    pullRequest: task.pull && { url: task.pull.url, merged: task.pull.merged },
     rounds,
     awaits: waitingOn,
-    wakesAt: sleep && iso(sleep.until),
+    wakesAt: sleep && sleep.cause !== "pull" ? iso(sleep.until) : undefined,
     createdAt: iso(task.createdAt),
     changedAt: iso(task.changedAt),
   };
@@ -179,8 +189,10 @@ export function eventView({ store }: Viewpoint, event: EventRow): EventView {
   return { id, source, key, type, subject, actor, hops, chain, tasks, skippedSlots, echoOf, receivedAt: iso(event.at) };
 }
 
-function reasonOf({ reason, sleep, waitingOn, retries }: Task): string | undefined {
+function reasonOf({ reason, sleep, waitingOn, retries, pull }: Task): string | undefined {
   if (reason) return describeEnd(reason);
+  if (sleep?.cause === "pull")
+    return pull?.merged ? "waits for its merge to go live" : `waits for the checks of ${pull?.url}`;
   if (sleep?.cause === "debounce") return "waits for more events";
   if (sleep) return sleep.cause === "retry" ? `waits for retry ${retries}` : (sleep.note ?? "asked to be woken later");
   return waitingOn.length > 0 ? `awaits ${waitingOn.join(", ")}` : undefined;

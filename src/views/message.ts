@@ -33,15 +33,13 @@ export function messageOf(state: State, copy: Copy, to: Addressing): Message {
   const view = mask(cardView(card));
   const isOpen = card.state === "open";
   const link = isOpen ? to.link : undefined;
+  const hasLink = link !== undefined && link.url !== view.url;
   const title = cut(oneLine(view.title), Math.min(200, shape.room / 4), shape.sizeOf) ?? card.id;
   const room = shape.room - shape.sizeOf(title) - (link ? link.url.length + link.label.length + 10 : 0);
 
   const { essential, rest } = wishesOf(state, card, view, mask);
   // The line that says how else to approve takes its room first.
-  const usualHint = wish(
-    -1,
-    shape.mostButtons === 0 && howElseToAnswer(view, { hasLink: link !== undefined, isCut: false }),
-  );
+  const usualHint = wish(-1, shape.mostButtons === 0 && howElseToAnswer(view, { hasLink, isCut: false }));
   const { isWhole } = fit([...essential, ...usualHint], room, shape);
   // Accepting a plan lets its verify commands run, so it too must be seen whole.
   const isApprovable =
@@ -53,7 +51,7 @@ export function messageOf(state: State, copy: Copy, to: Addressing): Message {
   const textValue = isOpen && view.kind === "question" && shape.takesText ? to.valueOf(0) : undefined;
   const needsOtherWay =
     isOpen && view.kind !== "notice" && (buttons.length < offered.length || (buttons.length === 0 && !textValue));
-  const hint = needsOtherWay && howElseToAnswer(view, { hasLink: link !== undefined, isCut: !isApprovable });
+  const hint = needsOtherWay && howElseToAnswer(view, { hasLink, isCut: !isApprovable });
   const listsOptions =
     isOpen &&
     view.kind === "question" &&
@@ -90,7 +88,10 @@ function wishesOf(state: State, card: Card, view: CardView, mask: Mask): { essen
   ];
   const context = wish(4, origin.flatMap((line) => (line ? shorten(oneLine(mask(line)), 300) : [])).join("\n"));
   if (command === undefined)
-    return { essential: wish(card.topic.about === "plan" ? 0 : 2, text && revealHidden(text)), rest: context };
+    return {
+      essential: wish(card.topic.about === "plan" ? 0 : 2, text && revealHidden(text)),
+      rest: [...wish(3, diffstat), ...context],
+    };
   const place = `In ${revealHidden(cwd).replaceAll("\n", "\\n")}${env.length > 0 ? `, with ${env.join(", ")}` : ""}`;
   return {
     essential: [...wish(0, revealHidden(command), true), ...wish(0, place), ...wish(0, text && revealHidden(text))],

@@ -6,11 +6,13 @@ import { oneOf, plural, quoted, shorten } from "../text/phrases.js";
 import { approvalTitle, approvalWarnings } from "./approvals.js";
 import { describeAllowance } from "./limits.js";
 import { describeProposal } from "./goals.js";
+import { describeStep } from "./pulls.js";
 
 const WITHDRAWALS: Record<Withdrawal, string> = {
   "task-ended": "its task had ended",
   resolved: "its cause was gone",
   expired: "it had expired",
+  "pull-changed": "its pull request had changed",
   superseded: "a later one took its place",
 };
 
@@ -40,6 +42,21 @@ export function describeCard(card: Card): CardText {
         title: `The goal ${quoted(topic.goal)} makes no progress`,
         text: `${plural(topic.setbacks, "attempt")} in a row came to nothing; \`autoloop goal show\` says why. Continue tries again; stop closes the goal.`,
       };
+    case "not-published":
+      return {
+        title: `The work of ${topic.task} could not be put in a pull request`,
+        text: `${sentence(topic.error)}\nMend it and continue, or stop the task. Its commits are on a branch of your repository.`,
+      };
+    case "checks-late":
+      return {
+        title: `The checks of ${topic.task}'s pull request are not green after ${formatDuration(topic.limitMs)}`,
+        text: `${topic.checks.length > 0 ? `Not passed: ${topic.checks.join(", ")}.` : 'None has reported. If the repository has no checks, set "checks": false under "deliver".'}\nContinue waits as long again; stop ends the task and leaves the pull request.`,
+      };
+    case "pull-unseen":
+      return {
+        title: `The pull requests of rule ${quoted(rule)} cannot be followed`,
+        text: `${sentence(topic.error)}.`,
+      };
     case "goal-finished":
       return { title: `The goal ${quoted(topic.goal)} has no todo left`, text: "Close it, or add more." };
     case "test":
@@ -55,6 +72,7 @@ export function describeCard(card: Card): CardText {
           undefined,
       };
     case "approval":
+      if (topic.proposal.step) return describeStep(topic.proposal.step);
       return { title: approvalTitle(topic.proposal), text: approvalWarnings(topic.proposal, topic.again) };
     case "action-unknown":
       return {

@@ -8,6 +8,7 @@ import { describeCard, describeClosing } from "./cards.js";
 import { describeEnd, describeUsage } from "./reasons.js";
 import { describeTrouble } from "./messages.js";
 import { describeGoalFact } from "./goals.js";
+import { describePullFact } from "./pulls.js";
 
 const OUTCOMES: Record<Outcome, string> = {
   done: "finished the work",
@@ -30,6 +31,7 @@ const OUTCOMES: Record<Outcome, string> = {
 };
 
 const ACTION_OUTCOMES = {
+  stepped: "has ended",
   unknown: "was cut off, with its outcome unknown",
   changed: "did not run, because what it was approved for had changed",
   "not-started": "could not be started",
@@ -77,6 +79,7 @@ export function describeFact(state: State, fact: Recorded): string {
     case "task.queued":
       return `${fact.task} was queued ${fact.cause === "again" ? "again" : `by ${fact.cause === "timer" ? "its" : "an"} ${fact.cause}`}`;
     case "task.slept":
+      if (fact.cause === "pull") return `${fact.task} waits for news of its pull request, with no process running`;
       return `${fact.task} sleeps for ${formatDuration(fact.until - fact.at)}${fact.cause === "retry" ? " before a retry" : fact.cause === "debounce" ? ", in case more events come" : suffix(fact.note)}`;
     case "task.held":
       return `${fact.task} awaits ${fact.card}, with no process running`;
@@ -102,7 +105,7 @@ export function describeFact(state: State, fact: Recorded): string {
     case "round.finished":
       return describeRoundEnd(state, fact);
     case "action.proposed":
-      return `${fact.action} was proposed: ${fact.proposal.command}\n${fact.proposal.reason}`;
+      return `${fact.action} was proposed: ${fact.proposal.command}\n${fact.proposal.reason}`.trimEnd();
     case "action.approved":
     case "action.rejected":
       return `${fact.action} was ${fact.type.slice(7)} by ${fact.by}${suffix(fact.text)}`;
@@ -146,6 +149,11 @@ export function describeFact(state: State, fact: Recorded): string {
         : "";
       return `Verify ${fact.exitCode === 0 ? "passed" : `failed with code ${fact.exitCode}`}${where}`;
     }
+    case "pull.pushed":
+    case "pull.returned":
+    case "pull.refused":
+    case "pull.merged":
+      return describePullFact(fact);
     case "task.climbed":
       return `${fact.task} climbs to ${fact.agent}, in a new session`;
     case "lesson.kept":

@@ -53,6 +53,8 @@ export function describeEnd(reason: EndReason): string {
         dropped: "its todo was dropped",
         planned: "its goal got todos meanwhile",
       }[reason.what];
+    case "pull-closed":
+      return "its pull request was closed";
     case "rule-removed":
       return "its rule was removed or renamed";
     case "error":

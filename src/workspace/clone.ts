@@ -135,6 +135,9 @@ export class TaskClone {
       this.users.with({ timeoutMs: FETCH_TIMEOUT_MS }).ask("fetch", "--quiet", "--no-write-fetch-head", remote);
     if (remote && fetched === undefined)
       this.tools.progress(`${remote} could not be fetched, so ${base} is as it was last seen`);
+    // A repository that was not made by cloning does not know its remote's default branch.
+    if (remote && base === `${remote}/HEAD` && !this.users.commit(base))
+      this.users.with({ timeoutMs: FETCH_TIMEOUT_MS }).ask("remote", "set-head", remote, "--auto");
     const commit = this.users.commit(base);
     if (commit) return commit;
     throw new Error(

@@ -152,7 +152,7 @@ test("processes that claim at once get different todos, and complete them throug
   const claims = await Promise.all(
     [1, 2, 3, 4].map((number) => world.json("goal", "next", "v2", "--claim", "--by", `bot${number}`)),
   );
-  expect(claims.map(({ todo, reason }) => todo?.id ?? reason).toSorted()).toEqual([
+  expect(claims.map(({ todo, reason }) => String(todo?.id ?? reason)).toSorted((a, b) => a.localeCompare(b))).toEqual([
     "d1",
     "d2",
     "in-progress",

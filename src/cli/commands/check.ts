@@ -93,7 +93,22 @@ function describeForScripts({ name, when, agents, cwd, access }: Rule) {
 }
 
 function explain(
-  { when, agents, cwd, access, clone, gate, emits, verify, conditions, cards = {}, tell, debounce, limits }: Rule,
+  {
+    when,
+    agents,
+    cwd,
+    access,
+    clone,
+    gate,
+    emits,
+    verify,
+    conditions,
+    cards = {},
+    tell,
+    debounce,
+    limits,
+    deliver,
+  }: Rule,
   next: number[],
 ): Piece[][] {
   const rows: [string, string | undefined][] = [];
@@ -127,6 +142,11 @@ function explain(
   rows.push([
     "asks at",
     oneOf(conditions.filter(({ reason }) => verify || reason !== "no-progress").map(describeAllowance)),
+  ]);
+  rows.push([
+    "delivers",
+    deliver &&
+      `a pull request on ${deliver.forge}, and asks you before a ${deliver.merge === "merge" ? "" : `${deliver.merge} `}merge${deliver.checks ? " once its checks are green" : ""}`,
   ]);
   const policy = [
     cards.channels && `go to ${cards.channels.join(", ") || "no channel"}`,

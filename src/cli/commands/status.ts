@@ -71,7 +71,7 @@ function show(
   section(
     "Sleeping",
     counts.sleeping,
-    sleeping.map(({ id, rule, wakesAt = "", reason }) => [bold(id), rule, `due ${relative(wakesAt)}`, reason]),
+    sleeping.map(({ id, rule, wakesAt, reason }) => [bold(id), rule, wakesAt && `due ${relative(wakesAt)}`, reason]),
   );
   section(
     "Goals",

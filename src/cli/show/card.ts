@@ -10,7 +10,9 @@ export function showCard({ out }: Session, card: CardView): void {
   if (card.command !== undefined) return showApproval(out, card, card.command);
   out.paragraph(["  "], card.title, "bold");
   if (card.text) out.paragraph(["  "], card.text);
-  card.options.forEach((option, index) => out.paragraph(["  ", bold(`${index + 1}`), "  "], option));
+  for (const detail of [card.diffstat, card.url]) if (detail) out.paragraph(["  "], detail, "dim");
+  if (card.kind !== "approval")
+    card.options.forEach((option, index) => out.paragraph(["  ", bold(`${index + 1}`), "  "], option));
 }
 
 /** The command is never cut or reflowed: it is exactly what will run. */

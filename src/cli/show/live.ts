@@ -59,6 +59,7 @@ export function markOf(fact: Recorded): Piece {
   if (fact.type === "round.finished" || fact.type === "action.finished") return dim("■");
   if (fact.type === "verify.finished") return fact.exitCode === 0 ? styled("green", "✓") : styled("red", "✗");
   if (fact.type === "todo.claimed") return styled("cyan", "○");
+  if (fact.type.startsWith("pull.")) return styled("cyan", "⇡");
   if (fact.type === "task.climbed") return styled("cyan", "↑");
   if (fact.type === "task.slept") return styled("yellow", "…");
   if (fact.type !== "task.ended") return undefined;

@@ -7,6 +7,7 @@ import type { State } from "../state.js";
 import { notify, openCard } from "./cards.js";
 import { holdAtLimit } from "./starting.js";
 import { awaitCards } from "./tasks.js";
+import { finishStep } from "../pulls/steps.js";
 
 /** Asks a person, unless the rule has already decided. What was approved before and did not run is always asked. */
 export function* propose(state: State, task: TaskId, proposal: Proposal, again?: AskedAgain): Decision {
@@ -32,7 +33,7 @@ export function* decideAction(state: State, id: ActionId, { by, option, text, ed
   else yield { type: "action.rejected", action: id, task, by, text };
 }
 
-export function* finishAction(state: State, { action: id, result }: CommandOf<"finish-action">): Decision {
+export function* finishAction(state: State, { action: id, result }: CommandOf<"finish-action">, now: number): Decision {
   const action = state.get("actions", id);
   // Several hubs may collect one result. The first wins.
   if (action.state !== "running") return;
@@ -42,7 +43,9 @@ export function* finishAction(state: State, { action: id, result }: CommandOf<"f
   yield { type: "action.finished", action: id, task: action.task, outcome: result.kind, exitCode, body };
 
   const task = state.get("tasks", action.task);
-  const { command } = action;
+  const { command, proposal } = action;
+  if (proposal.step && !hasEnded(task)) return yield* finishStep(state, task, proposal.step, result, now);
+  if (result.kind === "stepped") return;
   if (result.kind === "unknown") {
     const owner = { task: task.id, rule: task.rule };
     // The agent is not resumed until a person has looked, or it might simply try the command again.

@@ -15,8 +15,9 @@ import type { Proposal } from "../actions.js";
 import { releaseTask } from "./cards.js";
 import { closeGoal } from "../goals/goals.js";
 import { settleGoalCard } from "../goals/settling.js";
+import { follow, rejectStep } from "../pulls/steps.js";
 
-export function* answerCard(state: State, command: CommandOf<"answer-card">): Decision {
+export function* answerCard(state: State, command: CommandOf<"answer-card">, now: number): Decision {
   const card = state.find("cards", command.card);
   if (!card) throw new Refused({ code: "unknown-id", id: command.card });
   if (card.state !== "open") throw new Refused({ code: "card-closed", card });
@@ -29,6 +30,12 @@ export function* answerCard(state: State, command: CommandOf<"answer-card">): De
     return yield* closeGoal(state, card.topic.goal, answer.by);
   if ("goal" in card.topic) return yield* settleGoalCard(state, card, answer);
   if (card.topic.kind === "approval") yield* decideAction(state, card.topic.action, answer);
+  const step = card.topic.kind === "approval" && answer.option === "reject" && card.topic.proposal.step;
+  if (card.task && (step || (card.topic.about === "checks-late" && answer.option === "continue"))) {
+    // These go back to the pull request, and not to a round.
+    yield { type: "task.released", task: card.task, card: card.id };
+    return yield* step ? rejectStep(state, card.task, step, answer) : follow(state, card.task, now);
+  }
   if (card.topic.kind === "limit") {
     if (answer.option === "stop") return yield* dropWork(state, card.id, card.topic, waits);
     yield* grantAllowance(state, card.topic, waits);
@@ -62,7 +69,8 @@ function readEdit(card: Card, command: CommandOf<"answer-card">, edit: string): 
   return { ...answer, edit };
 }
 
-function canReplace({ isTool, input }: Proposal, edit: string): boolean {
+function canReplace({ isTool, input, step }: Proposal, edit: string): boolean {
+  if (step) return false;
   if (input !== "json") return edit.trim() !== "" && (!isTool || input === "text");
   try {
     JSON.parse(edit);

@@ -10,14 +10,13 @@ import { notify, openCard } from "./cards.js";
 import { endOutage, noticeOutage } from "./outages.js";
 import { receiveEvent } from "./routing.js";
 import { holdAtLimit } from "./starting.js";
-import { awaitCards, endTask } from "./tasks.js";
+import { awaitCards, endTask, RETRY_BACKOFF_MS } from "./tasks.js";
 import { judgeWork } from "./verifying.js";
 import { conditionReached } from "../budgets.js";
 import { tellFailure, tellRecovery, tellResult } from "./telling.js";
 import { proposeTodos } from "../goals/settling.js";
 import { refusalOfTodos } from "../goals/checks.js";
-
-export const RETRY_BACKOFF_MS = [2_000, 30_000, 120_000];
+import { deliver } from "../pulls/steps.js";
 
 export function* finishRound(
   state: State,
@@ -134,7 +133,7 @@ function* followReply(state: State, task: Task, round: Round, reply: Reply, now:
     if (waiting) yield { type: "task.queued", task: task.id, cause: "event" };
   } else if (reply.outcome === "failed") {
     yield* fail(state, task, { cause: "error", error: reply.summary });
-  } else {
+  } else if (!(yield* deliver(state, task.id, now))) {
     yield* tellRecovery(state, task);
     yield* endTask(state, task.id, reply.outcome);
     yield* tellResult(state, task.id, reply.outcome);

@@ -9,6 +9,8 @@ import { notify, resolveCrowding } from "./cards.js";
 import { debounce } from "./debounce.js";
 import { settleGoalTask } from "../goals/settling.js";
 
+export const RETRY_BACKOFF_MS = [2_000, 30_000, 120_000];
+
 export function* createTask(
   state: State,
   seed: Omit<TaskCreated, "type" | "task" | "session" | "heirTo">,

@@ -24,10 +24,16 @@ export function* tellRecovery(state: State, { id: task, rule }: Task): Decision 
 
 /** Each result is a new card, so that it makes a sound. It replaces the subject's last, so that they do not pile up. */
 export function* tellResult(state: State, task: TaskId, outcome: "done" | "nothing"): Decision {
-  const { rule, subject, scheduled, summary, clone } = state.get("tasks", task);
+  const { rule, subject, scheduled, summary, clone, pull } = state.get("tasks", task);
   if (state.get("rules", rule).rule.tell !== "always") return;
   const key = subject === undefined ? undefined : `result:${JSON.stringify([rule, subject])}`;
   if (key) yield* resolveNotice(state, key, "superseded");
-  const result = { outcome, subject: scheduled ? undefined : subject, summary, branch: clone?.branch };
+  const result = {
+    outcome,
+    subject: scheduled ? undefined : subject,
+    summary,
+    branch: pull ? undefined : clone?.branch,
+    url: pull?.url,
+  };
   yield* notify(state, { about: "result", ...result }, { task, rule }, key);
 }

@@ -5,8 +5,9 @@ import { receiveEvent } from "./routing.js";
 import { liftLimit } from "./cards.js";
 import { remind } from "./copies.js";
 import { endTask } from "./tasks.js";
-import { isTaskId, type CardId } from "../ids.js";
+import { isTaskId, type CardId, type TaskId } from "../ids.js";
 import { expireLease } from "../goals/todos.js";
+import { follow } from "../pulls/steps.js";
 
 /** The deadlines that need nothing from outside the core. */
 export const TIMERS = ["task", "outage", "card", "expiry", "reminder", "goal", "lease"] as const;
@@ -20,7 +21,7 @@ export function* fireTimers(state: State, now: number): Decision {
     if (deadline.kind === "reminder") yield* remind(state, deadline.card);
     if (deadline.kind === "goal") yield { type: "goal.woke", goal: deadline.goal };
     if (deadline.kind === "lease") yield* expireLease(state, deadline.todo);
-    if (deadline.kind === "task") yield { type: "task.queued", task: deadline.task, cause: "timer" };
+    if (deadline.kind === "task") yield* wake(state, deadline.task, now);
     if (deadline.kind === "outage") yield { type: "outage.eased", agent: deadline.agent };
   }
 }
@@ -41,4 +42,10 @@ function* expireCard(state: State, card: CardId): Decision {
     if (isTaskId(waiter)) yield* endTask(state, waiter, "stopped", { cause: "expired", card });
     else yield { type: "event.dropped", event: waiter, card };
   }
+}
+
+/** Only a look at its pull request can say that a task has waited too long, since the machine may have been off. */
+function* wake(state: State, task: TaskId, now: number): Decision {
+  if (state.get("tasks", task).sleep?.cause === "pull") yield* follow(state, task, now);
+  else yield { type: "task.queued", task, cause: "timer" };
 }

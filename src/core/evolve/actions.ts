@@ -16,10 +16,13 @@ export function evolveActions(state: State, fact: ActionFact & Stamp): Change[] 
   const action = state.get("actions", fact.action);
   const task = state.get("tasks", fact.task);
   const change = (fields: Partial<Action>) => put("actions", { ...action, ...fields });
-  const tellAgent = put("tasks", {
-    ...task,
-    news: { ...task.news, actions: [...(task.news.actions ?? []), action.id] },
-  });
+  // A built-in step is not the agent's own, and it hears what it must as feedback.
+  const tellAgent = put(
+    "tasks",
+    action.proposal.step
+      ? task
+      : { ...task, news: { ...task.news, actions: [...(task.news.actions ?? []), action.id] } },
+  );
 
   switch (fact.type) {
     case "action.approved": {
@@ -39,7 +42,10 @@ export function evolveActions(state: State, fact: ActionFact & Stamp): Change[] 
     case "action.finished": {
       const { outcome, exitCode, seq } = fact;
       if (outcome === "changed" || outcome === "not-started") return [change({ state: "dropped" })];
-      return [change({ state: outcome, exitCode, outputSeq: seq, finishedAt: fact.at }), tellAgent];
+      return [
+        change({ state: outcome === "stepped" ? "ran" : outcome, exitCode, outputSeq: seq, finishedAt: fact.at }),
+        tellAgent,
+      ];
     }
   }
 }

@@ -20,22 +20,30 @@ export function evolveTasks(state: State, fact: TaskFact & Stamp): Change[] {
     }
     case "task.slept": {
       const { cause, until, latest, note } = fact;
+      // Sleeping on is the same wait. Anything else begins a new one.
+      const pull = task.pull && task.sleep?.cause !== "pull" ? { ...task.pull, since: fact.at } : task.pull;
       const retries = task.retries + (cause === "retry" ? 1 : 0);
       return [
-        change({ state: "sleeping", sleep: { cause, until, latest, note }, retries }),
+        change({ state: "sleeping", sleep: { cause, until, latest, note }, retries, pull }),
         put("deadlines", { id: timer, at: until, kind: "task", task: task.id }),
       ];
     }
     case "task.held":
       return [
-        change({ state: "awaiting", waitingOn: [...task.waitingOn, fact.card] }),
+        change({ state: "awaiting", sleep: undefined, waitingOn: [...task.waitingOn, fact.card] }),
         startWaiting(fact.card, task.id),
+        ...clearTimer,
       ];
     case "task.released": {
       const waitingOn = task.waitingOn.filter((card) => card !== fact.card);
       const asked = state.get("cards", fact.card).topic.kind === "question";
       const news = asked ? { ...task.news, answered: [...(task.news.answered ?? []), fact.card] } : task.news;
-      return [change({ waitingOn, news }), stopWaiting(fact.card, task.id)];
+      const { topic, state: closed } = state.get("cards", fact.card);
+      const moot =
+        topic.kind === "approval" && closed === "withdrawn"
+          ? [put("actions", { ...state.get("actions", topic.action), state: "dropped" })]
+          : [];
+      return [change({ waitingOn, news }), stopWaiting(fact.card, task.id), ...moot];
     }
     case "subject.closed":
     case "subject.reopened":

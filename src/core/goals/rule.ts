@@ -10,7 +10,8 @@ const NO_AGENT: Agent = { name: "verify", use: "command", program: ["true"], env
 export function ruleOf(state: State, task: Task): Rule {
   const { rule } = state.get("rules", task.rule);
   if (task.goal === undefined) return rule;
-  if (task.todo === undefined) return { ...rule, access: "read", clone: undefined, verify: undefined };
+  if (task.todo === undefined)
+    return { ...rule, access: "read", deliver: undefined, clone: undefined, verify: undefined };
 
   const { branch, directory } = state.get("goals", task.goal);
   const { submission } = task;
@@ -18,6 +19,7 @@ export function ruleOf(state: State, task: Task): Rule {
     ...rule,
     ...(submission && { agents: [NO_AGENT], cwd: rule.cwd ?? directory, skill: undefined }),
     clone: branch === undefined ? undefined : { copy: [], ...rule.clone, onto: branch, from: submission?.commit },
+    deliver: undefined,
     verify: verifyOf(state.get("todos", task.todo), rule),
   };
 }

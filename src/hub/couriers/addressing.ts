@@ -9,6 +9,7 @@ import type { Engine } from "../engine.js";
 import { cardToken } from "../links.js";
 import { confidentialValues } from "../rules.js";
 import { Signer } from "../signer.js";
+import { cardView } from "../../views/items.js";
 
 /** A copy's message, with just the ways to answer that its channel's readers may have. */
 export function addressedMessage(
@@ -25,7 +26,7 @@ export function addressedMessage(
   // A card's link works for whoever holds it, so it must not reach anyone whom a list of approvers would refuse.
   const hasOwnLink =
     answeredBy === "link" ? !policyOf(state, card).approvers : answeredBy === "reader" && isReaderApprover;
-  const { publicUrl } = settingsOf(state);
+  const [{ publicUrl }, { url }] = [settingsOf(state), cardView(card)];
   const link = hasOwnLink
     ? {
         label: card.topic.kind === "notice" ? "Open" : "Answer",
@@ -36,7 +37,14 @@ export function addressedMessage(
     shape: hasButtons ? shape : { ...shape, mostButtons: 0 },
     mask: createMask(confidentialValues(state, engine.machine.secrets)),
     valueOf: (position) => `${copy.id}.${position}.${new Signer(engine.home).sign(...claimsOf(copy, card, position))}`,
-    link: publicUrl === undefined || answeredBy === "owner" ? undefined : link,
+    link:
+      answeredBy === "owner"
+        ? undefined
+        : url !== undefined && (hasButtons || publicUrl === undefined)
+          ? { label: "The pull request", url }
+          : publicUrl === undefined
+            ? undefined
+            : link,
   });
 }
 

@@ -24,7 +24,7 @@ const LARGEST_FILE_BYTES = 200_000;
  */
 export function echoOf(engine: Engine, footprint: Footprint): TaskId | undefined {
   const { texts = [], commit, at = engine.now() } = footprint;
-  const marked = texts.flatMap((text) => readMark(engine, ownLines(text).join("\n")) ?? []);
+  const marked = texts.flatMap((text) => readMark(engine, text) ?? []);
   if (marked.length > 0) return marked[0];
   const actions = actionsBetween(engine.store, at - (commit ? PUSH_DELAY_MS : SKEW_MS), at + SKEW_MS);
   return actions.find((action) => hasCaused(engine, action, footprint))?.task;
@@ -36,6 +36,7 @@ function hasCaused(
   { number, texts = [], words = [], url, commit }: Footprint,
 ): boolean {
   const { command, proposal, outputSeq } = action;
+  if (commit && proposal.step) return proposal.step.do === "publish" && proposal.step.commit === commit;
   if (commit) {
     const { head = "", refs = {} } = proposal.binding?.git ?? {};
     return /\b(push|[pm]r create)\b/.test(command) && [...head.split(/[\s,]/), ...Object.values(refs)].includes(commit);

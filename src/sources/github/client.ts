@@ -57,6 +57,7 @@ export class GitHubClient {
   constructor(
     private readonly token: string,
     private readonly apiUrl = "https://api.github.com",
+    private readonly name = "GitHub",
   ) {}
 
   /** Takes a path below the API, with its parts encoded, or an address that a reply gave. */
@@ -66,7 +67,7 @@ export class GitHubClient {
     let url = target.startsWith("/") ? this.apiUrl + target : target;
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects += 1) {
       if (new URL(url).origin !== new URL(this.apiUrl).origin) {
-        const message = `GitHub points to ${new URL(url).origin}, which does not get the token. Check "apiUrl"`;
+        const message = `${this.name} points to ${new URL(url).origin}, which does not get the token. Check "apiUrl"`;
         throw new PollError(message, { isLasting: true });
       }
       const answer = await withDeadline(TIMEOUT_MS, call.signal, (signal) => this.send(url, { ...call, signal }));
@@ -80,7 +81,7 @@ export class GitHubClient {
       }
       url = new URL(location, url).href;
     }
-    throw new PollError('GitHub redirects without end. Check "apiUrl"', { isLasting: true });
+    throw new PollError(`${this.name} redirects without end. Check "apiUrl"`, { isLasting: true });
   }
 
   private async send(url: string, { method = "GET", body, etag, signal }: Call): Promise<Answer> {
@@ -106,7 +107,7 @@ export class GitHubClient {
       answer = response;
     } catch (error) {
       if (isRecord(error) && isRecord(error.response)) return error.response as unknown as Answer;
-      throw new PollError(`GitHub cannot be reached (${signal?.aborted ? "no reply in time" : causeOf(error)})`);
+      throw new PollError(`${this.name} cannot be reached (${signal?.aborted ? "no reply in time" : causeOf(error)})`);
     }
     try {
       return { ...answer, data: text === "" || answer.status >= 300 ? undefined : parseJson(text) };
@@ -127,11 +128,11 @@ export class GitHubClient {
       this.heldUntil = Date.now() + waitMs;
       return rateLimited(waitMs);
     }
-    if (status >= 500 || status === 408) return new PollError(`GitHub answered ${status}`);
+    if (status >= 500 || status === 408) return new PollError(`${this.name} answered ${status}`);
     const fix = FIXES.get(status);
     return new Refusal(
       status,
-      `GitHub answered ${status}${said && ` (${shorten(said, 200)})`}${fix ? `. ${fix}` : ""}`,
+      `${this.name} answered ${status}${said && ` (${shorten(said, 200)})`}${fix ? `. ${fix}` : ""}`,
     );
   }
 }

@@ -1,0 +1,68 @@
+import { z } from "zod";
+import type { Deliver } from "../core/pulls/rows.js";
+import { asText } from "../text/json.js";
+import { duration, either, secretValue, text, webUrl } from "../text/schema.js";
+import type { Entry } from "./entry.js";
+import type { Refer } from "./parts.js";
+
+const FORGES = new Map<unknown, Deliver["forge"]>([
+  ["github", "github"],
+  ["gitea", "gitea"],
+  ["forgejo", "gitea"],
+]);
+
+const wait = duration.refine((ms) => ms > 0, "must be longer than zero");
+const options = z.strictObject({
+  forge: z
+    .enum(["github", "gitea", "forgejo"])
+    .optional()
+    .describe("This, the token and apiUrl are by default those of the rule's source"),
+  token: secretValue.min(1).optional(),
+  apiUrl: webUrl.optional(),
+  repo: text
+    .regex(/^[\w.-]+\/(?!\.\.?$)[\w.-]+$/, 'must be a name such as "acme/app"')
+    .optional()
+    .describe("By default, the one in the remote's address"),
+  merge: z.enum(["squash", "merge", "rebase"]).default("squash"),
+  checks: z.boolean().default(true).describe("Wait for green checks. Turn it off for a repository that has none"),
+  every: wait.prefault("30s").describe("How often to look at the pull request"),
+  timeout: wait.prefault("1h").describe("How long checks, and then the health URL, may take"),
+  health: text
+    .regex(/^https?:\/\/[^\s@]+$/, "must be an address with no password")
+    .optional()
+    .describe("After the merge, wait until this address shows the merged commit"),
+});
+
+export const deliverSchema = either([z.literal("pr"), options], '"pr" or an object').describe(
+  "Carry verified commits to a pull request and its merge",
+);
+
+/** `source` is the keys of the rule's source, as written. */
+export function compileDeliver(
+  given: z.output<typeof deliverSchema>,
+  source: Record<string, unknown>,
+  entry: Entry,
+  refer: (value: string) => ReturnType<Refer>,
+): Deliver | undefined {
+  const { every: everyMs, timeout: timeoutMs, ...own } = given === "pr" ? options.parse({}) : given;
+  const complain = (message: string) => entry.complain(["deliver"], message);
+  const forge = FORGES.get(own.forge ?? source.use);
+  // A token goes only to the server that it was written beside.
+  const lent = forge === FORGES.get(source.use) && own.apiUrl === undefined ? source : {};
+  const [token, apiUrl] = [own.token ?? asText(lent.token), own.apiUrl ?? webUrl.safeParse(lent.apiUrl).data];
+  const { verify, workspace, access } = entry.fields;
+
+  if (verify === undefined) complain('needs "verify": only work that has passed it is pushed');
+  if (workspace === "in-place" || access === "read")
+    complain(
+      `needs a clone to commit in. Remove ${access === "read" ? '"access": "read"' : '"workspace": "in-place"'}`,
+    );
+  if (!forge)
+    return complain(
+      'needs a forge, and the rule\'s source is none. Write {"forge": "github", "token": "env:GITHUB_TOKEN"}',
+    );
+  if (token === undefined) return complain('needs a "token", here or in the rule\'s source');
+  if (forge === "gitea" && apiUrl === undefined)
+    return complain('needs "apiUrl", such as "https://git.example.com/api/v1"');
+  return { ...own, forge, token: refer(token), apiUrl, everyMs, timeoutMs };
+}

@@ -1,0 +1,123 @@
+import type { CommandOf } from "../commands.js";
+import { notify, resolveNotice } from "../deciders/cards.js";
+import { holdAtLimit } from "../deciders/starting.js";
+import { endTask } from "../deciders/tasks.js";
+import { tellFailure } from "../deciders/telling.js";
+import type { Decision } from "../facts.js";
+import { ruleOf } from "../goals/rule.js";
+import type { Card, Task } from "../rows.js";
+import type { State } from "../state.js";
+import { isGreen, type Deliver, type Look, type Pull } from "./rows.js";
+import { ask, finish, follow, merged, sendBack } from "./steps.js";
+
+/** Whether all that the task waits for is its pull request, or a card about that. */
+export function restsOnPull(state: State, task: Task): boolean {
+  return task.pull !== undefined && (task.sleep?.cause === "pull" || pullCardOf(state, task) !== undefined);
+}
+
+/** Acts on what a hub has seen of a pull request. No news is no fact. */
+export function* reportPull(
+  state: State,
+  { task: id, restedAt, seen }: CommandOf<"report-pull">,
+  now: number,
+): Decision {
+  const task = state.get("tasks", id);
+  const { pull, rule } = task;
+  // The task has moved on while the forge was being asked.
+  if (!pull || task.changedAt !== restedAt || !restsOnPull(state, task)) return;
+  const settings = ruleOf(state, task).deliver;
+  if (!settings) return yield* finish(state, id);
+
+  const key = `pull:${rule}`;
+  if ("error" in seen)
+    return state.openCard(key)
+      ? undefined
+      : yield* notify(
+          state,
+          { about: "pull-unseen", error: seen.error },
+          { rule, once: `${key}/${id}/${seen.error}` },
+          key,
+        );
+  yield* resolveNotice(state, key);
+  const isLate = now - pull.since >= settings.timeoutMs;
+  if (!("isLive" in seen)) return yield* judge(state, task, { pull, settings, look: seen, isLate, now });
+  if (seen.isLive) return yield* finish(state, id);
+  if (!isLate) return;
+  const error = `${pull.url} was merged as ${pull.merged}, but the health URL has not reported that commit`;
+  yield* endTask(state, id, "failed", { cause: "error", error });
+  yield* tellFailure(state, task, error);
+}
+
+interface Seen {
+  pull: Pull;
+  settings: Deliver;
+  look: Look;
+  isLate: boolean;
+  now: number;
+}
+
+function* judge(state: State, task: Task, { pull, settings, look, isLate, now }: Seen): Decision {
+  const card = pullCardOf(state, task);
+  const { head, title, checks, hasConflicts } = look;
+  if (look.state === "closed") return yield* endTask(state, task.id, "stopped", { cause: "pull-closed" });
+  if (look.state === "merged") {
+    yield* withdraw(task, card);
+    return yield* merged(state, task.id, look.mergeCommit ?? head, now);
+  }
+
+  const comments = look.comments.filter(({ id }) => !pull.comments.includes(id));
+  const failed = settings.checks ? checks.filter((check) => check.state === "failed") : [];
+  const failure = failed.length > 0 ? JSON.stringify([head, ...failed.map(({ name }) => name).toSorted()]) : undefined;
+  const isNewFailure = failure !== undefined && failure !== pull.failure;
+  if (comments.length > 0 || isNewFailure) {
+    yield* withdraw(task, card);
+    return yield* sendBack(
+      task.id,
+      { failedChecks: isNewFailure ? failed : undefined, comments: comments.length > 0 ? comments : undefined },
+      failure,
+    );
+  }
+
+  const asked = card?.topic.kind === "approval" ? card.topic.proposal.step?.commit : undefined;
+  if (isGreen(look, settings)) {
+    if (asked === head) return;
+    yield* withdraw(task, card);
+    const { repo, number, url, refusal } = pull;
+    const passed = checks.filter((check) => check.state === "passed").map(({ name }) => name);
+    const warnings = { isForeign: head !== pull.pushed || undefined, hasConflicts, refusal };
+    return yield* ask(
+      state,
+      task.id,
+      { do: "merge", repo, number, url, commit: head, title, checks: passed.slice(0, 30), ...warnings },
+      look.diffstat,
+    );
+  }
+  if (asked !== undefined) {
+    yield* withdraw(task, card);
+    return yield* follow(state, task.id, now);
+  }
+  const unmet = checks.filter((check) => check.state !== "passed").map(({ name }) => name);
+  if (isLate && !card)
+    yield* holdAtLimit(state, task, {
+      about: "checks-late",
+      task: task.id,
+      url: pull.url,
+      limitMs: settings.timeoutMs,
+      checks: unmet.slice(0, 30),
+    });
+}
+
+function pullCardOf(state: State, { waitingOn }: Task): Card | undefined {
+  return waitingOn
+    .map((id) => state.get("cards", id))
+    .find(
+      ({ topic }) =>
+        topic.about === "checks-late" || (topic.kind === "approval" && topic.proposal.step?.do === "merge"),
+    );
+}
+
+function* withdraw(task: Task, card: Card | undefined): Decision {
+  if (!card) return;
+  yield { type: "card.withdrawn", card: card.id, task: task.id, cause: "pull-changed" };
+  yield { type: "task.released", task: task.id, card: card.id };
+}

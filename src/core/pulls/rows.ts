@@ -1,0 +1,104 @@
+import type { SecretRef } from "../rules.js";
+
+/** How a rule's verified commits get to a pull request and its merge. */
+export interface Deliver {
+  forge: "github" | "gitea";
+  token: SecretRef;
+  apiUrl?: string;
+  /** Absent for the one that the remote's address names. */
+  repo?: string;
+  merge: "squash" | "merge" | "rebase";
+  /** Whether to wait for checks. */
+  checks: boolean;
+  everyMs: number;
+  /** How long checks, and then the health URL, may take. */
+  timeoutMs: number;
+  health?: string;
+}
+
+export interface PullId {
+  repo: string;
+  number: number;
+  url: string;
+}
+
+/** A task's pull request. */
+export interface Pull extends PullId {
+  /** The commit that autoloop last pushed. */
+  pushed: string;
+  /** When the present wait began. */
+  since: number;
+  /** The comments that the agent has been given. */
+  comments: string[];
+  /** Tells the failure that it has been given from a new one. */
+  failure?: string;
+  /** Why the last approved merge did not happen. */
+  refusal?: string;
+  merged?: string;
+}
+
+export interface Check {
+  name: string;
+  state: "passed" | "failed" | "pending";
+  summary?: string;
+  url?: string;
+}
+
+export interface Comment {
+  id: string;
+  by: string;
+  text: string;
+  path?: string;
+  line?: number;
+}
+
+/** A pull request as the forge shows it now. */
+export interface Look {
+  state: "open" | "merged" | "closed";
+  title: string;
+  head: string;
+  mergeCommit?: string;
+  hasConflicts?: boolean;
+  diffstat?: string;
+  checks: Check[];
+  /** Members' only, and none of our own. */
+  comments: Comment[];
+}
+
+/** What an agent is sent back with. It is data, and stored beside the log. */
+export interface Feedback {
+  failedChecks?: Check[];
+  comments?: Comment[];
+  /** What a person said on turning a card down. */
+  note?: string;
+  /** These must leave the commits, and their history. */
+  secrets?: string[];
+  /** Somebody else has pushed this commit, and it must be merged in. */
+  mergeIn?: string;
+}
+
+/** An action that is built in, and no shell command. Each can be read back, so none is ever done twice. */
+export type Step =
+  /** With `secrets`, it is pushed in spite of them. */
+  | { do: "publish"; commit: string; secrets?: string[] }
+  | ({
+      do: "merge";
+      commit: string;
+      title: string;
+      checks: string[];
+      isForeign?: boolean;
+      hasConflicts?: boolean;
+      refusal?: string;
+    } & PullId);
+
+export type StepResult =
+  | ({ is: "published" } & PullId)
+  | { is: "secrets"; findings: string[] }
+  | { is: "behind"; commit: string }
+  | { is: "merged"; commit: string }
+  | { is: "failed"; error: string; isLasting?: boolean };
+
+/** No checks yet is not green. */
+export function isGreen({ checks }: Pick<Look, "checks">, { checks: areAwaited }: Pick<Deliver, "checks">): boolean {
+  return !areAwaited || (checks.length > 0 && checks.every(({ state }) => state === "passed"));
+}

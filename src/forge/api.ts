@@ -1,0 +1,104 @@
+import { valuesAt } from "../core/matching.js";
+import type { Check, Comment, Look, PullId } from "../core/pulls/rows.js";
+import { textsIn } from "../sources/fields.js";
+import { isRefusal, type GitHubClient } from "../sources/github/client.js";
+import { PollError } from "../sources/source.js";
+import { plural, shorten } from "../text/phrases.js";
+import type { Forge } from "./forge.js";
+
+const MOST_PAGES = 20;
+const STATUS_STATES = new Map<string | undefined, Check["state"]>([
+  ["success", "passed"],
+  ["skipped", "passed"],
+  ["failure", "failed"],
+  ["error", "failed"],
+]);
+
+/** The calls that GitHub and Gitea have in common. */
+export class RepositoryApi {
+  readonly path: string;
+
+  constructor(
+    readonly client: GitHubClient,
+    readonly repo: string,
+  ) {
+    this.path = `/repos/${repo.split("/").map(encodeURIComponent).join("/")}`;
+  }
+
+  /** Every page. `key` names the list, where the reply is an object. */
+  async list(target: string, key = ""): Promise<unknown[]> {
+    const items: unknown[] = [];
+    let next: string | undefined = `${this.path}${target}${target.includes("?") ? "&" : "?"}per_page=100&limit=50`;
+    for (let pages = 0; next !== undefined; pages += 1) {
+      // A failed check on a page that was not read must not pass for green.
+      if (pages === MOST_PAGES)
+        throw new PollError(`the pull request has too much to read at ${target}`, { isLasting: true });
+      const reply = await this.client.call(next);
+      items.push(...valuesAt(reply.data, key ? [key] : []).filter((item) => item !== null && item !== undefined));
+      next = reply.next;
+    }
+    return items;
+  }
+
+  /** `find` is asked first, and again after a refusal, since an earlier try may have made it and lost the reply. */
+  async open(
+    { branch, base, title, body }: Parameters<Forge["open"]>[0],
+    find: () => Promise<unknown>,
+  ): Promise<PullId> {
+    const create = () =>
+      this.client.call(`${this.path}/pulls`, { method: "POST", body: { head: branch, base, title, body } }).then(
+        ({ data }) => data,
+        async (error: unknown) => (isRefusal(error, 409, 422) && (await find())) || Promise.reject(error),
+      );
+    const { at } = textsIn((await find()) ?? (await create()));
+    const [number, url = ""] = [Number(at("number")), at("html_url")];
+    if (!Number.isInteger(number) || !/^https?:\/\/[^\s<>|"]+$/.test(url))
+      throw new PollError('the reply is no pull request. Check "apiUrl"', { isLasting: true });
+    return { repo: this.repo, number, url };
+  }
+
+  async read(number: number): Promise<Omit<Look, "checks" | "comments">> {
+    const { data } = await this.client.call(`${this.path}/pulls/${number}`);
+    const { at } = textsIn(data);
+    const is = (key: string, value: boolean) => valuesAt(data, [key])[0] === value;
+    const [head = "", files] = [at("head.sha"), at("changed_files")];
+    if (!/^[\da-f]{40,64}$/.test(head))
+      throw new PollError('the reply is no pull request. Check "apiUrl"', { isLasting: true });
+    return {
+      state: is("merged", true) ? "merged" : at("state") === "closed" ? "closed" : "open",
+      title: shorten(at("title") ?? "", 200),
+      head,
+      // Before a merge, this is only a trial commit.
+      mergeCommit: is("merged", true) ? at("merge_commit_sha") : undefined,
+      hasConflicts: is("mergeable", false) || undefined,
+      diffstat:
+        files &&
+        `${plural(Number(files), "file")} changed, +${Number(at("additions") ?? 0)} −${Number(at("deletions") ?? 0)}`,
+    };
+  }
+
+  /** The latest of each name. The sum that comes with them says `pending` when there are none, so it is not used. */
+  async statuses(commit: string): Promise<Check[]> {
+    return (await this.list(`/commits/${commit}/status`, "statuses")).map((status) => {
+      const { at } = textsIn(status);
+      return checkOf(
+        at("context"),
+        STATUS_STATES.get(at("state") ?? at("status")) ?? "pending",
+        at("description"),
+        at("target_url"),
+      );
+    });
+  }
+}
+
+export function checkOf(name: string | undefined, state: Check["state"], summary?: string, url?: string): Check {
+  return { name: shorten(name ?? "check", 200), state, summary: summary && shorten(summary, 10_000), url };
+}
+
+/** Nothing for one with no words, or from a bot. `kind` keeps the ids of different lists apart. */
+export function commentOf(kind: string, item: unknown): Comment[] {
+  const { at } = textsIn(item);
+  const [by, text, line] = [at("user.login"), at("body"), Number(at("line") ?? at("position"))];
+  if (!by || !text?.trim() || at("user.type") === "Bot" || Number(at("user.id")) < 0) return [];
+  return [{ id: `${kind} ${at("id")}`, by, text: shorten(text, 20_000), path: at("path"), line: line || undefined }];
+}

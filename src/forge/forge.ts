@@ -1,0 +1,14 @@
+import type { Check, Comment, Deliver, Look, PullId } from "../core/pulls/rows.js";
+
+/** What pull requests need of one repository on a forge. Each method throws a `PollError`. */
+export interface Forge {
+  /** The branch's open pull request, made if there is none. */
+  open(request: { branch: string; base: string; title: string; body: string }): Promise<PullId>;
+  read(number: number): Promise<Omit<Look, "checks" | "comments">>;
+  checks(commit: string): Promise<Check[]>;
+  /** What people have written on it, but for approvals. */
+  comments(number: number): Promise<Comment[]>;
+  isMember(login: string): Promise<boolean>;
+  /** Only if its head is still that commit. */
+  merge(number: number, commit: string, method: Deliver["merge"]): Promise<void>;
+}

@@ -1,0 +1,52 @@
+import type { Comment } from "../core/pulls/rows.js";
+import { textsIn } from "../sources/fields.js";
+import { askGitea } from "../sources/gitea-members.js";
+import { GitHubClient } from "../sources/github/client.js";
+import { commentOf, RepositoryApi } from "./api.js";
+import type { Forge } from "./forge.js";
+
+export function giteaForge(repo: string, token: string, apiUrl = ""): Forge {
+  // Its API is near enough to GitHub's for the same client.
+  const api = new RepositoryApi(new GitHubClient(token, apiUrl, "Gitea"), repo);
+  const standingOf = askGitea(apiUrl, token);
+  const isFrom = (branch: string) => (pull: unknown) => {
+    const { at } = textsIn(pull);
+    // A stranger's fork can have a branch of the same name.
+    return at("head.ref") === branch && at("head.repo_id") === at("base.repo_id");
+  };
+  return {
+    open: (request) =>
+      api.open(request, async () => (await api.list("/pulls?state=open")).find(isFrom(request.branch))),
+    read: (number) => api.read(number),
+    checks: (commit) => api.statuses(commit),
+    async comments(number) {
+      const comments: Comment[] = (await api.list(`/issues/${number}/comments`)).flatMap((item) =>
+        commentOf("comment", item),
+      );
+      for (const review of await api.list(`/pulls/${number}/reviews`)) {
+        const { at } = textsIn(review);
+        if (at("state") === "PENDING") continue;
+        if (at("state") !== "APPROVED") comments.push(...commentOf("review", review));
+        const lines =
+          Number(at("comments_count")) > 0
+            ? await api.list(`/pulls/${number}/reviews/${Number(at("id"))}/comments`)
+            : [];
+        comments.push(...lines.flatMap((item) => commentOf("line", item)));
+      }
+      return comments;
+    },
+    isMember: async (actor) =>
+      (await standingOf?.({
+        type: "review",
+        standing: "stranger",
+        actor,
+        data: { repository: { full_name: repo } },
+      })) === "member",
+    async merge(number, commit, method) {
+      await api.client.call(`${api.path}/pulls/${number}/merge`, {
+        method: "POST",
+        body: { Do: method, head_commit_id: commit },
+      });
+    },
+  };
+}

@@ -1,0 +1,87 @@
+import { isGreen, type Step, type StepResult } from "../core/pulls/rows.js";
+import { forgeFor } from "../forge/kinds.js";
+import { PollError } from "../sources/source.js";
+import { allowedEnvironment, userEnvironment } from "../system/environment.js";
+import { explainFailure } from "../text/failures.js";
+import { Git } from "../workspace/git.js";
+import { Remote } from "../workspace/remote.js";
+import { findSecrets } from "../workspace/secrets.js";
+import { Site } from "../workspace/site.js";
+import type { ActionPlan, Launch, StepPlan } from "./plan.js";
+
+/** Runs a built-in action, outside the sandbox. It works in the user's repository, and never opens the clone. */
+export async function runStep(
+  launch: Launch<ActionPlan>,
+  plan: StepPlan,
+  report: (line: string) => void,
+): Promise<StepResult> {
+  const token = launch.values[plan.deliver.token] ?? "";
+  try {
+    return plan.step.do === "merge"
+      ? await merge(plan, plan.step, token)
+      : await publish(launch, plan, plan.step, token, report);
+  } catch (error) {
+    const isLasting = error instanceof PollError ? error.outlook.isLasting : undefined;
+    return { is: "failed", error: explainFailure(error, [token, ...launch.secrets]), isLasting };
+  }
+}
+
+async function publish(
+  { plan: { workspace }, home, secrets }: Launch<ActionPlan>,
+  { deliver, pushed, title, body }: StepPlan,
+  { commit, secrets: allowed }: Step & { do: "publish" },
+  token: string,
+  report: (line: string) => void,
+): Promise<StepResult> {
+  const start = new Site(workspace, home, allowedEnvironment()).memory.value.clone?.base;
+  const users = new Git({ cwd: workspace.directory, env: userEnvironment(), prefix: [] });
+  const remote = new Remote(users, workspace.clone?.base, { token, apiUrl: deliver.apiUrl ?? "https://github.com" });
+  const repo = deliver.repo ?? remote.repositoryName();
+  if (!repo)
+    throw new PollError(`the address of ${remote.name} names no repository. Set "repo" under "deliver"`, {
+      isLasting: true,
+    });
+
+  const findings = allowed
+    ? []
+    : await findSecrets(
+        users,
+        [commit, "--not", `--remotes=${remote.name}`, ...(start ? [start] : [])],
+        secrets,
+        `${title}\n${body}`,
+      );
+  if (findings.length > 0) return { is: "secrets", findings };
+
+  // The key holds the task's time, so that no other home's t7 has this branch.
+  const branch = `autoloop/${workspace.key}`;
+  report(`Pushing ${branch} to ${remote.name}`);
+  const theirs = remote.push(branch, commit, pushed);
+  if (theirs) return { is: "behind", commit: theirs };
+  return {
+    is: "published",
+    ...(await forgeFor(deliver, repo, token).open({ branch, base: remote.baseBranch(), title, body })),
+  };
+}
+
+async function merge(
+  { deliver }: StepPlan,
+  { repo, number, commit }: Step & { do: "merge" },
+  token: string,
+): Promise<StepResult> {
+  const forge = forgeFor(deliver, repo, token);
+  const before = await forge.read(number);
+  if (before.state === "merged") return { is: "merged", commit: before.mergeCommit ?? before.head };
+  if (before.head !== commit)
+    return { is: "failed", error: `its head had moved from ${commit.slice(0, 8)} to ${before.head.slice(0, 8)}` };
+  if (!isGreen({ checks: await forge.checks(commit) }, deliver))
+    return { is: "failed", error: "its checks were no longer green" };
+
+  // Whatever the reply says, or if there is none, the pull request itself tells what happened.
+  const failure = await forge.merge(number, commit, deliver.merge).then(
+    () => undefined,
+    (error: unknown) => error,
+  );
+  const after = await forge.read(number);
+  if (after.state === "merged") return { is: "merged", commit: after.mergeCommit ?? commit };
+  throw failure ?? new Error("the forge took the request, and has not merged it");
+}

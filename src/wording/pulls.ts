@@ -1,0 +1,63 @@
+import type { PullFact } from "../core/facts.js";
+import type { Feedback, Step } from "../core/pulls/rows.js";
+import type { Task } from "../core/rows.js";
+import { shorten } from "../text/phrases.js";
+
+const CAUSES: Record<keyof Feedback, string> = {
+  failedChecks: "a check failed",
+  comments: "a member commented",
+  note: "a person wrote a note",
+  secrets: "its commits seem to hold secrets",
+  mergeIn: "somebody else has pushed to its branch",
+};
+
+export function describePullFact(fact: PullFact): string {
+  switch (fact.type) {
+    case "pull.pushed":
+      return `${fact.commit.slice(0, 8)} is in ${fact.url}`;
+    case "pull.returned":
+      return `${fact.task} goes back to its agent, because ${fact.causes.map((cause) => CAUSES[cause]).join(" and ")}`;
+    case "pull.refused":
+      return `The pull request of ${fact.task} was not merged: ${fact.error}`;
+    case "pull.merged":
+      return `The pull request of ${fact.task} was merged as ${fact.commit.slice(0, 8)}`;
+  }
+}
+
+export function describeStep(step: Step): { title: string; text: string } {
+  if (step.do === "publish") {
+    const advice = "Nothing has been pushed. Approve pushes it all the same; reject has the agent take them out.";
+    return { title: "Push work that seems to hold secrets?", text: [advice, ...(step.secrets ?? [])].join("\n") };
+  }
+  const { repo, number, title, commit, checks, refusal, isForeign, hasConflicts } = step;
+  const lines = [
+    refusal && `You approved this before, and it was not merged: ${refusal}.`,
+    isForeign && "Somebody else has pushed to it, so verify has not seen this commit.",
+    hasConflicts && "The forge says that it cannot be merged as it stands.",
+    `Its head is ${commit.slice(0, 8)}. ${checks.length > 0 ? `Checks passed: ${checks.join(", ")}.` : "No check has passed."}`,
+    "Reject with a note sends it back to the agent. Without one, the pull request is left to you.",
+  ];
+  return { title: `Merge ${repo}#${number}: ${title}?`, text: lines.filter(Boolean).join("\n") };
+}
+
+/** The agent's words are set as code, so that they mention nobody and close nothing. */
+export function pullRequestText(
+  { id, rule, summary = "", evidence }: Task,
+  given: { verify: string; closes?: string; mark: string },
+): { title: string; body: string } {
+  const [first = ""] = summary.trim().split("\n");
+  const title =
+    shorten(first.replaceAll(/\s+/g, " "), 100).replaceAll(/[@#](?=\w)|:(?=\/\/)/g, "$&\u2060") || `${rule} (${id})`;
+  const sections = [
+    summary.trim() && fenced(shorten(summary.trim(), 20_000)),
+    `Verify passed at ${evidence?.commit}:\n\n${fenced(given.verify)}`,
+    given.closes && `Closes ${given.closes}`,
+    `Made by an agent under autoloop, in task ${id}.\n${given.mark}`,
+  ];
+  return { title, body: sections.filter(Boolean).join("\n\n") };
+}
+
+function fenced(text: string): string {
+  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  return `${fence}text\n${text}\n${fence}`;
+}

@@ -5,6 +5,7 @@ import { newest } from "../store/queries.js";
 import { describeClosing, sentence } from "../wording/cards.js";
 import { contextOf, eventContent, EXTENTS, type Context, type Extent } from "./context.js";
 import { cardView, type CardView, type Viewpoint } from "./items.js";
+import { planView, type PlannedTodo } from "./plan.js";
 import { statusOf, type Status } from "./status.js";
 
 const CARDS_SEARCHED_FOR_ANSWERS = 50;
@@ -24,6 +25,8 @@ export interface FullCard extends CardView, CardStanding, Context {
   subject?: string;
   /** Whether another command may be approved in its place. */
   isEditable: boolean;
+  /** The todos that it proposes. A page shows them in place of `text`. */
+  plan?: PlannedTodo[];
 }
 
 export interface CardPage extends Page<FullCard> {
@@ -83,6 +86,7 @@ function fullCard(from: Viewpoint, card: Card, extent: Extent): FullCard {
     ...context,
     ...("chain" in topic && { event: eventContent(from, state.get("events", topic.chain), extent) }),
     subject: task?.subject,
+    plan: topic.about === "plan" ? planView(topic.todos) : undefined,
     isEditable: topic.kind === "approval" && (!topic.proposal.isTool || topic.proposal.input !== undefined),
   };
 }

@@ -17,7 +17,7 @@ export class Metrics {
 
   read(from: Viewpoint): string {
     const { store } = from;
-    const { running, actions, paused, rules, channels, spend, problems } = statusOf(from);
+    const { running, actions, paused, rules, channels, sources, goals, spend, problems } = statusOf(from);
     const cards = countOpenCardsByKind(store);
     const total = (table: "events" | "tasks" | "rounds" | "cards") => store.state.nextNumber(table) - 1;
     const spent = (unit: keyof SpendView) => by("rule", spend.rules, ({ rule, today }) => [rule, today[unit]]);
@@ -58,6 +58,13 @@ export class Metrics {
         "Whether a channel is failing.",
         by("channel", channels, ({ name, error }) => [name, error ? 1 : 0]),
       ],
+      [
+        "source_failing",
+        "Whether a source is failing.",
+        by("source", sources, ({ name, error }) => [name, error ? 1 : 0]),
+      ],
+      ["goal_todos", "The todos of an open goal.", by("goal", goals, ({ name, todos }) => [name, todos.all])],
+      ["goal_todos_left", "Those not done or dropped.", by("goal", goals, ({ name, todos }) => [name, todos.left])],
     ];
     return families.flatMap(([name, help, samples]) => format(`autoloop_${name}`, help, samples)).join("\n") + "\n";
   }

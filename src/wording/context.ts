@@ -49,3 +49,11 @@ export function describeOmitted(lines: number): string {
 export function withPlainBreaks(text: string): string {
   return text.replaceAll("\r\n", "\n");
 }
+
+/** A note such as "looks good" reads as a yes, and is not one. */
+export const PLAN_WARNING =
+  "Only Accept adds these todos and lets their commands run. A note sent alone rejects the plan.";
+
+export function noteAloneLabel(isPlan: boolean): string {
+  return isPlan ? "Reject with this note" : "Send the note alone";
+}

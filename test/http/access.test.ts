@@ -7,8 +7,14 @@ import { LIFE_MS } from "../../src/hub/passes.js";
 import { createSite } from "../support/site.js";
 import { createWorld } from "../support/world.js";
 
-const IDS = { cards: "c1", tasks: "t1", rounds: "r1", output: "r1", events: "e1", chains: "e1" };
-const BODIES = { answer: '{"option":1}', run: '{"rule":"PRIVATE"}' };
+const IDS = { goals: "g", cards: "c1", tasks: "t1", rounds: "r1", output: "r1", events: "e1", chains: "e1" };
+const BODIES = {
+  answer: '{"option":1}',
+  run: '{"rule":"PRIVATE"}',
+  todos: '{"text":"More","mine":true}',
+  retry: '{"todo":"d1"}',
+  drop: '{"todo":"d1"}',
+};
 
 /** Calls every route of the real table with a request that would succeed for the owner. */
 async function walk(site, headers, link = "/c/1.zzzzzzzzz.Y2hhdA.AAAAAAAAAAAAAAAAAAAAAA") {
@@ -30,6 +36,8 @@ const routesWhere = (replies, holds) => replies.filter(holds).map(({ route }) =>
 test("no route gives or changes anything without full credentials, under another host name or from another site", async () => {
   const site = await createSite({ names: ["PRIVATE"] });
   await site.play((play) => play.ask({ title: "PRIVATE" }, { subject: "PRIVATE" }));
+  await site.hub.goals.add("g", { rule: "PRIVATE", objective: "PRIVATE", manual: true });
+  await site.hub.goals.todo("g", "PRIVATE", { verify: "true" });
   const [owner, other] = [await site.signIn(), await site.signIn()];
   const { cookie, origin } = owner;
   const ticket = site.passes.issue("ticket").secret;
@@ -86,7 +94,12 @@ test("no route gives or changes anything without full credentials, under another
 
   // The same requests do work for the owner, so it was the guard that stopped them.
   const replies = await walk(site, everything, site.link("c1"));
-  expect(routesWhere(replies, ({ status }) => status !== 200)).toEqual(["GET /login", "POST /c/:id"]);
+  expect(routesWhere(replies, ({ status }) => status !== 200)).toEqual([
+    "GET /login",
+    "POST /api/goals/:id/retry",
+    "POST /c/:id",
+  ]);
+  expect(replies.find(({ route }) => route.endsWith("/retry")).text).toContain("d1 is open");
   expect(facts().map(({ type }) => type)).toEqual(
     expect.arrayContaining(["card.answered", "task.ended", "work.paused"]),
   );

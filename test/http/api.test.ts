@@ -111,7 +111,9 @@ test("every route reads through an index, and no more rows from a long history t
         else play.round(play.event());
       }
     });
-  const ids = { cards: "c1", tasks: "t1", rounds: "r1", output: "r1", events: "e1", chains: "e1" };
+  await site.hub.goals.add("g", { rule: "other", objective: "Go", manual: true });
+  await site.hub.goals.todo("g", "Decide", { mine: true });
+  const ids = { goals: "g", cards: "c1", tasks: "t1", rounds: "r1", output: "r1", events: "e1", chains: "e1" };
   const filters = ["", "state=done", "state=awaiting"].flatMap((state) => [state, `${state}&rule=work`]);
   const paths = [
     ...ROUTES.filter(({ method, path }) => method === "GET" && /^\/(api\/(?!live)|metrics)/.test(path)).map(

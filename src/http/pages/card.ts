@@ -1,5 +1,14 @@
 import type { FullCard } from "../../views/inbox.js";
-import { cardDetails, cardHeading, optionLabel, withPlainBreaks } from "../../wording/context.js";
+import type { PlannedTodo } from "../../views/plan.js";
+import { sentence } from "../../wording/cards.js";
+import {
+  cardDetails,
+  cardHeading,
+  noteAloneLabel,
+  optionLabel,
+  PLAN_WARNING,
+  withPlainBreaks,
+} from "../../wording/context.js";
 import type { Reply } from "../reply.js";
 import { contextFolds } from "./context.js";
 import { lonePage } from "./document.js";
@@ -18,7 +27,7 @@ const DEAD_LINKS = {
 
 /** One card, with no script. Its title tells nothing, because chats show it in a link's preview. */
 export function cardPage(card: FullCard, status: number, attempt?: Attempt): Reply {
-  const { id, kind, rule, subject, task, command, text, closing, expiresAt } = card;
+  const { id, kind, rule, subject, task, command, text, plan, closing, expiresAt } = card;
   const details = cardDetails(card);
   const content = markup`<article class="card">
 <header class="card-head"><span class="kind ${kind}">${kind}</span>
@@ -26,7 +35,7 @@ export function cardPage(card: FullCard, status: number, attempt?: Attempt): Rep
 <span class="card-time">${time(card.openedAt)}</span></header>
 <h1 class="card-title">${cardHeading(card)}</h1>
 ${command !== undefined && markup`<pre class="command">${command.split("\n").map((line) => markup`<span>${line}</span>`)}</pre>`}
-${text && markup`<p class="${command === undefined ? "prose" : "prose caution"}">${withPlainBreaks(text)}</p>`}
+${plan ? planList(plan) : text && markup`<p class="${command === undefined ? "prose" : "prose caution"}">${withPlainBreaks(text)}</p>`}
 ${details.length > 0 && markup`<dl class="details">${details.map(({ name, value }) => markup`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`}
 ${contextFolds(card)}
 ${closing ? outcome(closing, attempt) : form(card, attempt)}
@@ -43,19 +52,28 @@ export function deadLinkPage(cause: keyof typeof DEAD_LINKS): Reply {
   return lonePage(status, title, content, { style: "lone.css" });
 }
 
+function planList(plan: PlannedTodo[]): Content {
+  const items = plan.map(
+    ({ text, notes, verify }) => markup`<li>${text}${notes && markup`<p class="aside">${notes}</p>`}
+${verify && markup`<pre class="command">${verify.map((line) => markup`<span>${line}</span>`)}</pre>`}</li>`,
+  );
+  return markup`<ol class="plan">${items}</ol>`;
+}
+
 /** The note is a textarea, since Enter in a one-line field would press the first button. */
-function form({ kind, options }: FullCard, attempt?: Attempt): Content {
+function form({ kind, options, plan }: FullCard, attempt?: Attempt): Content {
   const isOpenQuestion = kind === "question" && options.length === 0;
   const label = isOpenQuestion ? "Your answer" : "Note (optional)";
   const buttons = options.map((option, index) => {
     const style = index === 0 && kind !== "question" ? "button primary" : "button";
-    return markup`<button class="${style}" name="option" value="${index + 1}">${optionLabel(kind, option)}</button>`;
+    return markup`<button class="${style}" name="option" value="${index + 1}">${plan ? sentence(option) : optionLabel(kind, option)}</button>`;
   });
   return markup`<form class="answer" method="post">
 ${attempt && markup`<p class="fault" role="alert">${attempt.fault}</p>`}
 ${(kind === "question" || kind === "approval") && markup`<label class="field">${label}<textarea name="text" rows="2">${attempt?.text}</textarea></label>`}
+${plan && markup`<p class="prose note">${PLAN_WARNING}</p>`}
 <div class="choices">${buttons}
-${kind === "question" && markup`<button class="button ${isOpenQuestion ? "primary" : "quiet"}">${isOpenQuestion ? "Send" : "Send the note alone"}</button>`}
+${kind === "question" && markup`<button class="button ${isOpenQuestion ? "primary" : "quiet"}">${isOpenQuestion ? "Send" : noteAloneLabel(plan !== undefined)}</button>`}
 ${kind === "notice" && markup`<button class="button">Dismiss</button>`}
 </div></form>`;
 }

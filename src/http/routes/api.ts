@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { idOf } from "../../hub/inputs.js";
 import { END_STATES, LIVE_STATES } from "../../store/pages.js";
+import { decodeSegment } from "../../text/segment.js";
+import { findBoard, findHandOff, listGoals } from "../../views/board.js";
 import { findChain } from "../../views/chain.js";
 import { spendHistory } from "../../views/history.js";
 import { cardPage, findCard, overviewOf, standingsOf } from "../../views/inbox.js";
@@ -25,6 +27,8 @@ const TASKS = page(50).extend({
   rule: z.string().optional(),
 });
 const EVENTS = page(50);
+const GOALS = z.object({ state: z.enum(["open", "closed"]).default("open") });
+const BOARD = z.object({ limit: whole.min(1).max(1000).default(1000) });
 const OUTPUT = z.object({ offset: whole.default(0) });
 const SPEND = z.object({ days: whole.min(1).max(90).default(30) });
 
@@ -36,6 +40,16 @@ const ANSWER = z.strictObject({
 });
 // In the body, because a browser would resolve a rule named ".." in a path.
 const RULE = z.strictObject({ rule: z.string().min(1) });
+const TODO = z.strictObject({ todo: z.string() });
+const NEW_TODO = z.strictObject({
+  text: z.string(),
+  after: z.array(z.string()).optional(),
+  before: z.array(z.string()).optional(),
+  priority: z.number().int().optional(),
+  verify: z.string().optional(),
+  mine: z.boolean().optional(),
+  options: z.array(z.string()).optional(),
+});
 
 export const API_ROUTES: Route[] = [
   look("/api/overview", overviewOf),
@@ -50,11 +64,20 @@ export const API_ROUTES: Route[] = [
   look("/api/events", (from, { query }) => listEvents(from, checked(EVENTS, query))),
   look("/api/events/:id", (from, { id }) => findEvent(from, idOf("e", id))),
   look("/api/chains/:id", (from, { id }) => findChain(from, idOf("e", id))),
+  look("/api/goals", (from, { query }) => listGoals(from, checked(GOALS, query).state)),
+  look("/api/goals/:id", (from, { id, query }) => findBoard(from, decodeSegment(id), checked(BOARD, query).limit)),
+  look("/api/goals/:id/hand-off", (from, { id }) => findHandOff(from, decodeSegment(id))),
   look("/api/rules", listRules),
   look("/api/spend", (from, { query }) => spendHistory(from, checked(SPEND, query).days)),
 
   act("/api/cards/:id/answer", ANSWER, ({ hub, id, by }, answer) => hub.answer(id, { ...answer, by })),
   act("/api/tasks/:id/stop", z.strictObject({}), ({ hub, id, by }) => hub.stop(id, { by })),
+  act("/api/goals/:id/todos", NEW_TODO, ({ hub, id, by }, { text, ...todo }) =>
+    hub.goals.todo(decodeSegment(id), text, { ...todo, by }),
+  ),
+  act("/api/goals/:id/retry", TODO, ({ hub, id, by }, { todo }) => hub.goals.retry(decodeSegment(id), todo, { by })),
+  act("/api/goals/:id/drop", TODO, ({ hub, id, by }, { todo }) => hub.goals.drop(decodeSegment(id), todo, { by })),
+  act("/api/goals/:id/close", z.strictObject({}), ({ hub, id, by }) => hub.goals.close(decodeSegment(id), { by })),
   act("/api/run", RULE, ({ hub, by }, { rule }) => hub.run(rule, { by })),
   act("/api/pause", RULE.partial(), async ({ hub, by }, { rule }) => ({ changed: await hub.pause(rule, { by }) })),
   act("/api/resume", RULE.partial(), async ({ hub, by }, { rule }) => ({ changed: await hub.resume(rule, { by }) })),

@@ -1,0 +1,58 @@
+import type { CardId } from "../core/ids.js";
+import { allGoals } from "../store/queries.js";
+import { goalDetail, goalView, type GoalDetail, type GoalView, type TodoView } from "./goals.js";
+import { handOffOf } from "./hand-off.js";
+import type { Viewpoint } from "./items.js";
+
+const COLUMNS = ["blocked", "ready", "working", "yours", "done"] as const;
+const COLUMN_OF: Record<TodoView["state"], Column["name"]> = {
+  blocked: "blocked",
+  ready: "ready",
+  working: "working",
+  awaiting: "yours",
+  parked: "yours",
+  done: "done",
+  dropped: "done",
+};
+
+export interface Column {
+  name: (typeof COLUMNS)[number];
+  count: number;
+  /** The first of them. */
+  todos: TodoView[];
+}
+
+export interface Board extends GoalView, Pick<GoalDetail, "decisions"> {
+  columns: Column[];
+  /** The open ones. */
+  cards: CardId[];
+}
+
+export function listGoals(from: Viewpoint, state: GoalView["state"]): GoalView[] {
+  const goals = state === "open" ? from.store.state.openGoals() : allGoals(from.store).filter(({ closed }) => closed);
+  return goals.map((goal) => goalView(from, goal));
+}
+
+/** A page asks after every change, so it gets only `limit` todos of each column. */
+export function findBoard(from: Viewpoint, name: string, limit: number): Board | undefined {
+  const row = from.store.state.find("goals", name);
+  if (!row) return undefined;
+  const { list, cards, ...goal } = goalDetail(from, row);
+  const columns = COLUMNS.map((column) => {
+    const todos = list.filter(({ state }) => COLUMN_OF[state] === column);
+    return { name: column, count: todos.length, todos: ordered(column, todos).slice(0, limit) };
+  });
+  return { ...goal, columns, cards: cards.map(({ id }) => id) };
+}
+
+export function findHandOff(from: Viewpoint, name: string): { markdown: string } | undefined {
+  const row = from.store.state.find("goals", name);
+  return row && { markdown: handOffOf(goalDetail(from, row)) };
+}
+
+/** Ready todos stand as they will be claimed, and done ones with the latest first. */
+function ordered(column: Column["name"], todos: TodoView[]): TodoView[] {
+  if (column === "ready") return todos.toSorted((a, b) => b.priority - a.priority || a.attempts - b.attempts);
+  if (column === "done") return todos.toSorted((a, b) => (b.evidence?.at ?? "").localeCompare(a.evidence?.at ?? ""));
+  return todos;
+}

@@ -1,3 +1,4 @@
+import { decodeSegment } from "../text/segment.js";
 import { Shared } from "./shared.js";
 
 /** Where the user is: `#/tasks/t7`, or `#/tasks?state=done`. */
@@ -18,7 +19,12 @@ export function hrefOf(id: string): string {
   return `#/${SECTIONS[id.charAt(0)]}/${id}`;
 }
 
+export function hrefOfGoal(name: string): string {
+  return `#/goals/${name}`;
+}
+
 function readPlace(): Place {
-  const [, section = "", id, query] = /^#\/(\w*)(?:\/(\w+))?(?:\?(.*))?$/.exec(location.hash) ?? [];
-  return { section, id, query: Object.fromEntries(new URLSearchParams(query)) };
+  const [, section = "", id, query] =
+    /^#\/(\w*)(?:\/((?:[\w-]|%[89A-F][\dA-F])+))?(?:\?(.*))?$/.exec(location.hash) ?? [];
+  return { section, id: id && decodeSegment(id), query: Object.fromEntries(new URLSearchParams(query)) };
 }

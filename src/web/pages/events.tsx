@@ -45,14 +45,16 @@ export function EventPage({ id }: { id: string }) {
 }
 
 function EventRow({ event }: { event: EventView }) {
-  const { id, type, subject, source, actor, hops, tasks, receivedAt } = event;
+  const { id, type, subject, source, actor, hops, tasks, echoOf, receivedAt } = event;
   return (
     <a class="row" href={hrefOf(id)} data-row>
       <span class="row-id">{id}</span>
       <span class="row-title">
         <b>{type}</b> {subject}
       </span>
-      <span class="row-detail">{[source, actor, hops > 0 && `hop ${hops}`].filter(Boolean).join(" · ")}</span>
+      <span class="row-detail">
+        {[source, actor, hops > 0 && `hop ${hops}`, echoOf && `echo of ${echoOf}`].filter(Boolean).join(" · ")}
+      </span>
       <span class="row-result">{tasks.length > 0 ? `to ${tasks.join(", ")}` : "nothing ran"}</span>
       <Time at={receivedAt} />
     </a>
@@ -60,8 +62,15 @@ function EventRow({ event }: { event: EventView }) {
 }
 
 function Event({ event }: { event: EventDetail }) {
-  const { id, type, source, subject, actor, key, notes, receivedAt } = event;
-  const properties = { Source: source, Subject: subject, Actor: actor, Key: key, Arrived: <Time at={receivedAt} /> };
+  const { id, type, source, subject, actor, key, echoOf, notes, receivedAt } = event;
+  const properties = {
+    Source: source,
+    Subject: subject,
+    Actor: actor,
+    Key: key,
+    "Echo of": echoOf && <a href={hrefOf(echoOf)}>{echoOf}</a>,
+    Arrived: <Time at={receivedAt} />,
+  };
   return (
     <div class="columns">
       <div class="stack">

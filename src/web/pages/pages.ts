@@ -1,8 +1,10 @@
 import type { ComponentType } from "preact";
 import type { IconName } from "../parts/icon.js";
 import type { Place } from "../place.js";
+import { BoardPage } from "./board.js";
 import { CardPage } from "./card.js";
 import { EventPage, EventsPage } from "./events.js";
+import { GoalsPage } from "./goals.js";
 import { InboxPage } from "./inbox.js";
 import { RulesPage } from "./rules.js";
 import { SpendPage } from "./spend.js";
@@ -23,6 +25,7 @@ interface PageEntry {
 export const PAGES: PageEntry[] = [
   { section: "", List: InboxPage, tab: { label: "Inbox", icon: "inbox", key: "i" } },
   { section: "cards", Item: CardPage, within: "" },
+  { section: "goals", List: GoalsPage, Item: BoardPage, tab: { label: "Goals", icon: "goals", key: "o" } },
   { section: "tasks", List: TasksPage, Item: TaskPage, tab: { label: "Tasks", icon: "tasks", key: "t" } },
   { section: "rounds", Item: RoundPage, within: "tasks" },
   { section: "events", List: EventsPage, Item: EventPage, tab: { label: "Events", icon: "events", key: "e" } },

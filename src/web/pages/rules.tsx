@@ -2,6 +2,7 @@ import type { Receipt } from "../../hub/hub.js";
 import { plural } from "../../text/phrases.js";
 import type { RuleView } from "../../views/rules.js";
 import type { ChannelView } from "../../views/channels.js";
+import type { Status } from "../../views/status.js";
 import { describeProblem } from "../../wording/cards.js";
 import { post, withQuery } from "../api.js";
 import { useOverview } from "../overview.js";
@@ -13,7 +14,7 @@ import { useQuery } from "../query.js";
 
 export function RulesPage() {
   const rules = useQuery<RuleView[]>("rules");
-  const { paused = false, problems = [], channels = [] } = useOverview() ?? {};
+  const { paused = false, problems = [], channels = [], sources = [] } = useOverview() ?? {};
   const pauseAll = (
     <button class="button" onClick={() => attempt(post(paused ? "resume" : "pause"))}>
       <Icon name={paused ? "play" : "pause"} />
@@ -40,6 +41,15 @@ export function RulesPage() {
           <Empty icon="rules" title="No rules yet">
             A rule says which events go to which agent. <code>autoloop init</code> writes a first one.
           </Empty>
+        )}
+        {sources.length > 0 && (
+          <Section title="Sources">
+            <div class="rows panel">
+              {sources.map((source) => (
+                <Source key={source.name} {...source} />
+              ))}
+            </div>
+          </Section>
         )}
         {channels.length > 0 && (
           <Section title="Channels">
@@ -97,6 +107,23 @@ function Rule({ rule, areAllPaused }: { rule: RuleView; areAllPaused: boolean })
         >
           {isHeld ? "Resume" : "Pause"}
         </button>
+      </div>
+    </div>
+  );
+}
+
+function Source({ name, use, polls, error }: Status["sources"][number]) {
+  return (
+    <div class="setting">
+      <Icon name={error ? "failed" : "events"} />
+      <div>
+        <p>
+          <b>{name}</b> <span class="aside">{use}</span>
+        </p>
+        {error && <p class="bad">{error}</p>}
+      </div>
+      <div class="setting-times">
+        <p>{polls ? "Polls" : "Takes webhooks"}</p>
       </div>
     </div>
   );

@@ -12,7 +12,7 @@ import { Output } from "../parts/output.js";
 import { Page, Pending, Section, State } from "../parts/page.js";
 import { dayAndTime, Time } from "../parts/time.js";
 import { attempt } from "../parts/toast.js";
-import { hrefOf, type Place } from "../place.js";
+import { hrefOf, hrefOfGoal, type Place } from "../place.js";
 import { useQuery } from "../query.js";
 
 const TASKS = { label: "Tasks", href: "#/tasks" };
@@ -106,6 +106,7 @@ function Properties({ state, verified, rule, latestRounds, rounds, usage, rounds
     State: <State state={state} />,
     Verified: verified !== undefined && (verified ? "Yes" : "No, only the agent's word"),
     Rule: <a href={withQuery("#/tasks", { rule })}>{rule}</a>,
+    Goal: task.goal && <a href={hrefOfGoal(task.goal)}>{[task.goal, task.todo].filter(Boolean).join(", ")}</a>,
     Agent: latestRounds.at(-1)?.agent,
     Rounds: `${rounds}`,
     Cost: [describeUsage(usage), unpriced].filter(Boolean).join("; "),

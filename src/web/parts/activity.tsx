@@ -12,21 +12,15 @@ import { Time } from "./time.js";
 const SHOWN = 4;
 
 /** What goes on without the user, beside the cards. */
-export function Activity({ running, actions, queued, counts, rules, paused, spend, answered, channels }: Overview) {
-  const failing = channels.filter(({ error }) => error);
+export function Activity({ running, actions, queued, counts, rules, paused, spend, answered, ...rest }: Overview) {
   const jobs = [...running, ...actions];
   const upcoming = rules
     .flatMap(({ name, nextRunAt, paused: isPaused }) => (nextRunAt && !isPaused && !paused ? { name, nextRunAt } : []))
     .toSorted((a, b) => a.nextRunAt.localeCompare(b.nextRunAt));
   return (
     <aside class="activity" aria-label="Activity">
-      {failing.length > 0 && (
-        <Section title="Failing channels">
-          {failing.map(({ name, error }) => (
-            <Entry key={name} href="#/rules" icon="failed" title={name} detail={error} />
-          ))}
-        </Section>
-      )}
+      <Failing title="Failing channels" among={rest.channels} />
+      <Failing title="Failing sources" among={rest.sources} />
       <Section title="Running">
         {jobs.map(({ id, task, rule }) => (
           <Entry
@@ -70,6 +64,18 @@ export function Activity({ running, actions, queued, counts, rules, paused, spen
         </Section>
       )}
     </aside>
+  );
+}
+
+function Failing({ title, among }: { title: string; among: { name: string; error?: string }[] }) {
+  const failing = among.filter(({ error }) => error);
+  if (failing.length === 0) return null;
+  return (
+    <Section title={title}>
+      {failing.map(({ name, error }) => (
+        <Entry key={name} href="#/rules" icon="failed" title={name} detail={error} />
+      ))}
+    </Section>
   );
 }
 

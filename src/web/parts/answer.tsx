@@ -2,7 +2,8 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../text/errors.js";
 import { revealHidden } from "../../text/hidden.js";
 import type { CardStanding, FullCard } from "../../views/inbox.js";
-import { optionLabel, withPlainBreaks } from "../../wording/context.js";
+import { sentence } from "../../wording/cards.js";
+import { noteAloneLabel, optionLabel, PLAN_WARNING, withPlainBreaks } from "../../wording/context.js";
 import { get, post } from "../api.js";
 import { useDraft } from "../drafts.js";
 
@@ -17,7 +18,7 @@ interface Props {
 
 /** When the card closes, what became of it is laid over the buttons. The height stays, and so does a half-typed note. */
 export function Answer({ card, closing: told, onAnswered }: Props) {
-  const { id, kind, options, command = "" } = card;
+  const { id, kind, options, plan, command = "" } = card;
   const [{ note, edit }, changeDraft] = useDraft(card);
   const [always, setAlways] = useState(false);
   const [phase, setPhase] = useState<"arming" | "ready" | "sending" | "sent">("arming");
@@ -83,6 +84,7 @@ export function Answer({ card, closing: told, onAnswered }: Props) {
       {(note !== undefined || isOpenQuestion) &&
         field("note", isOpenQuestion ? "Your answer" : "Note for the agent", note)}
       {always && <p class="aside">This exact command goes into the rule's gate.auto, and will run without a card.</p>}
+      {plan && <p class="prose note">{PLAN_WARNING}</p>}
       <div class="decision">
         <div class="choices" inert={closing !== undefined}>
           {options.map((option, index) => (
@@ -93,7 +95,7 @@ export function Answer({ card, closing: told, onAnswered }: Props) {
               data-option
               onClick={() => void send(index + 1)}
             >
-              {kind === "approval" && index === 0 ? approval : optionLabel(kind, option)}
+              {kind === "approval" && index === 0 ? approval : plan ? sentence(option) : optionLabel(kind, option)}
             </button>
           ))}
           {kind === "notice" && (
@@ -108,7 +110,7 @@ export function Answer({ card, closing: told, onAnswered }: Props) {
               data-option
               onClick={() => (note?.trim() ? void send() : openField("note", note))}
             >
-              {isOpenQuestion ? "Send" : "Send the note alone"}
+              {isOpenQuestion ? "Send" : noteAloneLabel(plan !== undefined)}
             </button>
           )}
           <div class="extras">

@@ -1,6 +1,7 @@
 import type { FullCard } from "../../views/inbox.js";
+import type { PlannedTodo } from "../../views/plan.js";
 import { cardDetails, cardHeading, withPlainBreaks } from "../../wording/context.js";
-import { hrefOf } from "../place.js";
+import { hrefOf, hrefOfGoal } from "../place.js";
 import { Answer } from "./answer.js";
 import { ContextFolds } from "./context.js";
 import { Time } from "./time.js";
@@ -15,13 +16,18 @@ interface Props {
 }
 
 export function Card({ card, closing = card.closing, isBrief, onAnswered }: Props) {
-  const { id, kind, rule, subject, task, command, text, times, expiresAt } = card;
+  const { id, kind, rule, subject, task, goal, plan, command, text, times, expiresAt } = card;
   const details = cardDetails(card);
   return (
     <article class={closing ? "card is-closed" : "card"} aria-label={`Card ${id}`} tabIndex={-1} data-row>
       <header class="card-head">
         <span class={`kind ${kind}`}>{kind}</span>
         <span class="card-origin">{[rule, subject].filter(Boolean).join(" · ")}</span>
+        {goal && (
+          <a href={hrefOfGoal(goal)} title={goal}>
+            Board
+          </a>
+        )}
         {task && <a href={hrefOf(task)}>{task}</a>}
         <a href={hrefOf(id)}>{id}</a>
         <span class="card-time">
@@ -38,7 +44,8 @@ export function Card({ card, closing = card.closing, isBrief, onAnswered }: Prop
           ))}
         </pre>
       )}
-      {text && <p class={command === undefined ? "prose" : "prose caution"}>{withPlainBreaks(text)}</p>}
+      {plan && <Plan todos={plan} />}
+      {text && !plan && <p class={command === undefined ? "prose" : "prose caution"}>{withPlainBreaks(text)}</p>}
       {(details.length > 0 || expiresAt) && (
         <dl class="details">
           {details.map(({ name, value }) => [<dt key={name}>{name}</dt>, <dd key={`${name}:`}>{value}</dd>])}
@@ -61,5 +68,25 @@ export function Card({ card, closing = card.closing, isBrief, onAnswered }: Prop
         <Answer card={card} closing={closing} onAnswered={onAnswered} />
       )}
     </article>
+  );
+}
+
+function Plan({ todos }: { todos: PlannedTodo[] }) {
+  return (
+    <ol class="plan">
+      {todos.map(({ text, notes, verify }, position) => (
+        <li key={position}>
+          {text}
+          {notes && <p class="aside">{notes}</p>}
+          {verify && (
+            <pre class="command">
+              {verify.map((line, index) => (
+                <span key={index}>{line}</span>
+              ))}
+            </pre>
+          )}
+        </li>
+      ))}
+    </ol>
   );
 }

@@ -15,6 +15,7 @@ const SHORTCUTS = [
   ["Esc", "Leave the note"],
   ["/", "Go to an id"],
   ["g i", "Inbox"],
+  ["g o", "Goals"],
   ["g t", "Tasks"],
   ["g e", "Events"],
   ["g r", "Rules"],

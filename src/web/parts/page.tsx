@@ -115,11 +115,15 @@ export function Pager({ next, isFirst, href }: { next?: number; isFirst: boolean
 }
 
 function troubleOf(overview: Overview | undefined): { text: string; tone: "bad" | "caution" } | undefined {
-  const [failing, ...others] = overview?.channels.filter(({ error }) => error) ?? [];
-  if (failing) {
-    const text = others.length > 0 ? `${others.length + 1} channels are failing` : `Channel ${failing.name} is failing`;
-    return { text, tone: "bad" };
-  }
+  const text =
+    overview && (describeFailing("Channel", overview.channels) ?? describeFailing("Source", overview.sources));
+  if (text) return { text, tone: "bad" };
   if (overview?.problems.length) return { text: "The rules have errors", tone: "bad" };
   return overview?.paused ? { text: "All rules are paused", tone: "caution" } : undefined;
+}
+
+function describeFailing(noun: string, all: { name: string; error?: string }[]): string | undefined {
+  const [first, ...others] = all.filter(({ error }) => error);
+  if (others.length > 0) return `${others.length + 1} ${noun.toLowerCase()}s are failing`;
+  return first && `${noun} ${first.name} is failing`;
 }

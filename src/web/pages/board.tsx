@@ -1,0 +1,149 @@
+import { useRef, useState } from "preact/hooks";
+import type { Board, Column } from "../../views/board.js";
+import { withPlainBreaks } from "../../wording/context.js";
+import { post, withQuery } from "../api.js";
+import { Confirm } from "../parts/confirm.js";
+import { GoalStanding } from "../parts/goal.js";
+import { HandOff } from "../parts/hand-off.js";
+import { Icon, type IconName } from "../parts/icon.js";
+import { LiveCard } from "../parts/live-card.js";
+import { NewTodo } from "../parts/new-todo.js";
+import { Page, Pending, Section } from "../parts/page.js";
+import { Time } from "../parts/time.js";
+import { Todo } from "../parts/todo.js";
+import { hrefOf } from "../place.js";
+import { useQuery } from "../query.js";
+
+const FIRST_TODOS = 10;
+const MOST_TODOS = 1000;
+const MOST_OPEN_CARDS = 5;
+
+const HEADINGS: Record<Column["name"], { title: string; icon: IconName; none: string }> = {
+  blocked: { title: "Blocked", icon: "sleeping", none: "No todo waits for another." },
+  ready: { title: "Ready", icon: "queued", none: "Nothing is ready to start." },
+  working: { title: "Working", icon: "play", none: "No agent is working." },
+  yours: { title: "Waiting for you", icon: "awaiting", none: "No todo awaits you." },
+  done: { title: "Done", icon: "done", none: "Nothing is done yet." },
+};
+
+export function BoardPage({ id }: { id: string }) {
+  const [limit, setLimit] = useState(FIRST_TODOS);
+  const query = useQuery<Board>(withQuery(`goals/${id}`, { limit }));
+  // The board stays while a longer one is read, and with it whatever is being typed.
+  const last = useRef(query.data);
+  const board = (last.current = query.data ?? last.current);
+  return (
+    <Page title={id} parent={{ label: "Goals", href: "#/goals" }}>
+      {board ? <Goal board={board} onMore={() => setLimit(Math.min(limit * 5, MOST_TODOS))} /> : <Pending {...query} />}
+    </Page>
+  );
+}
+
+function Goal({ board, onMore }: { board: Board; onMore: () => void }) {
+  const { name, objective, rule, branch, manual, columns, cards, decisions } = board;
+  const isOpen = board.state === "open";
+  return (
+    <div class="stack board">
+      <div class="lead">
+        <p class="prose objective">{withPlainBreaks(objective)}</p>
+        <p class="aside">
+          Rule <a href={withQuery("#/tasks", { rule })}>{rule}</a>
+          {branch && [", on the branch ", <code key="branch">{branch}</code>]}
+          {manual && ". Its todos are left to outside agents"}.
+        </p>
+        <div class="panel padded">
+          <GoalStanding {...board} />
+        </div>
+      </div>
+      <Cards open={cards} />
+      <div class="lanes">
+        {columns.map((column) => (
+          <Lane key={column.name} column={column} goal={name} isOpen={isOpen} onMore={onMore} />
+        ))}
+      </div>
+      <div class="folds">
+        {isOpen && <NewTodo goal={name} />}
+        <HandOff goal={name} />
+      </div>
+      {decisions.length > 0 && <Decisions decisions={decisions} />}
+      {isOpen && (
+        <div class="todo-buttons">
+          <Confirm label="Close the goal" confirmation="Close it for good" act={() => post(`goals/${name}/close`)}>
+            Its tasks are stopped and its cards withdrawn. It cannot be opened again.
+          </Confirm>
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** As in the inbox, a card that closes keeps its place and a new one goes to the end. */
+function Cards({ open }: { open: string[] }) {
+  const shown = useRef<string[]>([]);
+  const [, redraw] = useState({});
+  const all = (shown.current = [...new Set([...shown.current, ...open.slice(0, MOST_OPEN_CARDS)])]);
+  if (all.length === 0) return null;
+  const clear = () => {
+    shown.current = all.filter((id) => open.includes(id));
+    redraw({});
+  };
+  const note = (
+    <button class="button quiet" disabled={all.every((id) => open.includes(id))} onClick={clear}>
+      Clear closed
+    </button>
+  );
+  return (
+    <Section
+      title={open.length > MOST_OPEN_CARDS ? `Cards: ${MOST_OPEN_CARDS} of ${open.length}` : "Cards"}
+      note={note}
+    >
+      <div class="feed">
+        {all.map((id) => (
+          <LiveCard key={id} id={id} />
+        ))}
+      </div>
+    </Section>
+  );
+}
+
+function Lane({ column, onMore, ...rest }: { column: Column; goal: string; isOpen: boolean; onMore: () => void }) {
+  const { name, count, todos } = column;
+  const { title, icon, none } = HEADINGS[name];
+  return (
+    <section class={`lane ${name}`} aria-label={title}>
+      <h2>
+        <Icon name={icon} />
+        {title} <small>{count.toLocaleString("en-US")}</small>
+      </h2>
+      {todos.map((todo) => (
+        <Todo key={todo.id} todo={todo} {...rest} />
+      ))}
+      {count === 0 && <p class="aside">{none}</p>}
+      {count > todos.length && (
+        <button class="button" onClick={onMore}>
+          Show more
+        </button>
+      )}
+    </section>
+  );
+}
+
+function Decisions({ decisions }: Pick<Board, "decisions">) {
+  return (
+    <Section title="Decisions">
+      <div class="rows panel">
+        {decisions.toReversed().map(({ card, question, answer, by, at }) => (
+          <a key={card} class="goal" href={hrefOf(card)} data-row>
+            <span>
+              {withPlainBreaks(question)} <b>{withPlainBreaks(answer)}</b>
+              <br />
+              <span class="aside">
+                {card} · {by} · <Time at={at} />
+              </span>
+            </span>
+          </a>
+        ))}
+      </div>
+    </Section>
+  );
+}

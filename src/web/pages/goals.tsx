@@ -1,0 +1,41 @@
+import type { GoalView } from "../../views/goals.js";
+import { withQuery } from "../api.js";
+import { GoalStanding } from "../parts/goal.js";
+import { Empty, Page, Pending } from "../parts/page.js";
+import { hrefOfGoal, type Place } from "../place.js";
+import { useQuery } from "../query.js";
+
+export function GoalsPage({ query: { state = "open" } }: Pick<Place, "query">) {
+  const goals = useQuery<GoalView[]>(withQuery("goals", { state }));
+  return (
+    <Page title="Goals">
+      <div class="filters">
+        <nav class="segments" aria-label="State">
+          {["open", "closed"].map((each) => (
+            <a key={each} href={withQuery("#/goals", { state: each })} aria-current={each === state || undefined}>
+              {each}
+            </a>
+          ))}
+        </nav>
+      </div>
+      {!goals.data ? (
+        <Pending {...goals} />
+      ) : goals.data.length > 0 ? (
+        <div class="rows panel">
+          {goals.data.map((goal) => (
+            <a key={goal.name} class="goal" href={hrefOfGoal(goal.name)} data-row>
+              <p>
+                <b>{goal.name}</b> <span class="aside">{goal.objective}</span>
+              </p>
+              <GoalStanding {...goal} />
+            </a>
+          ))}
+        </div>
+      ) : (
+        <Empty icon="goals" title={`No ${state} goals`}>
+          A goal is work that takes many tasks, such as a migration. <code>autoloop goal add</code> begins one.
+        </Empty>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,52 @@
+import { plural } from "../../text/phrases.js";
+import type { GoalView } from "../../views/goals.js";
+import { formatUsd } from "../../wording/limits.js";
+import { Time } from "./time.js";
+
+const UNITS = ["rounds", "tokens", "usd"] as const;
+const DECISIONS = { work: "Work", "read-only": "Read only", wait: "Wait" };
+
+/** How far a goal is, what it may do now and why, and what it has used today. */
+export function GoalStanding({ todos: { all, left }, next, quota, today }: GoalView) {
+  const limited = UNITS.filter((unit) => quota[unit]);
+  return (
+    <div class="standing">
+      <div>
+        <small>Progress</small>
+        <Meter label="Todos finished" value={all - left} max={all}>
+          {all === 0 ? "No todos" : `${(all - left).toLocaleString("en-US")} of ${plural(all, "todo")} finished`}
+        </Meter>
+      </div>
+      <div>
+        <small>Next</small>
+        <p>
+          <b>{DECISIONS[next.decision]}:</b> {next.text}
+          {next.until && [", and goes on ", <Time key="until" at={next.until} />]}
+        </p>
+      </div>
+      <div>
+        <small>Today's quota</small>
+        {limited.map((unit) => {
+          const [used, most] = [today[unit], quota[unit] ?? 0];
+          return (
+            <Meter key={unit} label={`Quota of ${unit}`} value={used} max={most}>
+              {unit === "usd"
+                ? `${formatUsd(used)} of ${formatUsd(most)}`
+                : `${used.toLocaleString("en-US")} of ${plural(most, unit.slice(0, -1))}`}
+            </Meter>
+          );
+        })}
+        {limited.length === 0 && <p>None; {plural(today.rounds, "round")} so far</p>}
+      </div>
+    </div>
+  );
+}
+
+function Meter({ label, value, max, children }: { label: string; value: number; max: number; children: string }) {
+  return (
+    <p class="meter">
+      {children}
+      <progress aria-label={label} value={value} max={max || 1} />
+    </p>
+  );
+}

@@ -1,0 +1,90 @@
+import { useState } from "preact/hooks";
+import type { GoalChange } from "../../hub/goals.js";
+import { messageOf } from "../../text/errors.js";
+import { post } from "../api.js";
+import { toast } from "./toast.js";
+
+const BLANK = { text: "", after: "", priority: "", verify: "", options: "" };
+
+export function NewTodo({ goal }: { goal: string }) {
+  const [typed, setTyped] = useState(BLANK);
+  const [mine, setMine] = useState(false);
+  const [isSending, setSending] = useState(false);
+  const [fault, setFault] = useState<string>();
+  const bind = (name: keyof typeof BLANK) => ({
+    value: typed[name],
+    onInput: ({ currentTarget: { value } }: { currentTarget: { value: string } }) =>
+      setTyped((before) => ({ ...before, [name]: value })),
+  });
+
+  const send = async (event: Event) => {
+    event.preventDefault();
+    setSending(true);
+    try {
+      const { todo } = await post<GoalChange>(`goals/${goal}/todos`, {
+        text: typed.text,
+        after: typed.after.match(/[^\s,]+/g) ?? undefined,
+        priority: Number(typed.priority) || undefined,
+        ...(mine
+          ? { mine, options: typed.options.match(/\S.*/g) ?? undefined }
+          : { verify: typed.verify.trim() || undefined }),
+      });
+      toast.set({ text: `Added ${todo?.id}.` });
+      setTyped(BLANK);
+      setFault(undefined);
+    } catch (error) {
+      setFault(messageOf(error));
+    }
+    setSending(false);
+  };
+
+  return (
+    <details class="fold">
+      <summary>
+        <b>Add a todo</b>
+        <span>For an agent, or for you</span>
+      </summary>
+      <form class="new-todo" onSubmit={(event) => void send(event)}>
+        <label class="field">
+          What is to be done
+          <textarea required rows={2} {...bind("text")} />
+        </label>
+        <label class="tick">
+          <input type="checkbox" checked={mine} onChange={() => setMine(!mine)} />
+          It is mine to decide or do
+        </label>
+        {mine ? (
+          <label class="field">
+            Options, one on each line
+            <textarea rows={2} placeholder="Done" {...bind("options")} />
+          </label>
+        ) : (
+          <label class="field">
+            Verify command, which the rule's own may stand in for
+            <input autocapitalize="none" spellcheck={false} {...bind("verify")} />
+          </label>
+        )}
+        <div class="pair">
+          <label class="field">
+            After
+            <input placeholder="d1, d2" autocapitalize="none" {...bind("after")} />
+          </label>
+          <label class="field">
+            Priority, highest first
+            <input type="number" placeholder="0" {...bind("priority")} />
+          </label>
+        </div>
+        {fault && (
+          <p class="fault" role="alert">
+            {fault}
+          </p>
+        )}
+        <div class="choices">
+          <button class="button primary" disabled={isSending}>
+            Add
+          </button>
+        </div>
+      </form>
+    </details>
+  );
+}

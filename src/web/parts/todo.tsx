@@ -1,0 +1,85 @@
+import { useState } from "preact/hooks";
+import { revealHidden } from "../../text/hidden.js";
+import { plural, shorten } from "../../text/phrases.js";
+import type { TodoView } from "../../views/goals.js";
+import { sentence } from "../../wording/cards.js";
+import { withPlainBreaks } from "../../wording/context.js";
+import { post } from "../api.js";
+import { hrefOf } from "../place.js";
+import { Confirm } from "./confirm.js";
+import { Time } from "./time.js";
+import { attempt } from "./toast.js";
+
+const LONGEST_TEXT = 160;
+
+export function Todo({ todo, goal, isOpen }: { todo: TodoView; goal: string; isOpen: boolean }) {
+  const { id, text, state, mine, priority, after, waitsFor, verify, attempts, setback, cards, lease, evidence } = todo;
+  const task = todo.task ?? evidence?.task;
+  const [isWhole, setWhole] = useState(false);
+  const isLong = [text, verify, setback, evidence?.summary].some((each = "") => each.length > LONGEST_TEXT);
+  const fit = (words: string) => withPlainBreaks(isWhole ? words : shorten(words, LONGEST_TEXT));
+  const change = (verb: string) => post(`goals/${goal}/${verb}`, { todo: id });
+  const isLive = isOpen && state !== "done" && state !== "dropped";
+  return (
+    <article class="todo panel" aria-label={`Todo ${id}`} tabIndex={-1} data-row>
+      <header>
+        {id}
+        {mine && <span class="kind question">Yours</span>}
+        {state === "parked" && <span class="kind approval">Stopped</span>}
+        {state === "dropped" && <span class="kind">Dropped</span>}
+        {priority !== 0 && <span>priority {priority}</span>}
+        {task && <a href={hrefOf(task)}>{task}</a>}
+      </header>
+      <p class="todo-text">{state === "dropped" ? <s>{fit(text)}</s> : fit(text)}</p>
+      {after.length > 0 && (
+        <p>{fit(waitsFor.length > 0 ? `Waits for ${waitsFor.join(", ")}` : `After ${after.join(", ")}`)}</p>
+      )}
+      {evidence?.summary && <p>{fit(evidence.summary)}</p>}
+      {verify && state !== "dropped" && (
+        <p>
+          {evidence ? <span class="good">Passed</span> : "Verify"} <code>{fit(revealHidden(verify))}</code>
+        </p>
+      )}
+      {evidence && (
+        <p>
+          {evidence.commit && [<code key="commit">{evidence.commit.slice(0, 8)}</code>, " · "]}
+          {evidence.by} · <Time at={evidence.at} />
+        </p>
+      )}
+      {setback && (
+        <p class="caution">
+          {plural(attempts, "attempt")}. {fit(sentence(setback))}
+        </p>
+      )}
+      {lease && (
+        <p>
+          With {lease.by}, whose lease ends <Time at={lease.until} />
+        </p>
+      )}
+      {(isLive || isLong) && (
+        <div class="todo-buttons">
+          {cards.map((card) => (
+            <a key={card} class="button" href={hrefOf(card)}>
+              Answer {card}
+            </a>
+          ))}
+          {isLive && state === "parked" && (
+            <button class="button" onClick={() => attempt(change("retry"))}>
+              Retry
+            </button>
+          )}
+          {isLong && (
+            <button class="button quiet" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
+              {isWhole ? "Less" : "Read all"}
+            </button>
+          )}
+          {isLive && (
+            <Confirm label="Drop" confirmation={`Drop ${id}`} act={() => change("drop")}>
+              {`${todo.task ? `${todo.task} is stopped. ` : ""}What waits for it goes ahead without it.`}
+            </Confirm>
+          )}
+        </div>
+      )}
+    </article>
+  );
+}

@@ -87,6 +87,9 @@ function fullCard(from: Viewpoint, card: Card, extent: Extent): FullCard {
     ...("chain" in topic && { event: eventContent(from, state.get("events", topic.chain), extent) }),
     subject: task?.subject,
     plan: topic.about === "plan" ? planView(topic.todos) : undefined,
-    isEditable: topic.kind === "approval" && (!topic.proposal.isTool || topic.proposal.input !== undefined),
+    isEditable:
+      topic.kind === "approval" &&
+      !topic.proposal.step &&
+      (!topic.proposal.isTool || topic.proposal.input !== undefined),
   };
 }

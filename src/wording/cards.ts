@@ -98,7 +98,7 @@ export function describeCard(card: Card): CardText {
       };
     case "crowded":
       return {
-        title: `Rule ${quoted(rule)} holds its new tasks, because ${plural(topic.limit, "card")} of it await you`,
+        title: `Rule ${quoted(rule)} holds its new tasks, because it has ${plural(topic.limit, "open card")}`,
         text: "Each answer lets another start. The rule's limits.openCards sets the number.",
       };
     case "overflow": {

@@ -117,7 +117,7 @@ export function describeProposal(todos: ProposedTodo[]): string {
   const numberOf = (name: string) => todos.findIndex(({ key }) => key === name) + 1 || name;
   const lines = todos.flatMap(({ text, after = [], priority, verify, mine }, index) => {
     const notes = [
-      mine && "yours",
+      mine && `yours: ${mine.options.join(" / ").replaceAll(/\s+/g, " ")}`,
       after.length > 0 && `after ${after.map(numberOf).join(", ")}`,
       priority && `priority ${priority}`,
     ].filter(Boolean);

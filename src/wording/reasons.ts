@@ -29,7 +29,7 @@ export function describeHold(hold: Hold): string {
     case "session-busy":
       return `${hold.holder} is still running in its session`;
     case "open-cards":
-      return `${plural(hold.limit, "card")} of its rule await you, and new tasks wait for an answer`;
+      return `its rule has ${plural(hold.limit, "open card")}, and new tasks wait for an answer`;
     case "parallel":
       return `its rule runs at most ${plural(hold.limit, "round")} at once`;
     case "capacity":

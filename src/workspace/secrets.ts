@@ -1,17 +1,13 @@
 import { lintSource } from "@secretlint/core";
-import { creator } from "@secretlint/secretlint-rule-preset-recommend";
+import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import { createMask } from "../text/mask.js";
 import type { Git } from "./git.js";
 
 const MOST_FINDINGS = 20;
 /** The agent writes the files, so a comment in them must not turn the scan off. */
-const RULES = [
-  {
-    id: creator.meta.id,
-    rule: creator,
-    rules: [{ id: "@secretlint/secretlint-rule-filter-comments", disabled: true }],
-  },
-];
+const RULES = rules
+  .filter(({ meta }) => !meta.id.endsWith("filter-comments"))
+  .map((rule) => ({ id: rule.meta.id, rule }));
 
 /**
  * Where the commits, or the words that go with them, seem to hold a secret. It never gives the secret itself. Each

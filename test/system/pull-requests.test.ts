@@ -144,7 +144,10 @@ test.each(["approve", "reject"])(
     await world.ok("emit", "go", "--data", JSON.stringify({ half: LEAK.slice(0, 9), rest: LEAK.slice(9) }));
     const { cards } = await look();
     expect(cards[0].text.split("\n").slice(1)).toEqual(["config.js: GITHUB_TOKEN"]);
-    expect([forge.git("branch", "--list", "autoloop/*"), world.logBytes().includes(LEAK)]).toEqual(["", false]);
+    expect([forge.git("branch", "--list", "autoloop/*"), JSON.stringify(await world.facts()).includes(LEAK)]).toEqual([
+      "",
+      false,
+    ]);
     await world.ok("answer", "c1", option);
     expect(forge.git("log", "--format=%s", `main..${forge.head()}`).includes("Configure")).toBe(option === "approve");
   },

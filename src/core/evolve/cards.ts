@@ -76,8 +76,8 @@ function cardAfter(state: State, fact: CardFact & Stamp): Card {
 }
 
 function expiryOf(state: State, card: Pick<Card, "rule" | "topic">, now: number): number | undefined {
-  // A daily limit releases its work by itself, which is better than dropping it.
-  if (card.topic.about === "daily") return undefined;
+  // These go by themselves when their cause does.
+  if (card.topic.about === "daily" || card.topic.about === "crowded") return undefined;
   // A goal's own cards hold no task that could be stopped, and it may well wait for weeks.
   if ("goal" in card.topic) return undefined;
   const lifeMs = card.topic.about === "test" ? TEST_CARD_LIFE_MS : policyOf(state, card).expireMs;

@@ -27,7 +27,7 @@ const DEAD_LINKS = {
 
 /** One card, with no script. Its title tells nothing, because chats show it in a link's preview. */
 export function cardPage(card: FullCard, status: number, attempt?: Attempt): Reply {
-  const { id, kind, rule, subject, task, command, text, plan, closing, expiresAt } = card;
+  const { id, kind, rule, subject, task, command, text, url, plan, closing, expiresAt } = card;
   const details = cardDetails(card);
   const content = markup`<article class="card">
 <header class="card-head"><span class="kind ${kind}">${kind}</span>
@@ -36,6 +36,7 @@ export function cardPage(card: FullCard, status: number, attempt?: Attempt): Rep
 <h1 class="card-title">${cardHeading(card)}</h1>
 ${command !== undefined && markup`<pre class="command">${command.split("\n").map((line) => markup`<span>${line}</span>`)}</pre>`}
 ${plan ? planList(plan) : text && markup`<p class="${command === undefined ? "prose" : "prose caution"}">${withPlainBreaks(text)}</p>`}
+${url && markup`<p class="prose"><a href="${url}" rel="noreferrer">${url}</a></p>`}
 ${details.length > 0 && markup`<dl class="details">${details.map(({ name, value }) => markup`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`}
 ${contextFolds(card)}
 ${closing ? outcome(closing, attempt) : form(card, attempt)}

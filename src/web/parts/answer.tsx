@@ -133,7 +133,7 @@ export function Answer({ card, closing: told, onAnswered }: Props) {
                 Edit
               </button>
             )}
-            {kind === "approval" && (
+            {card.command !== undefined && (
               <button class="button quiet" aria-pressed={always} onClick={() => setAlways(!always)}>
                 Always
               </button>

@@ -16,7 +16,7 @@ interface Props {
 }
 
 export function Card({ card, closing = card.closing, isBrief, onAnswered }: Props) {
-  const { id, kind, rule, subject, task, goal, plan, command, text, times, expiresAt } = card;
+  const { id, kind, rule, subject, task, goal, plan, command, text, url, times, expiresAt } = card;
   const details = cardDetails(card);
   return (
     <article class={closing ? "card is-closed" : "card"} aria-label={`Card ${id}`} tabIndex={-1} data-row>
@@ -46,6 +46,13 @@ export function Card({ card, closing = card.closing, isBrief, onAnswered }: Prop
       )}
       {plan && <Plan todos={plan} />}
       {text && !plan && <p class={command === undefined ? "prose" : "prose caution"}>{withPlainBreaks(text)}</p>}
+      {url && (
+        <p class="prose">
+          <a href={url} target="_blank" rel="noreferrer">
+            {url}
+          </a>
+        </p>
+      )}
       {(details.length > 0 || expiresAt) && (
         <dl class="details">
           {details.map(({ name, value }) => [<dt key={name}>{name}</dt>, <dd key={`${name}:`}>{value}</dd>])}

@@ -5,7 +5,7 @@ import { asText, isRecord } from "../text/json.js";
 import { quoted } from "../text/phrases.js";
 import { readDocument, type Document } from "./document.js";
 import { Entry } from "./entry.js";
-import { Snapshot } from "./files.js";
+import { Snapshot, type Draft } from "./files.js";
 import { compileAgent, compileChannel, compileSource, type Refer } from "./parts.js";
 import { compileRule } from "./rule.js";
 import { fileSchema, settingsShape } from "./schema.js";
@@ -29,8 +29,9 @@ export function compileFiles(paths: string[]): Compiled {
 }
 
 /** One file that is not yet in force. It may use the sources, agents, channels and time zone of the files that are. */
-export function compileDraft(path: string, homePaths: string[]): Compiled {
+export function compileDraft(draft: Draft, homePaths: string[]): Compiled {
   const snapshot = new Snapshot();
+  const path = snapshot.add(draft);
   const { document, problems } = readDocument(path, snapshot);
   const others = homePaths
     .filter((other) => realPath(other) !== realPath(path))

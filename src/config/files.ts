@@ -17,12 +17,22 @@ export function listRulesFiles(home: Home): string[] {
   return [...main.map((name) => home.path(name)), ...dropIns.toSorted().map((name) => home.path("rules", name))];
 }
 
+/** A rules file that is not in force: its path, or its text with the path that it is to pass for. */
+export type Draft = string | { path: string; text: string };
+
 /** Reads each file once, so that the fingerprint is of exactly the bytes that were used. */
 export class Snapshot {
   private readonly contents = new Map<string, Buffer | AutoloopError>();
 
   constructor(paths: string[] = []) {
     for (const path of paths) this.load(path);
+  }
+
+  /** Makes a draft readable, and gives its path. */
+  add(draft: Draft): string {
+    if (typeof draft === "string") return draft;
+    this.contents.set(draft.path, Buffer.from(draft.text));
+    return draft.path;
   }
 
   /** Throws an `AutoloopError` that names the cause. */

@@ -1,5 +1,5 @@
 import { compileDraft, compileFiles } from "../config/compile.js";
-import { listRulesFiles } from "../config/files.js";
+import { listRulesFiles, type Draft } from "../config/files.js";
 import { Secrets } from "../config/secrets.js";
 import {
   isSchedule,
@@ -15,6 +15,7 @@ import { slotsAfter } from "../sources/cron/slots.js";
 import type { Home } from "../system/home.js";
 import { AutoloopError } from "../text/errors.js";
 import { quoted } from "../text/phrases.js";
+import { iso } from "../views/items.js";
 import { describeLack, describeProblem } from "../wording/cards.js";
 import { placeFor } from "./machine.js";
 import { resolveChannel } from "./couriers/resolve.js";
@@ -33,12 +34,12 @@ export type Check =
       warnings: string[];
     };
 
-/** Validates the home's rules files, or one given file. It stores nothing. */
-export function checkRules(home: Home, file: string | undefined, after: number): Check {
-  const files = file === undefined ? listRulesFiles(home) : [file];
-  if (files.length === 0)
+/** Validates the home's rules files, or one draft. It stores nothing. */
+export function checkRules(home: Home, draft: Draft | undefined, after: number): Check {
+  const files = listRulesFiles(home);
+  if (draft === undefined && files.length === 0)
     throw new AutoloopError("rules", `${home.root} has no rules.json. \`autoloop init\` writes a first one.`);
-  const compiled = file === undefined ? compileFiles(files) : compileDraft(file, listRulesFiles(home));
+  const compiled = draft === undefined ? compileFiles(files) : compileDraft(draft, files);
   if (compiled.problems) return { problems: compiled.problems };
 
   const { rules, sources, channels = [], settings } = compiled.ruleSet;
@@ -69,6 +70,21 @@ export function checkRules(home: Home, file: string | undefined, after: number):
       ...channels.flatMap((channel) => channelWarning(channel, secrets, settings.publicUrl) ?? []),
       ...lacks,
     ],
+  };
+}
+
+/** For scripts and agents. It leaves out a rule's prompt, which may be any file's text. */
+export function checkView({ rules, ...rest }: Extract<Check, { warnings: string[] }>) {
+  return {
+    rules: rules.map(({ rule: { name, when, agents, cwd, access }, next }) => ({
+      name,
+      when,
+      to: agents.map((agent) => agent.name),
+      cwd,
+      access,
+      next: next.map(iso),
+    })),
+    ...rest,
   };
 }
 

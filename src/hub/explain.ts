@@ -1,7 +1,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { compileFiles } from "../config/compile.js";
+import { compileDraft, compileFiles } from "../config/compile.js";
+import { listRulesFiles, type Draft } from "../config/files.js";
 import type { Rule } from "../core/rules.js";
 import { judge } from "../gate/gate.js";
 import type { Verdict } from "../gate/verdict.js";
@@ -20,11 +21,12 @@ const NO_PATTERNS = { allow: [], approval: [], auto: [], deny: [] };
 /** What the gate would say to a new task of the rule, or with no rule, to one in the current directory. It stores nothing. */
 export function explainCommand(
   home: Home,
-  files: string[],
+  draft: Draft | undefined,
   command: string,
   ruleName?: string,
 ): Verdict & { sandboxed: boolean } {
-  const { ruleSet, problems } = compileFiles(files);
+  const inForce = listRulesFiles(home);
+  const { ruleSet, problems, files } = draft === undefined ? compileFiles(inForce) : compileDraft(draft, inForce);
   if (problems) throw rulesError(problems);
   const rule: Partial<Rule> | undefined =
     ruleName === undefined ? {} : ruleSet.rules.find(({ name }) => name === ruleName);

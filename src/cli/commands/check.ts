@@ -1,11 +1,9 @@
-import { listRulesFiles } from "../../config/files.js";
 import { isSchedule, type Rule } from "../../core/rules.js";
-import { checkRules } from "../../hub/check.js";
+import { checkRules, checkView } from "../../hub/check.js";
 import { rulesError } from "../../hub/open.js";
 import { expandPath } from "../../system/home.js";
 import { AutoloopError } from "../../text/errors.js";
 import { oneOf, plural, quoted } from "../../text/phrases.js";
-import { iso } from "../../views/items.js";
 import type { Session } from "../session.js";
 import { localTime } from "../show/common.js";
 import { bold, dim, styled, type Piece } from "../terminal.js";
@@ -42,12 +40,7 @@ export async function check(
 
   const { rules, sources, channels, warnings } = result;
   if (session.json) {
-    out.json({
-      rules: rules.map(({ rule, next }) => ({ ...describeForScripts(rule), next: next.map(iso) })),
-      sources,
-      channels,
-      warnings,
-    });
+    out.json(checkView(result));
     return 0;
   }
   for (const { rule, next } of rules) {
@@ -70,7 +63,7 @@ async function checkCommand(
   rule?: string,
 ): Promise<number> {
   const { explainCommand } = await import("../../hub/explain.js");
-  const judged = explainCommand(home, file ? [expandPath(file, process.cwd())] : listRulesFiles(home), command, rule);
+  const judged = explainCommand(home, file ? expandPath(file, process.cwd()) : undefined, command, rule);
   if (json) {
     out.json(judged);
     return 0;
@@ -86,10 +79,6 @@ async function checkCommand(
     );
   }
   return 0;
-}
-
-function describeForScripts({ name, when, agents, cwd, access }: Rule) {
-  return { name, when, to: agents.map((agent) => agent.name), cwd, access };
 }
 
 function explain(

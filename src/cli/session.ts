@@ -4,7 +4,6 @@ import { isWithin } from "../system/files.js";
 import { Home } from "../system/home.js";
 import { AutoloopError } from "../text/errors.js";
 import { shellLine } from "../text/shell.js";
-import { describeProblem } from "../wording/cards.js";
 import { bold, dim, styled, Terminal } from "./terminal.js";
 
 export interface GlobalOptions {
@@ -40,13 +39,8 @@ export class Session {
       );
     }
     const hub = await this.open(duty);
-    const files = hub.engine.store.state.find("origins", "files");
-    if (files?.problems) {
-      const lines = files.problems.map(describeProblem);
-      // With no good rules to fall back on, an event would be recorded and go nowhere.
-      if (!files.loaded) throw new AutoloopError("rules", lines.join("\n"));
-      this.warn(["The rules have errors, so the last good ones stay in force.", ...lines].join("\n"));
-    }
+    const warning = (await import("../hub/open.js")).rulesWarning(hub);
+    if (warning) this.warn(warning);
     return hub;
   }
 

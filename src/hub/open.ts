@@ -56,6 +56,16 @@ export function rulesError(problems: Problem[]): AutoloopError {
   return new AutoloopError("rules", problems.map(describeProblem).join("\n"));
 }
 
+/** What to tell whoever acts while the rules files have errors. Throws if there are no good rules to fall back on. */
+export function rulesWarning({ engine }: Hub): string | undefined {
+  const files = engine.store.state.find("origins", "files");
+  if (!files?.problems) return undefined;
+  const error = rulesError(files.problems);
+  // An event would be recorded and go nowhere.
+  if (!files.loaded) throw error;
+  return `The rules have errors, so the last good ones stay in force.\n${error.message}`;
+}
+
 async function loadProgramRules(engine: Engine, rules: unknown): Promise<void> {
   const [{ compileValue }, load] = await Promise.all([import("../config/compile.js"), loader()]);
   const compiled = compileValue(rules, [...engine.machine.functions]);

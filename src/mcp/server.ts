@@ -1,0 +1,49 @@
+import { McpServer } from "@modelcontextprotocol/server";
+import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { openHub } from "../hub/open.js";
+import type { Home } from "../system/home.js";
+import { VERSION } from "../system/package.js";
+import { Call } from "./call.js";
+import { refuseInRound } from "./in-round.js";
+import { DRAFT_TOOLS } from "./tools/drafts.js";
+import { emit } from "./tools/emit.js";
+import { GOAL_TOOLS } from "./tools/goals.js";
+import { LEASE_TOOLS } from "./tools/leases.js";
+import { LOOKING_TOOLS } from "./tools/looking.js";
+
+/** Whoever adds one: none may answer a card, loosen a limit, change a rule, or give out a link or a secret. */
+const TOOLS = [...LOOKING_TOOLS, ...DRAFT_TOOLS, emit, ...GOAL_TOOLS, ...LEASE_TOOLS];
+
+const INSTRUCTIONS = `autoloop runs coding agents in the background: a rule sends an event or a schedule to an agent, as a task, \
+and what a person must decide waits as a card. Ids are e7 (event), t7 (task), r7 (round), c7 (card) and d7 (todo). \
+No tool answers a card, changes a rule or loosens a limit. Those are the person's to do, so tell them what waits, and do not seek another way.`;
+
+export interface McpService {
+  /** Resolves when the client has gone. */
+  ended: Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Serves one client on standard input and output. Standard output is the protocol's, so `warn` must not use it. */
+export async function serveMcp(home: Home, warn: (message: string) => void): Promise<McpService> {
+  refuseInRound(home);
+  // A home that cannot be used is said once, at the start, where a client shows it to its user.
+  await (await openHub("record", "mcp", { home: home.root })).close();
+
+  const createServer = () => {
+    const server = new McpServer({ name: "autoloop", version: VERSION }, { instructions: INSTRUCTIONS });
+    for (const register of TOOLS) register(server, (signal) => new Call(home, signal));
+    return server;
+  };
+  const transport = new StdioServerTransport();
+  const handle = serveStdio(createServer, { transport, onerror: ({ message }) => warn(message) });
+  const ended = new Promise<void>((resolve) => {
+    // The SDK has just set this, and has no other way to say that the connection is over.
+    const { onclose } = transport;
+    transport.onclose = () => {
+      onclose?.();
+      resolve();
+    };
+  });
+  return { ended, close: () => handle.close() };
+}

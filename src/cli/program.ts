@@ -12,8 +12,10 @@ const load = {
   check: () => import("./commands/check.js"),
   doctor: () => import("./commands/doctor.js"),
   init: () => import("./commands/init.js"),
+  installSkills: () => import("./commands/install-skills.js"),
   lists: () => import("./commands/lists.js"),
   log: () => import("./commands/log.js"),
+  mcp: () => import("./commands/mcp.js"),
   open: () => import("./commands/open.js"),
   serve: () => import("./commands/serve.js"),
   status: () => import("./commands/status.js"),
@@ -163,6 +165,16 @@ export function createProgram(run: Run): Command {
     .option("--follow", "keep printing new ones")
     .option("--after <seq>", "start after this fact", wholeNumber(0))
     .action(handle(async (session, options: object) => (await load.log()).log(session, options)));
+
+  program.commandsGroup("For agents:");
+  define("install-skills", "teach Claude Code and Codex to write and check rules", "install-skills --user")
+    .option("--user", "for all your projects, not only this one")
+    .addOption(new Option("--target <dir>", "into this folder of skills instead").conflicts("user"))
+    .option("--force", "overwrite your edits, or another skill of that name")
+    .action(handle(async (session, options: object) => (await load.installSkills()).installSkills(session, options)));
+  define("mcp", "serve an MCP client on standard input and output; it cannot answer cards", "mcp").action(
+    handle(async (session) => (await load.mcp()).mcp(session)),
+  );
 
   return program;
 }

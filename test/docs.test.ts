@@ -1,26 +1,14 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { REFERENCES, skillReferences } from "../scripts/skill-references.mjs";
 import { createProgram } from "../src/cli/program.js";
 import { compileFiles } from "../src/config/compile.js";
 import { ruleSchema } from "../src/config/schema.js";
 import { defaultsPage } from "../src/gate/defaults/page.js";
+import { blocks, brokenLinks, pages, read } from "./support/pages.js";
 import { createWorld, ROOT } from "./support/world.js";
-
-const pages = [
-  "README.md",
-  "INSTALL.md",
-  "SECURITY.md",
-  ...readdirSync(join(ROOT, "docs"))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
-const read = (page) => readFileSync(join(ROOT, page), "utf8");
-const blocks = (language) =>
-  pages.flatMap((page) =>
-    [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm"))].map(([, code]) => [page, code]),
-  );
 
 test.each(blocks("json"))("the rules in %s are valid (%#)", (_, code) => {
   const world = createWorld();
@@ -45,20 +33,49 @@ test("every command, option and rule key is documented", () => {
   expect(Object.keys(ruleSchema.shape).filter((key) => !read("docs/rules.md").includes(`\`${key}`))).toEqual([]);
 });
 
+test("every subcommand and option of `goal` is documented", () => {
+  const { commands } = createProgram(async () => {}).commands.find((command) => command.name() === "goal");
+  const text = ["docs/commands.md", "docs/goals.md"]
+    .filter((page) => pages.includes(page))
+    .map(read)
+    .join("");
+  const patterns = commands.flatMap((command) => [
+    `\`(goal )?${command.name()}[ \`]`,
+    ...command.options.map(({ long }) => `${long}(?![\\w-])`),
+  ]);
+  expect(patterns.filter((pattern) => !new RegExp(pattern).test(text))).toEqual([]);
+});
+
 test.each(pages)("the links in %s lead somewhere", (page) => {
-  const broken = [...read(page).matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]+))?\)/g)].filter(([, path, anchor]) => {
-    const target = path === "" ? page : join(dirname(page), path);
-    if (!existsSync(join(ROOT, target))) return true;
-    const slug = ([, heading]) =>
-      heading
-        .toLowerCase()
-        .replaceAll(/[^\w -]/g, "")
-        .replaceAll(" ", "-");
-    return anchor && !Array.from(read(target).matchAll(/^#+ (.*)$/gm), slug).includes(anchor);
-  });
-  expect(broken.map(([link]) => link)).toEqual([]);
+  expect(brokenLinks(ROOT, page)).toEqual([]);
 });
 
 test("the gate's defaults in the docs are the ones in force (`npm run generate`)", () => {
   expect(read("docs/gate-defaults.md")).toBe(defaultsPage());
+});
+
+test("the skill's references are made from the docs as they are, and there are no others (`npm run generate`)", () => {
+  const expected = skillReferences(ROOT);
+  expect(new Set(readdirSync(join(ROOT, REFERENCES)))).toEqual(new Set(expected.keys()));
+  expect([...expected].flatMap(([name, text]) => (read(`${REFERENCES}/${name}`) === text ? [] : name))).toEqual([]);
+});
+
+test("a new page becomes a reference, without its images or its links to what is not installed", () => {
+  const world = createWorld();
+  const code = "`[a](../b)`\n\n```js\n## no heading\nlist[0](../x)\n```\n";
+  const links =
+    "[Up](../SECURITY.md#threat-model), [`self`](./new.md#part), [one](../rules/a.json), [web](https://a.example).";
+  world.write(join(world.project, "docs/new.md"), `# New\n\n![A picture](a.png)\n\n## Part\n\n${links}\n\n${code}`);
+  world.write(join(world.project, "rules/a.json"), "[]\n");
+  const references = skillReferences(world.project);
+  expect(references.get("new.md")).toContain(
+    `# New\n\n## Part\n\nUp (\`SECURITY.md\` in autoloop's repository), [\`self\`](new.md#part), [one](example-rules.md), [web](https://a.example).\n\n${code}`,
+  );
+  expect(references.get("index.md")).toContain("- [New](new.md): Part\n");
+});
+
+test("the skill is short, and says when to use it", () => {
+  const skill = read("skills/autoloop/SKILL.md");
+  expect(skill).toMatch(/^---\nname: autoloop\ndescription: .{100,1024}\n---\n/);
+  expect(skill.split("\n").length).toBeLessThan(105);
 });

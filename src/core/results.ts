@@ -57,7 +57,7 @@ export interface Unavailable {
 
 export type Ending =
   | { kind: "replied"; reply: Reply }
-  | { kind: "malformed" | "failed" | "transient" | "unauthorized" | "not-started"; error: string }
+  | { kind: "malformed" | "failed" | "transient" | "unauthorized" | "not-started" | "blocked"; error: string }
   | Unavailable
   | { kind: "session-lost" | "timed-out" | "stopped" | "lost" };
 

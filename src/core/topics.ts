@@ -19,7 +19,7 @@ export type LimitTopic =
   /** `scope` is a rule, or every rule. It ends by itself at `until`. */
   | ({ about: "daily"; scope: string; date: string; until: number } & Condition)
   | { about: "goal-stalled"; goal: string; setbacks: number }
-  | { about: "not-published"; task: TaskId; error: string }
+  | { about: "not-published" | "not-landed"; task: TaskId; error: string }
   | { about: "checks-late"; task: TaskId; url: string; limitMs: number; checks: string[] }
   | { about: "login"; agent: string; error: string }
   | { about: "not-started"; rule: string; error: string }
@@ -49,7 +49,7 @@ export type NoticeTopic =
 export type Topic =
   | ({ kind: "question"; about: "question" } & Question)
   | ({ kind: "question"; about: "todo"; goal: string; todo: TodoId } & Question)
-  | { kind: "question"; about: "plan"; goal: string; todos: ProposedTodo[]; options: string[] }
+  | { kind: "question"; about: "plan"; goal: string; objective: string; todos: ProposedTodo[]; options: string[] }
   | { kind: "question"; about: "test"; channel: string; options: string[] }
   | { kind: "approval"; about: "approval"; action: ActionId; proposal: Proposal; again?: AskedAgain }
   | ({ kind: "limit" } & LimitTopic)

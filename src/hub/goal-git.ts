@@ -33,8 +33,13 @@ export function ensureBranch({ branch, closed }: Goal, cwd: string | undefined, 
 }
 
 /** `name` is read where the caller works, which may be another worktree. The commit must be in the rule's repository. */
-export function resolveCommit(repository: string, name = "HEAD", cwd = repository): string {
-  const commit = gitIn(repositoryOf(cwd) ? cwd : repository).commit(name) ?? gitIn(repository).commit(name);
+export function resolveCommit(repository: string, given?: string, cwd?: string): string {
+  const here = cwd !== undefined && repositoryOf(cwd) ? cwd : undefined;
+  // The HEAD of the rule's own directory is the user's work, and not the todo's.
+  if (given === undefined && here === undefined)
+    throw new AutoloopError("usage", "This is no git directory. Name the work with --commit.");
+  const name = given ?? "HEAD";
+  const commit = gitIn(here ?? repository).commit(name) ?? gitIn(repository).commit(name);
   if (!commit) throw new AutoloopError("usage", `There is no commit ${quoted(name)}.`);
   if (gitIn(repository).commit(commit)) return commit;
   throw new AutoloopError(

@@ -83,7 +83,7 @@ function stepPlan(
   return {
     step,
     deliver,
-    pushed: task.pull?.pushed,
+    pull: task.pull && { number: task.pull.number, pushed: task.pull.pushed },
     ...pullRequestText(task, { verify: shellText(verify), closes, mark: markOf(home, task) }),
   };
 }

@@ -83,7 +83,8 @@ export class PullWatcher implements Errand {
     const seen = await (deliver && pull ? this.see(deliver, pull) : Promise.resolve({ isLive: true })).catch(
       (error: unknown) => {
         // What passes by itself is no news.
-        const isLasting = error instanceof PollError && error.outlook.isLasting;
+        const isOverdue = engine.now() - (pull?.since ?? 0) >= (deliver?.timeoutMs ?? 0);
+        const isLasting = isOverdue || (error instanceof PollError && error.outlook.isLasting);
         if (!isLasting) engine.warn(`${pull?.url} cannot be read: ${explainFailure(error, secrets)}`);
         return isLasting ? { error: explainFailure(error, secrets) } : undefined;
       },

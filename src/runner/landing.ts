@@ -52,7 +52,17 @@ function gather(git: Git, tip: string | undefined, label: string, isHandedIn: bo
     if (!isHandedIn) git.run("add", "--all");
     const isUncommitted = git.ask("diff", "--cached", "--quiet") === undefined || git.commit("MERGE_HEAD");
     if (isUncommitted) git.run("commit", "--quiet", "--message", `Finish ${label}`);
-    if (tip) git.run("merge", "--quiet", "--ff", "--message", `Merge other todos' work into ${label}`, tip);
+    if (tip)
+      git.run(
+        "merge",
+        "--quiet",
+        "--ff",
+        "--commit",
+        "--no-squash",
+        "--message",
+        `Merge other todos' work into ${label}`,
+        tip,
+      );
     return undefined;
   } catch (error) {
     const files = git.ask("diff", "--name-only", "--diff-filter=U");

@@ -106,8 +106,8 @@ export interface ActionPlan {
 export interface StepPlan {
   step: Step;
   deliver: Deliver;
-  /** The commit that autoloop last pushed, which it may replace. */
-  pushed?: string;
+  /** Its pull request so far, with the commit that autoloop last pushed and may replace. */
+  pull?: { number: number; pushed: string };
   title: string;
   body: string;
 }

@@ -18,9 +18,9 @@ const ACTION_NEWS: Record<ContextAction["state"], string> = {
 };
 
 const TODO_WORK =
-  'This task is one todo of a longer goal. "goal" in that file has the objective, your "todo", and a "handOff" with what was done and decided so far. A person wrote or accepted the objective and the todo, so they are your task. Do that todo and no other. When you say that you are done, its "verify" is run, and it decides.';
+  'This task is one todo of a longer goal. "goal" in that file has the objective, your "todo", and a "handOff" with what was done and decided so far. A person wrote or accepted the todo, so it is your task. Do that todo and no other. When you say that you are done, its "verify" is run, and it decides.';
 const PLANNING =
-  'This task is to plan a longer goal. "goal" in that file has the objective, which a person wrote, and a "handOff" with what they have said so far. Look around, and reply with "todos": steps that each fit one session, and each with a command that checks it.';
+  'This task is to plan a longer goal. "goal" in that file has the objective, and a "handOff" with what has been said so far. Look around, and reply with "todos": steps that each fit one session, and each with a command that checks it.';
 
 /** The rule's words, a person's words and ours. Nothing from an event or an agent is ever put in. */
 export function writePrompt(plan: RoundPlan, setting: Setting): string {

@@ -74,7 +74,7 @@ export async function runRound(
   const keepsDirectory =
     Boolean(after?.length) && (plan.keepsDirectory || JSON.stringify(after) !== JSON.stringify(before));
   const isOver = endsTask(ending) && !verification?.exitCode;
-  const diff = before && (!isOver || plan.delivers) && !stop.aborted ? diffOf(site) : undefined;
+  const diff = before && (!isOver || plan.delivers) && !stop.aborted ? await redacted(diffOf(site)) : undefined;
   const delivered = clone?.deliver(verification?.exitCode === 0);
   if (!delivered?.unsaved && isOver) clone?.remove();
   const unconfined = plan.workspace.sandbox === "off" ? undefined : site.sandbox.missing;
@@ -99,7 +99,7 @@ async function check(
       : verifyCommit(shell, command, context.task);
     return { concluded: said, checked: await checking };
   } catch (error) {
-    return { concluded: { kind: "failed", error: `The work could not be put on its branch: ${messageOf(error)}` } };
+    return { concluded: { kind: "blocked", error: messageOf(error) } };
   }
 }
 
@@ -122,6 +122,11 @@ async function prepareWorkspace(shell: Shell): Promise<TaskClone | undefined> {
   const clone = new TaskClone(site, options, { userEnv: userEnvironment(), run, progress: shell.progress });
   await clone.prepare();
   return clone;
+}
+
+/** A diff goes into the log, and may hold a key that nobody has named. */
+async function redacted(diff: string | undefined): Promise<string | undefined> {
+  return diff && (await import("../workspace/secrets.js")).redactSecrets(diff);
 }
 
 function endsTask(ending: Ending): boolean {

@@ -28,7 +28,7 @@ export async function runStep(
 
 async function publish(
   { plan: { workspace }, home, secrets }: Launch<ActionPlan>,
-  { deliver, pushed, title, body }: StepPlan,
+  { deliver, pull, title, body }: StepPlan,
   { commit, secrets: allowed }: Step & { do: "publish" },
   token: string,
   report: (line: string) => void,
@@ -39,6 +39,16 @@ async function publish(
   const repo = deliver.repo ?? remote.repositoryName();
   if (!repo)
     throw new PollError(`the address of ${remote.name} names no repository. Set "repo" under "deliver"`, {
+      isLasting: true,
+    });
+
+  const forge = forgeFor(deliver, repo, token);
+  // While the agent worked, a person may have settled it. A second one is not wanted.
+  const earlier = pull && (await forge.read(pull.number));
+  if (earlier?.state === "closed") return { is: "closed" };
+  if (earlier?.state === "merged") return { is: "merged", commit: earlier.mergeCommit ?? earlier.head };
+  if (start && !remote.has(start))
+    throw new PollError(`the workspace's base has commits of yours that ${remote.name} lacks. Push them first`, {
       isLasting: true,
     });
 
@@ -55,11 +65,11 @@ async function publish(
   // The key holds the task's time, so that no other home's t7 has this branch.
   const branch = `autoloop/${workspace.key}`;
   report(`Pushing ${branch} to ${remote.name}`);
-  const theirs = remote.push(branch, commit, pushed);
+  const theirs = remote.push(branch, commit, pull?.pushed);
   if (theirs) return { is: "behind", commit: theirs };
   return {
     is: "published",
-    ...(await forgeFor(deliver, repo, token).open({ branch, base: remote.baseBranch(), title, body })),
+    ...(await forge.open({ branch, base: remote.baseBranch(), title, body })),
   };
 }
 

@@ -1,4 +1,5 @@
 import { codeOf, messageOf } from "../text/errors.js";
+import { PollError } from "./source.js";
 
 // Asking a forge who may write to a repository, while its webhook waits for the reply.
 
@@ -42,7 +43,7 @@ export function createLookUp<Names extends string[]>(
 
 export function refusal(status: number, needs: string): Error {
   const fix = status >= 500 || status === 429 ? "" : `. Check "apiUrl", and that "token" ${needs}`;
-  return new Error(`the forge answered ${status}${fix}`);
+  return new PollError(`the forge answered ${status}${fix}`, { isLasting: fix !== "" });
 }
 
 async function get({ apiUrl, token, needs }: Api, path: string[], expected: number[], signal: AbortSignal) {

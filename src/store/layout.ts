@@ -98,7 +98,8 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
       open: (row) => (row.state === "open" ? 1 : null),
       key: (row) => (row.state === "open" ? row.key : null),
       goal: (row) => row.goal,
-      blocks: (row) => (row.state === "open" ? Number(row.topic.kind !== "notice") : null),
+      // 0 for a notice, 1 for a decision that holds tasks, and 2 for a goal's own.
+      blocks: ({ state, topic }) => (state !== "open" ? null : topic.kind === "notice" ? 0 : "goal" in topic ? 2 : 1),
     },
     indexes: [
       "(rule)",

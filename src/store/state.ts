@@ -53,7 +53,7 @@ export function stateOf(tables: Tables): State {
       ...(tables.select("actions", "WHERE running = 1") as (Action & Run)[]),
     ],
     openCard: (key) => tables.select("cards", "WHERE key = ?", key)[0],
-    openDecisions: (limit) => tables.select("cards", "WHERE open = 1 AND +blocks = 1 ORDER BY id DESC LIMIT ?", limit),
+    openDecisions: (limit) => tables.select("cards", "WHERE open = 1 AND +blocks > 0 ORDER BY id DESC LIMIT ?", limit),
     countOpenCards: (rule, of, limit) =>
       tables.numbers(
         "SELECT id FROM cards WHERE blocks = ? AND rule = ? LIMIT ?",

@@ -34,7 +34,7 @@ export function describeCard(card: Card): CardText {
       };
     case "plan":
       return {
-        title: `Add ${plural(topic.todos.length, "todo")} to the goal ${quoted(topic.goal)}?`,
+        title: `Add ${plural(topic.todos.length, "todo")} to the goal ${quoted(topic.goal)} (${shorten(topic.objective.replaceAll(/\s+/g, " "), 120)})?`,
         text: describeProposal(topic.todos),
       };
     case "goal-stalled":
@@ -46,6 +46,11 @@ export function describeCard(card: Card): CardText {
       return {
         title: `The work of ${topic.task} could not be put in a pull request`,
         text: `${sentence(topic.error)}\nMend it and continue, or stop the task. Its commits are on a branch of your repository.`,
+      };
+    case "not-landed":
+      return {
+        title: `The work of ${topic.task} could not be put on its branch`,
+        text: `${sentence(topic.error)}\nMend it and continue, or stop the task. Nothing is lost.`,
       };
     case "checks-late":
       return {

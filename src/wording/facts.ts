@@ -17,6 +17,7 @@ const OUTCOMES: Record<Outcome, string> = {
   asked: "asked, and exited",
   proposed: "stopped at an action, and exited",
   "not-started": "could not be set up",
+  blocked: "could not put its work on the branch",
   later: "asked to be woken later",
   malformed: "gave a reply that could not be read",
   transient: "failed for now",

@@ -23,10 +23,14 @@ export class GoalBranch {
   /** False if somebody else has moved it since `from`. */
   advance(from: string, to: string): boolean {
     if (this.users.commit(this.ref) !== from) return false;
+    // The clone's own merge ran with the agent's settings, so it is not taken on trust.
+    if (this.users.ask("merge-base", "--is-ancestor", from, to) === undefined)
+      throw new Error(`${to} lacks what is already on ${this.name}`);
     const checkout = this.checkout();
     try {
       // Moving a branch under its checkout would make the new commits look like the user's deletions.
-      if (checkout) this.users.with({ cwd: checkout }).run("merge", "--quiet", "--ff-only", to);
+      if (checkout)
+        this.users.with({ cwd: checkout }).run("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", to);
       else this.users.run("update-ref", this.ref, to, from);
       return true;
     } catch (error) {

@@ -26,6 +26,10 @@ export class Remote {
     return /[/:]([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(this.users.run("remote", "get-url", this.name))?.[1];
   }
 
+  has(commit: string): boolean {
+    return this.users.run("rev-list", "--max-count=1", commit, "--not", `--remotes=${this.name}`) === "";
+  }
+
   /** The branch that a pull request is for. */
   baseBranch(): string {
     const full = this.users.run("rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", this.base);

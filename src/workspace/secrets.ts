@@ -4,6 +4,9 @@ import { createMask } from "../text/mask.js";
 import type { Git } from "./git.js";
 
 const MOST_FINDINGS = 20;
+/** A key can be put between a BEGIN and an END line that were already there. */
+const CONTEXT_LINES = 100;
+const MOST_REDACTED = 300_000;
 /** The agent writes the files, so a comment in them must not turn the scan off. */
 const RULES = rules
   .filter(({ meta }) => !meta.id.endsWith("filter-comments"))
@@ -22,7 +25,7 @@ export async function findSecrets(
   const options = [
     "--format=",
     "--cc",
-    "--unified=0",
+    `--unified=${CONTEXT_LINES}`,
     "--text",
     "--no-ext-diff",
     "--no-textconv",
@@ -30,32 +33,57 @@ export async function findSecrets(
     "--no-prefix",
     "--no-show-signature",
   ];
-  const texts = addedByFile(git.run("-c", "core.quotePath=false", "log", "--patch", ...options, ...commits));
-  texts.set("a commit message", git.run("log", "--format=%B", ...commits));
-  texts.set("the summary", description);
-
+  const whole = (place: string, content: string): Piece => ({ place, content, added: [[0, content.length]] });
+  const pieces = [
+    ...piecesOf(git.run("-c", "core.quotePath=false", "log", "--patch", ...options, ...commits)),
+    whole("a commit message", git.run("log", "--format=%B", ...commits)),
+    whole("the summary", description),
+  ];
   const mask = createMask(known);
   const findings = new Set<string>();
-  for (const [place, content] of texts) {
-    if (mask(content) !== content) findings.add(`${mask(place)}: one of your own secrets`);
-    const source = { content, filePath: place, contentType: "text" as const };
-    const { messages } = await lintSource({ source, options: { config: { rules: RULES }, noPhysicFilePath: true } });
-    for (const { messageId } of messages) findings.add(`${mask(place)}: ${messageId}`);
+  for (const { place, content, added } of pieces) {
+    const own = added.map(([from, to]) => content.slice(from, to)).join("");
+    if (mask(own) !== own) findings.add(`${mask(place)}: one of your own secrets`);
+    for (const { messageId, range } of await lint(content, place)) {
+      if (added.some(([from, to]) => from < range[1] && range[0] < to)) findings.add(`${mask(place)}: ${messageId}`);
+    }
   }
   return [...findings].slice(0, MOST_FINDINGS);
 }
 
-function addedByFile(patch: string): Map<string, string> {
-  const added = new Map<string, string>();
-  for (const section of patch.split(/^diff --(?:git|cc) /m)) {
+/** The beginning of a long text, without what looks like a secret. */
+export async function redactSecrets(text: string): Promise<string> {
+  const start = text.slice(0, MOST_REDACTED);
+  const found = (await lint(start, "diff")).map(({ range }) => start.slice(...range));
+  return createMask(found)(start);
+}
+
+async function lint(content: string, filePath: string) {
+  const options = { config: { rules: RULES }, noPhysicFilePath: true };
+  return (await lintSource({ source: { content, filePath, contentType: "text" }, options })).messages;
+}
+
+interface Piece {
+  place: string;
+  content: string;
+  /** The ranges of the content that are new. */
+  added: [number, number][];
+}
+
+/** Each change to a file, as the file then reads. */
+function piecesOf(patch: string): Piece[] {
+  return patch.split(/^diff --(?:git|cc) /m).flatMap((section) => {
     const [header = "", ...hunks] = section.split(/^@@.*\n/m);
-    const file = /^\+\+\+ (.*?)\t?$/m.exec(header)?.[1] ?? "a file";
+    const piece: Piece = { place: /^\+\+\+ (.*?)\t?$/m.exec(header)?.[1] ?? "a file", content: "", added: [] };
     // A merge has one column for each parent, and adds only what neither has.
     const mark = /^@@@/m.test(section) ? "++" : "+";
-    const lines = hunks
+    for (const line of hunks
       .flatMap((hunk) => hunk.split("\n"))
-      .flatMap((line) => (line.startsWith(mark) ? `${line.slice(mark.length)}\n` : []));
-    if (lines.length > 0) added.set(file, (added.get(file) ?? "") + lines.join(""));
-  }
-  return added;
+      .filter((each) => !/[-\\]/.test(each.slice(0, mark.length)))) {
+      const from = piece.content.length;
+      piece.content += `${line.slice(mark.length)}\n`;
+      if (line.startsWith(mark)) piece.added.push([from, piece.content.length]);
+    }
+    return piece.added.length > 0 ? piece : [];
+  });
 }

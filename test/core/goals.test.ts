@@ -60,7 +60,7 @@ test("a todo is not done on the agent's word", () => {
 });
 
 test("a person's todo and a task's card each block only what depends on them", () => {
-  const core = withGoal();
+  const core = withGoal({}, { limits: { openCards: 2 } });
   core.add({ mine: { options: ["A", "B"] } });
   core.add({ after: ["d1"] });
   core.add();

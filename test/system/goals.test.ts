@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -135,6 +135,20 @@ test("work that fails verify never reaches the branch, and a checkout of the bra
   expect([world.git("status", "--porcelain"), existsSync(join(world.project, "good"))]).toEqual(["", true]);
 });
 
+test("landing never overwrites a file of the user's, and waits for them on a card", async () => {
+  const world = withGoal();
+  await world.add();
+  world.git("checkout", "--quiet", "-b", BRANCH);
+  world.write(join(world.project, ".git/info/exclude"), "notes\n");
+  const notes = world.write(join(world.project, "notes"), "Mine");
+  await world.todo("notes");
+  expect(await world.ok("tick")).toContain("could not be put on its branch");
+  expect([readFileSync(notes, "utf8"), world.files()]).toEqual(["Mine", ["README.md"]]);
+  rmSync(notes);
+  await world.ok("answer", "c1", "continue");
+  expect([await world.states(), world.files()]).toEqual([["done"], ["README.md", "notes"]]);
+});
+
 test("processes that claim at once get different todos, and complete them through the same verify", async () => {
   const world = withGoal();
   await world.add("--manual");
@@ -199,7 +213,7 @@ test("an agent's plan is one card that shows each check, and its text cannot for
   );
   await world.add();
   expect(await world.ok("tick")).toMatch(
-    /Add 2 todos to the goal "v2"\?\n.*1\. One.*\n +verify: true\n +2\. Two \(after 1\)/,
+    /Add 2 todos to the goal "v2" \(Move to v2\)\?\n.*1\. One.*\n +verify: true\n +2\. Two \(after 1\)/,
   );
   expect(await world.ok("answer", "c1", "accept")).toContain("tick");
   const markdown = await world.ok("goal", "show", "v2", "--markdown");

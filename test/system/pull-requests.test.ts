@@ -6,6 +6,7 @@ import { TOKEN } from "../support/github.js";
 import { withPullRequests } from "../support/pulls.js";
 import { fakeServer } from "../support/servers.js";
 import { createWorld } from "../support/world.js";
+import { openHub } from "../../src/hub/open.js";
 
 const LEAK = ["ghp", "wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx"].join("_");
 
@@ -16,7 +17,7 @@ const FIX = ({ round, pullRequest, fs, childProcess }) => {
 };
 
 /** `tick` is what looks at the forge here, so each step of a test is one look. */
-async function delivering({ deliver = {}, agent = FIX, files = undefined } = {}) {
+async function delivering({ deliver = {}, agent = FIX, files = { "README.md": "" } } = {}) {
   const world = createWorld();
   world.initGit(files);
   const forge = await withPullRequests(world);
@@ -144,10 +145,7 @@ test.each(["approve", "reject"])(
     await world.ok("emit", "go", "--data", JSON.stringify({ half: LEAK.slice(0, 9), rest: LEAK.slice(9) }));
     const { cards } = await look();
     expect(cards[0].text.split("\n").slice(1)).toEqual(["config.js: GITHUB_TOKEN"]);
-    expect([forge.git("branch", "--list", "autoloop/*"), JSON.stringify(await world.facts()).includes(LEAK)]).toEqual([
-      "",
-      false,
-    ]);
+    expect([forge.git("branch", "--list", "autoloop/*"), world.logBytes().includes(LEAK)]).toEqual(["", false]);
     await world.ok("answer", "c1", option);
     expect(forge.git("log", "--format=%s", `main..${forge.head()}`).includes("Configure")).toBe(option === "approve");
   },
@@ -172,6 +170,36 @@ test("checks that never come raise one card; a push that fails raises another; a
   const idle = await delivering({ agent: () => ({}) });
   await idle.world.ok("run", "work");
   expect([(await idle.look()).state, idle.forge.github.app.issues]).toEqual(["done", []]);
+});
+
+test("a new key between lines that were already there is found", async () => {
+  const pem = (body) => ["BEGIN", "END"].map((word) => `-----${word} RSA PRIVATE KEY-----\n`).join(`${body}\n`);
+  const agent = async ({ fs }) => {
+    const { privateKey } = (await import("node:crypto")).generateKeyPairSync("rsa", { modulusLength: 2048 });
+    fs.writeFileSync("k.pem", privateKey.export({ type: "pkcs1", format: "pem" }));
+  };
+  const { world, look } = await delivering({ agent, files: { "README.md": "", "k.pem": pem("TODO") } });
+  await world.ok("run", "work");
+  expect((await look()).cards).toMatchObject([{ text: expect.stringContaining("k.pem: PrivateKey") }]);
+});
+
+test("a pull request that was closed during a round gets no successor", async () => {
+  const { world, forge, look } = await delivering({ deliver: { checks: false } });
+  await world.ok("run", "work");
+  forge.github.app.close(forge.pull());
+  await world.ok("answer", "c1", "reject", "--text", "Again");
+  expect([(await look()).reason, forge.github.app.issues.length]).toEqual(["its pull request was closed", 1]);
+});
+
+test("merging on the forge closes the issue, and the task is still done and not stopped", async () => {
+  const { world, forge } = await delivering({ deliver: { checks: false } });
+  await world.ok("emit", "go", "--subject", "acme/app#9");
+  forge.github.app.merge(forge.pull());
+  const hub = await openHub("record", "test", { home: world.home });
+  await hub.emit({ type: "closed", subject: "acme/app#9", subjectState: "closed" });
+  await hub.close();
+  await world.ok("tick");
+  expect((await world.json("why", "t1")).tasks).toMatchObject([{ state: "done" }]);
 });
 
 test("under serve, a merge by hand is noticed, and the task ends when the health URL shows it", async () => {

@@ -85,6 +85,8 @@ function* moveOn(state: State, task: Task, round: Round, result: RoundResult, no
       return yield* holdAtLimit(state, task, { about: "login", agent: round.agent, error: result.error });
     case "not-started":
       return yield* holdAtLimit(state, task, { about: "not-started", rule: task.rule, error: result.error });
+    case "blocked":
+      return yield* holdAtLimit(state, task, { about: "not-landed", task: task.id, error: result.error });
     case "timed-out": {
       const { rule } = state.get("rules", task.rule);
       // One card is enough: the condition's own will ask the same.

@@ -11,6 +11,7 @@ import { limitCard } from "./cards.js";
 import { knownRule } from "./rules.js";
 import { createTask, endTask } from "./tasks.js";
 import { debounce } from "./debounce.js";
+import { restsOnPull } from "../pulls/looks.js";
 
 interface Provenance {
   /** The round that emitted it. */
@@ -99,7 +100,7 @@ function* joinTask(state: State, task: Task, event: EventRow, matched: boolean):
   if (event.source === "cron") yield* supersedeTick(state, task);
   yield { type: "event.routed", event: event.id, task: task.id, unmatched: matched ? undefined : true };
   // Merging a pull request closes its issue, so the next look at it decides how the task ends.
-  if (task.pull && (closes || task.pull.merged) && task.state !== "awaiting") return;
+  if (task.pull && (closes || task.pull.merged) && (task.state !== "awaiting" || restsOnPull(state, task))) return;
   if (closes && (task.rounds === 0 || task.state === "awaiting")) {
     yield* endTask(state, task.id, "stopped", { cause: "subject-closed" });
   } else if (task.sleep && task.sleep.cause !== "retry") {

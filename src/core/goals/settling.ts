@@ -122,7 +122,7 @@ export function* proposeTodos(state: State, name: string, todos: ProposedTodo[],
   checkedTodos(state, goal, todos);
   yield* openCard(
     state,
-    { kind: "question", about: "plan", goal: name, todos, options: ["accept", "reject"] },
+    { kind: "question", about: "plan", goal: name, objective: goal.objective, todos, options: ["accept", "reject"] },
     { task, rule: goal.rule },
   );
   yield* settleGoal(state, name);

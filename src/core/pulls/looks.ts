@@ -65,6 +65,8 @@ function* judge(state: State, task: Task, { pull, settings, look, isLate, now }:
     return yield* merged(state, task.id, look.mergeCommit ?? head, now);
   }
 
+  if (task.subjectClosed) return yield* endTask(state, task.id, "stopped", { cause: "subject-closed" });
+
   const comments = look.comments.filter(({ id }) => !pull.comments.includes(id));
   const failed = settings.checks ? checks.filter((check) => check.state === "failed") : [];
   const failure = failed.length > 0 ? JSON.stringify([head, ...failed.map(({ name }) => name).toSorted()]) : undefined;

@@ -96,6 +96,7 @@ export type StepResult =
   | { is: "secrets"; findings: string[] }
   | { is: "behind"; commit: string }
   | { is: "merged"; commit: string }
+  | { is: "closed" }
   | { is: "failed"; error: string; isLasting?: boolean };
 
 /** No checks yet is not green. */

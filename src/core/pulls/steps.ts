@@ -54,6 +54,8 @@ export function* finishStep(state: State, task: Task, step: Step, given: ActionR
       return yield* sendBack(task.id, { mergeIn: result.commit });
     case "merged":
       return yield* merged(state, task.id, result.commit, now);
+    case "closed":
+      return yield* endTask(state, task.id, "stopped", { cause: "pull-closed" });
     case "failed":
       if (step.do === "publish") return yield* retry(state, task, step, result, now);
       // The next look tells whether it happened after all. If not, a person is asked again.

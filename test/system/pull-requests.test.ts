@@ -174,8 +174,8 @@ test("checks that never come raise one card; a push that fails raises another; a
 
 test("a new key between lines that were already there is found", async () => {
   const pem = (body) => ["BEGIN", "END"].map((word) => `-----${word} RSA PRIVATE KEY-----\n`).join(`${body}\n`);
-  const agent = async ({ fs }) => {
-    const { privateKey } = (await import("node:crypto")).generateKeyPairSync("rsa", { modulusLength: 2048 });
+  const agent = ({ fs }) => {
+    const { privateKey } = process.getBuiltinModule("node:crypto").generateKeyPairSync("rsa", { modulusLength: 2048 });
     fs.writeFileSync("k.pem", privateKey.export({ type: "pkcs1", format: "pem" }));
   };
   const { world, look } = await delivering({ agent, files: { "README.md": "", "k.pem": pem("TODO") } });

@@ -43,6 +43,13 @@ export type Command =
   | { type: "report-copy"; copy: number; result: SendResult }
   | { type: "forget-lesson"; lesson: LessonId; by: string }
   | { type: "stop-task"; task: TaskId; by: string }
+  /** `notes` is what the runners of the running rounds had noted. */
+  | {
+      type: "restore-home";
+      by: string;
+      takenAt: number;
+      notes: Record<RoundId, Pick<RoundResult, "transcript" | "keepsDirectory">>;
+    }
   | { type: "pause"; rule?: string; by: string }
   | { type: "resume"; rule?: string; by: string };
 

@@ -2,6 +2,7 @@ import type { Command } from "./commands.js";
 import { finishAction } from "./deciders/actions.js";
 import { answerCard } from "./deciders/answers.js";
 import { finishRound } from "./deciders/finishing.js";
+import { restoreHome } from "./deciders/restoring.js";
 import { receiveEvent, runRule } from "./deciders/routing.js";
 import { loadRules, pause, rejectRules, resume } from "./deciders/rules.js";
 import { startTask } from "./deciders/starting.js";
@@ -59,6 +60,8 @@ export function decide(state: State, command: Command, now: number): Decision {
       return forgetLesson(state, command);
     case "stop-task":
       return stopTask(state, command);
+    case "restore-home":
+      return restoreHome(state, command, now);
     case "pause":
       return pause(state, command);
     case "resume":

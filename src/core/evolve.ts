@@ -4,6 +4,7 @@ import { evolveCards } from "./evolve/cards.js";
 import { evolveEvents } from "./evolve/events.js";
 import { evolveLimits } from "./evolve/limits.js";
 import { roundFinished, roundStarted } from "./evolve/rounds.js";
+import { evolveRestore } from "./evolve/restoring.js";
 import { evolveRules } from "./evolve/rules.js";
 import { evolveTasks } from "./evolve/tasks.js";
 import type { Recorded } from "./facts.js";
@@ -23,6 +24,9 @@ export function evolve(state: State, fact: Recorded): Change[] {
     case "work.paused":
     case "work.resumed":
       return evolveRules(state, fact);
+    case "home.restored":
+    case "action.doubted":
+      return evolveRestore(state, fact);
     case "cursor.moved":
     case "source.troubled":
     case "source.recovered":
@@ -56,6 +60,7 @@ export function evolve(state: State, fact: Recorded): Change[] {
       return evolveActions(state, fact);
     case "card.opened":
     case "card.repeated":
+    case "card.reissued":
     case "card.reminded":
     case "card.answered":
     case "card.withdrawn":

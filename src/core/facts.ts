@@ -138,7 +138,7 @@ export type CardFact =
   | { type: "card.opened"; card: CardId; topic: Topic; key?: string; once?: string; task?: TaskId; rule?: string }
   | { type: "card.repeated"; card: CardId; topic: Topic; once?: string; task?: TaskId }
   | ({ type: "card.answered"; card: CardId; task?: TaskId } & Answer)
-  | { type: "card.reminded"; card: CardId; task?: TaskId }
+  | { type: "card.reminded" | "card.reissued"; card: CardId; task?: TaskId }
   | { type: "card.withdrawn"; card: CardId; task?: TaskId; cause: Withdrawal };
 
 export type OutboxFact =
@@ -150,6 +150,11 @@ export type OutboxFact =
   | { type: "copy.skipped"; copy: number; revision: number }
   | { type: "copy.failed"; copy: number; scope: SendFailure["scope"]; error: string; retryAt: number };
 
+export type RestoreFact =
+  | { type: "home.restored"; by: string; takenAt: number }
+  /** It was approved when the backup was taken, so it may have run since. */
+  | { type: "action.doubted"; action: ActionId; task: TaskId };
+
 export type LimitFact =
   | { type: "chain.extended"; chain: ChainId; hops: number; rounds: number }
   | { type: "task.extended"; task: TaskId; since: Partial<Progress> }
@@ -160,6 +165,7 @@ export type LimitFact =
 
 export type Fact =
   | RulesFact
+  | RestoreFact
   | SourceFact
   | EventFact
   | TaskFact

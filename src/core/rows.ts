@@ -266,6 +266,8 @@ export interface Card {
   goal?: string;
   state: "open" | "answered" | "withdrawn";
   openedAt: number;
+  /** When a restore last found it open. Buttons and links from before then are void. */
+  reissuedAt?: number;
   times: number;
   reminders?: number;
   expiresAt?: number;

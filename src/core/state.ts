@@ -23,6 +23,8 @@ export interface State {
   /** The running rounds and actions. */
   runningJobs(): Job[];
   openCard(key: string): Card | undefined;
+  /** Oldest first. */
+  openCards(): Card[];
   /** Newest first, and no notices. */
   openDecisions(limit: number): Card[];
   /** It counts no further than `limit`. */

@@ -23,10 +23,12 @@ export type LimitTopic =
   | { about: "checks-late"; task: TaskId; url: string; limitMs: number; checks: string[] }
   | { about: "login"; agent: string; error: string }
   | { about: "not-started"; rule: string; error: string }
-  | { about: "action-unknown"; task: TaskId; command: string; error?: string };
+  | { about: "action-unknown"; task: TaskId; command: string; error?: string; isDoubted?: boolean };
 
 export type NoticeTopic =
   | { about: "message"; title: string; text?: string }
+  /** `paused` names the rules that were paused by themselves. */
+  | { about: "restored"; takenAt: number; paused: string[] }
   | { about: "rules-rejected"; problems: Problem[] }
   | { about: "lacking"; lack: Lack }
   | { about: "source-trouble"; source: string; error: string }

@@ -34,5 +34,5 @@ function groundsOf({ store: { state }, machine }: Issuer, card: Card, channel: s
   const secrets = Object.values(state.find("channels", channel)?.channel.secrets ?? {}).map((ref) =>
     machine.secrets.resolve(ref),
   );
-  return JSON.stringify([card.openedAt, secrets, policyOf(state, card).approvers]);
+  return JSON.stringify([card.reissuedAt ?? card.openedAt, secrets, policyOf(state, card).approvers]);
 }

@@ -53,6 +53,7 @@ export function stateOf(tables: Tables): State {
       ...(tables.select("actions", "WHERE running = 1") as (Action & Run)[]),
     ],
     openCard: (key) => tables.select("cards", "WHERE key = ?", key)[0],
+    openCards: () => tables.select("cards", "WHERE open = 1 ORDER BY id"),
     openDecisions: (limit) => tables.select("cards", "WHERE open = 1 AND +blocks > 0 ORDER BY id DESC LIMIT ?", limit),
     countOpenCards: (rule, of, limit) =>
       tables.numbers(

@@ -4,6 +4,7 @@ import type { Lack } from "../core/topics.js";
 import { formatDuration } from "../text/duration.js";
 import { oneOf, plural, quoted, shorten } from "../text/phrases.js";
 import { approvalTitle, approvalWarnings } from "./approvals.js";
+import { afterRestore, describeRestored, DOUBTED } from "./restoring.js";
 import { describeAllowance } from "./limits.js";
 import { describeProposal } from "./goals.js";
 import { describeStep } from "./pulls.js";
@@ -78,11 +79,14 @@ export function describeCard(card: Card): CardText {
       };
     case "approval":
       if (topic.proposal.step) return describeStep(topic.proposal.step);
-      return { title: approvalTitle(topic.proposal), text: approvalWarnings(topic.proposal, topic.again) };
+      return {
+        title: approvalTitle(topic.proposal),
+        text: afterRestore(card, approvalWarnings(topic.proposal, topic.again)),
+      };
     case "action-unknown":
       return {
         title: `The outcome of an action of ${topic.task} is unknown`,
-        text: `It had begun when ${topic.error ?? "it was cut off"}, and it will not be run again:\n${topic.command}\nCheck what it did. Continue tells the agent; stop ends the task.`,
+        text: `${topic.isDoubted ? DOUBTED : `It had begun when ${topic.error ?? "it was cut off"}`}, and it will not be run again:\n${topic.command}\nCheck what it did. Continue tells the agent; stop ends the task.`,
       };
     case "action-cut-off":
       return {
@@ -167,6 +171,8 @@ export function describeCard(card: Card): CardText {
         title: `A round of ${topic.task} ran for ${formatDuration(topic.limitMs)} and was ended`,
         text: "Continue resumes its session for another round; stop ends the task. The rule's limits.roundTime sets the time.",
       };
+    case "restored":
+      return describeRestored(topic);
     case "rules-rejected":
       return {
         title: "The rules were not reloaded; the last good ones stay in force",

@@ -57,6 +57,12 @@ export function describeFact(state: State, fact: Recorded): string {
     case "work.paused":
     case "work.resumed":
       return `${fact.by} ${fact.type.slice(5)} ${fact.rule === undefined ? "all rules" : quoted(fact.rule)}`;
+    case "home.restored":
+      return `${fact.by} restored this home from a backup of ${new Date(fact.takenAt).toISOString()}`;
+    case "action.doubted":
+      return `${fact.action} may have run after the backup was taken, so it will not be run`;
+    case "card.reissued":
+      return `${fact.card} was open in the backup. Its earlier buttons and links are void`;
     case "cursor.moved":
       return `The source ${quoted(fact.source)} noted how far it has got`;
     case "source.troubled":

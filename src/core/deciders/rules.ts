@@ -64,6 +64,7 @@ export function* resume(state: State, { rule, by }: CommandOf<"resume">): Decisi
   }
   const paused = state.pauses().some(({ id }) => rule === undefined || id === rule);
   if (paused) yield { type: "work.resumed", rule, by };
+  yield* resolveNotice(state, "restored");
 }
 
 export function knownRule(state: State, name: string): RuleRow {

@@ -64,6 +64,8 @@ function cardAfter(state: State, fact: CardFact & Stamp): Card {
         times: card.times + 1,
         expiresAt: expiryOf(state, card, fact.at),
       };
+    case "card.reissued":
+      return { ...card, reissuedAt: fact.at, expiresAt: expiryOf(state, card, fact.at) };
     case "card.reminded":
       return { ...card, reminders: (card.reminders ?? 0) + 1 };
     case "card.answered": {

@@ -60,5 +60,5 @@ export function readButton({ home, store }: Engine, value: string): { copy: Copy
 
 /** The time keeps an old button from answering the card that has its id in a new or restored log. */
 function claimsOf(copy: Copy, card: Card, position: number): (string | number)[] {
-  return ["button", copy.id, card.id, card.openedAt, position];
+  return ["button", copy.id, card.id, card.reissuedAt ?? card.openedAt, position];
 }

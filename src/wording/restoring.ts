@@ -1,0 +1,25 @@
+import type { Card } from "../core/rows.js";
+import { quoted } from "../text/phrases.js";
+
+export const DOUBTED = "It had been approved when the backup was taken, so it may have run since";
+
+export function describeRestored({ takenAt, paused }: { takenAt: number; paused: string[] }) {
+  const lines = [
+    `It knows nothing of what happened after ${new Date(takenAt).toLocaleString("sv-SE")}.`,
+    "Its unfinished tasks may have been finished since, and schedules and polled sources may bring work that was done.",
+    "Going on repeats that work, with any action that needs no card, such as those in gate.auto.",
+    "Look through `autoloop tasks`, stop what is done already, and then run `autoloop resume`.",
+    paused.length > 0 && `That also releases what you had paused: ${paused.map(quoted).join(", ")}.`,
+  ];
+  return {
+    title: "This home was restored from a backup, and all rules are paused",
+    text: lines.filter(Boolean).join("\n"),
+  };
+}
+
+/** An approval's warnings, led by one more if it has come through a restore. */
+export function afterRestore({ reissuedAt }: Card, warnings: string | undefined): string | undefined {
+  if (reissuedAt === undefined) return warnings;
+  const doubt = "This card is from a backup. It may already have been answered, and the action may have run.";
+  return warnings ? `${doubt}\n${warnings}` : doubt;
+}

@@ -153,6 +153,10 @@ export const settingsShape = {
     .describe("Where people reach `serve`, for links in cards"),
   desktop: z.boolean().optional().describe("Show cards on the desktop. The default is wherever there is one"),
   sandbox: z.enum(["auto", "required", "off"]).optional().meta({ default: "auto" }),
+  retention: either([z.literal("forever"), duration], `${DURATION_HINT}, or "forever"`)
+    .refine((kept) => kept === "forever" || kept >= 3_600_000, 'must be an hour or longer, or "forever"')
+    .optional()
+    .describe('How long the bodies, output and files of finished work are kept. The default is "30d"'),
   limits: z
     .strictObject({
       concurrency: limit("concurrency"),

@@ -142,6 +142,8 @@ export interface Settings {
   /** Absent for wherever there is a desktop. */
   desktop?: boolean;
   sandbox?: SandboxMode;
+  /** In milliseconds. */
+  retention?: number | "forever";
   limits?: Partial<Limits>;
 }
 

@@ -34,6 +34,10 @@ const KINDS: ErrandKind[] = [
       (duty.kind === "all" || duty.kind === "due") && loadedSources(state).some(({ polls }) => polls),
     load: async ({ engine }) => new (await import("./intake/pollers.js")).Pollers(engine),
   },
+  {
+    isNeeded: (_, { duty }) => duty.kind === "all" || duty.kind === "due",
+    load: async ({ engine }) => new (await import("./retention/daily.js")).DailyPruning(engine),
+  },
 ];
 
 const LAST_CHANCE_MS = 3000;

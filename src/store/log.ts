@@ -26,6 +26,11 @@ export class Log {
     return (this.connection.prepare("SELECT max(seq) FROM facts").pluck().get() as number | null) ?? 0;
   }
 
+  /** The time of the first fact. */
+  beganAt(): number | undefined {
+    return this.select("ORDER BY seq LIMIT 1")[0]?.at;
+  }
+
   /** Reads a page at a time, so memory stays flat and the connection stays free between pages. */
   *after(seq: number): Generator<Recorded, void, void> {
     for (let cursor = seq; ;) {
@@ -44,6 +49,23 @@ export class Log {
   body(seq: number): unknown {
     const text = this.connection.prepare("SELECT body FROM bodies WHERE seq = ?").pluck().get(seq);
     return typeof text === "string" ? JSON.parse(text) : undefined;
+  }
+
+  /** The next bodies that are still stored, each with its fact. What was pruned costs nothing to pass. */
+  bodiesAfter(seq: number, limit: number): { fact: Recorded; bytes: number }[] {
+    const sql = `SELECT seq, id, at, fact, octet_length(body) AS bytes FROM bodies CROSS JOIN facts USING (seq)
+      WHERE bodies.seq > ? ORDER BY bodies.seq LIMIT ?`;
+    const rows = this.connection.prepare(sql).all(seq, limit) as (Stamp & { fact: string; bytes: number })[];
+    return rows.map((row) => ({ fact: toRecorded(row), bytes: row.bytes }));
+  }
+
+  hasBody(seq: number): boolean {
+    return this.connection.prepare("SELECT 1 FROM bodies WHERE seq = ?").get(seq) !== undefined;
+  }
+
+  /** Inside a transaction. Its pages are free for whatever is stored next. */
+  dropBody(seq: number): void {
+    this.connection.prepare("DELETE FROM bodies WHERE seq = ?").run(seq);
   }
 
   private select(clause: string, ...values: number[]): Recorded[] {

@@ -2,6 +2,7 @@ import type { EventRow, Task } from "../core/rows.js";
 import { startOfBody } from "../store/pages.js";
 import { asText } from "../text/json.js";
 import { shorten, tail } from "../text/phrases.js";
+import { describeGone } from "../wording/context.js";
 import { diffView, type DiffView } from "./diff.js";
 import { eventView, type EventView, type TaskView, type Viewpoint } from "./items.js";
 
@@ -39,6 +40,8 @@ export interface EventContent extends EventView {
 /** What a person needs, besides the card, to decide on a task's work. */
 export interface Context {
   diff?: DiffView;
+  /** There was a diff, and it has been pruned. */
+  isDiffGone?: boolean;
   verify?: NonNullable<TaskView["verify"]> & { output: string };
   /** The event that began it. */
   event?: EventContent;
@@ -50,11 +53,15 @@ export function contextOf(from: Viewpoint, { id, diffSeq, evidence }: Task, exte
   const [first] = state.deliveriesAfter(id, 0, 1);
   return {
     diff: patch === undefined ? undefined : diffView(patch, extent.diffLines),
+    isDiffGone: (diffSeq !== undefined && patch === undefined) || undefined,
     verify: evidence && {
       exitCode: evidence.exitCode,
       commit: evidence.commit,
       uncommitted: evidence.uncommitted,
-      output: tail(asText(log.body(evidence.outputSeq))?.trimEnd() ?? "", extent.outputLength),
+      output: tail(
+        asText(log.body(evidence.outputSeq))?.trimEnd() ?? `${describeGone("output")}.`,
+        extent.outputLength,
+      ),
     },
     event: first && eventContent(from, state.get("events", first.event), extent),
   };

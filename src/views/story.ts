@@ -1,13 +1,16 @@
+import { existsSync } from "node:fs";
 import type { Recorded } from "../core/facts.js";
 import type { CardId, EventId, RoundId, TaskId } from "../core/ids.js";
 import type { Usage } from "../core/results.js";
-import { hasEnded, type Delivery, type EventRow, type Round, type Task } from "../core/rows.js";
+import { hasEnded, type Action, type Delivery, type EventRow, type Round, type Task } from "../core/rows.js";
 import { isSchedule } from "../core/rules.js";
 import { RunFolder } from "../runner/folder.js";
 import { deliveriesOf, roundsOf } from "../store/queries.js";
+import type { Home } from "../system/home.js";
 import { asText } from "../text/json.js";
 import { nearest, plural, quoted, tail } from "../text/phrases.js";
 import { describeClosing } from "../wording/cards.js";
+import { describeGone } from "../wording/context.js";
 import { describeEvent, describeFact } from "../wording/facts.js";
 import { describeMiss } from "../wording/reasons.js";
 import { cardView, eventView, iso, roundView, taskView } from "./items.js";
@@ -46,13 +49,15 @@ export function storyOf(from: Viewpoint, id: StoryId): Story | undefined {
     const event = state.find("events", id);
     if (!event) return undefined;
     const view = eventView(from, event);
-    return { id, event: view, notes: fateOf(from, event), tasks: stories(view.tasks) };
+    const gone = from.store.log.hasBody(event.seq) ? [] : [describeGone("data")];
+    return { id, event: view, notes: [...fateOf(from, event), ...gone], tasks: stories(view.tasks) };
   }
   if (isOfKind(id, "r")) {
     const round = state.find("rounds", id);
     if (!round) return undefined;
     const output = new RunFolder(from.home.runFolder(round)).readOutput().slice(-OUTPUT_LINES);
-    return { id, round: { ...roundView(round), output }, notes: [], tasks: stories([round.task]) };
+    const notes = isOutputGone(from.home, round) ? [describeGone("output")] : [];
+    return { id, round: { ...roundView(round), output }, notes, tasks: stories([round.task]) };
   }
   if (isOfKind(id, "c")) {
     const card = state.find("cards", id);
@@ -71,6 +76,13 @@ export function isWorthTelling(fact: Recorded): boolean {
   return !["task.queued", "task.released", "copy.queued", "copy.skipped", "cursor.moved"].includes(fact.type);
 }
 
+/** Whether a finished round or action has lost its folder. A function agent never had one. */
+export function isOutputGone(home: Home, job: Round | Action): boolean {
+  const { id, startedAt, finishedAt } = job;
+  if (startedAt === undefined || finishedAt === undefined || "hub" in job) return false;
+  return !existsSync(home.runFolder({ id, startedAt }));
+}
+
 function isOfKind<Letter extends string>(id: string, letter: Letter): id is `${Letter}${number}` {
   return id.startsWith(letter);
 }
@@ -82,7 +94,7 @@ function taskStory(from: Viewpoint, task: Task): TaskStory {
     fact.type === "task.released" && state.get("cards", fact.card).task !== task.id;
   const outputOf = ({ type, seq }: Recorded) =>
     ((type === "action.finished" || type === "verify.finished") &&
-      tail(asText(log.body(seq))?.trimEnd() ?? "", 1000)) ||
+      tail(asText(log.body(seq))?.trimEnd() ?? describeGone("output"), 1000)) ||
     [];
   const steps = log
     .ofTask(task.id, MOST_STEPS)

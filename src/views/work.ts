@@ -6,7 +6,7 @@ import { roundsOf } from "../store/queries.js";
 import { contextOf, eventContent, EXTENTS, type Context, type EventContent } from "./context.js";
 import { cardView, eventView, roundView, taskView } from "./items.js";
 import type { CardView, EventView, RoundView, TaskView, Viewpoint } from "./items.js";
-import { fateOf, storyOf, type TaskStory } from "./story.js";
+import { fateOf, isOutputGone, storyOf, type TaskStory } from "./story.js";
 
 const ROUNDS_SHOWN = 20;
 const OUTPUT_BYTES_AT_ONCE = 128_000;
@@ -73,6 +73,7 @@ export function findOutput(
 ): OutputPiece | undefined {
   const row = "round" in job ? store.state.find("rounds", job.round) : store.state.find("actions", job.action);
   if (row?.startedAt === undefined) return undefined;
+  if (isOutputGone(home, row)) return { lines: [], offset, hasGap: false, isGone: true };
   const folder = new RunFolder(home.runFolder({ id: row.id, startedAt: row.startedAt }));
   return folder.readOutputAfter(offset, OUTPUT_BYTES_AT_ONCE);
 }

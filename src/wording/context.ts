@@ -1,6 +1,11 @@
 // What the inbox and a card's own page both say. It is bundled for browsers, so it imports nothing of Node's.
 import { plural } from "../text/phrases.js";
 
+/** For what retention has pruned, or a backup did not hold. */
+export function describeGone(what: "data" | "output" | "diff"): string {
+  return `Its ${what} is no longer stored`;
+}
+
 /** An approval's and a limit's options are our own words. A question's are the agent's, and stay as they are. */
 export function optionLabel(kind: string, option: string): string {
   return kind === "question" ? option : option.charAt(0).toUpperCase() + option.slice(1);

@@ -88,6 +88,15 @@ export class TaskClone {
     return this.goalBranch?.advance(tip, head) ?? false;
   }
 
+  /** Whether removing it would lose nothing. It changes nothing, and throws if git cannot say. */
+  isSaved(): boolean {
+    const git = this.site.git();
+    const head = git.run("rev-parse", "--verify", "HEAD");
+    const { base, delivered = base } = this.state;
+    const isBack = head === delivered || Boolean(this.users.ask("for-each-ref", "--count=1", "--contains", head));
+    return isBack && this.holdsNothingElse(git);
+  }
+
   remove(): void {
     this.site.memory.update({ clone: { ...this.state, ready: false } });
     try {

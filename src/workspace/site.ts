@@ -55,7 +55,7 @@ export class Site {
     this.folder = makeFolder(join(this.home, "tasks", workspace.key));
     this.scratch = makeFolder(join(this.folder, "tmp"));
     this.settings = makeFolder(join(this.folder, "settings"));
-    this.cache = join(this.home, "caches", createHash("sha256").update(workspace.rule).digest("hex").slice(0, 16));
+    this.cache = join(this.home, "caches", cacheNameOf(workspace.rule));
     this.memory = new MemoryFile(this.folder);
     this.sandbox = workspace.sandbox === "off" ? { missing: "the rules turn it off" } : findSandbox();
 
@@ -106,4 +106,8 @@ export class Site {
   git(extras: Extras = {}, cwd = this.top ?? this.cwd): Git {
     return new Git({ cwd, env: this.env, prefix: this.confine({ access: "read", workspace: cwd, ...extras }, cwd) });
   }
+}
+
+export function cacheNameOf(rule: string): string {
+  return createHash("sha256").update(rule).digest("hex").slice(0, 16);
 }

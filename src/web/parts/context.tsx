@@ -2,7 +2,13 @@ import type { ComponentChildren } from "preact";
 import { plural } from "../../text/phrases.js";
 import type { Context, EventContent } from "../../views/context.js";
 import type { DiffFile } from "../../views/diff.js";
-import { describeOmitted, describeOrigin, describeVerify, withPlainBreaks } from "../../wording/context.js";
+import {
+  describeGone,
+  describeOmitted,
+  describeOrigin,
+  describeVerify,
+  withPlainBreaks,
+} from "../../wording/context.js";
 import { hrefOf } from "../place.js";
 
 interface Props extends Context {
@@ -12,7 +18,7 @@ interface Props extends Context {
 }
 
 /** The diff, the verify result and the first event, each behind a line that sums it up. */
-export function ContextFolds({ diff, diffstat, verify, event, whole }: Props) {
+export function ContextFolds({ diff, diffstat, isDiffGone, verify, event, whole }: Props) {
   if (!diff && !diffstat && !verify && !event) return null;
   return (
     <div class="folds">
@@ -31,6 +37,11 @@ export function ContextFolds({ diff, diffstat, verify, event, whole }: Props) {
       {!diff && diffstat && (
         <Fold name="Changes" summary={diffstat.trim().split("\n").at(-1)}>
           <Printed text={diffstat} />
+        </Fold>
+      )}
+      {isDiffGone && !diffstat && (
+        <Fold name="Changes" summary="pruned">
+          <p class="aside">{describeGone("diff")}.</p>
         </Fold>
       )}
       {verify && (

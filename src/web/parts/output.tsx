@@ -1,6 +1,7 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { TaskId } from "../../core/ids.js";
 import type { OutputPiece } from "../../runner/folder.js";
+import { describeGone } from "../../wording/context.js";
 import { get, revision } from "../api.js";
 import { printed } from "../live.js";
 import { oneAtATime } from "../query.js";
@@ -21,6 +22,7 @@ export function Output({ task, job, isRunning }: { task: TaskId; job: string; is
       // The bar says when the server is away, and the next beat asks again.
       const piece = await get<OutputPiece>(`output/${job}?offset=${offset}`).catch(() => undefined);
       if (!piece) return;
+      if (piece.isGone) return setLines([`${describeGone("output")}.`]);
       offset = piece.offset;
       setLines((before = []) => {
         const all = [...(piece.hasGap ? [GAP] : before), ...piece.lines];

@@ -1,0 +1,63 @@
+import { readIfPresent, writeAtomically } from "../../system/files.js";
+import { messageOf } from "../../text/errors.js";
+import type { Engine } from "../engine.js";
+import type { Errand } from "../errands.js";
+import { retentionOf } from "./needs.js";
+
+const DAY_MS = 86_400_000;
+/** Timers stand still while the machine sleeps, and another hub may have pruned meanwhile. */
+const LOOK_EVERY_MS = 3_600_000;
+const MOST_PROBLEMS_TOLD = 5;
+
+/** Prunes once a day, by whichever hub finds that it is time. */
+export class DailyPruning implements Errand {
+  private readonly ending = new AbortController();
+  private readonly timer = setInterval(() => this.look(), LOOK_EVERY_MS).unref();
+  private lookedAt = -Infinity;
+  private working?: Promise<void>;
+
+  constructor(private readonly engine: Engine) {}
+
+  sync(): void {
+    if (Math.abs(this.engine.now() - this.lookedAt) >= LOOK_EVERY_MS) this.look();
+  }
+
+  /** Nothing is owed at the close: the next hub takes up a pass that was cut short. */
+  async settled(): Promise<void> {}
+
+  async finished(): Promise<void> {
+    if (this.engine.duty.kind !== "all") await this.working;
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.timer);
+    this.ending.abort();
+    await this.working;
+  }
+
+  private look(): void {
+    this.lookedAt = this.engine.now();
+    this.working ??= this.pruneIfDue()
+      .catch((error: unknown) => {
+        if (!this.ending.signal.aborted)
+          this.engine.warn(`Pruning failed, and will be tried again: ${messageOf(error)}`);
+      })
+      .finally(() => (this.working = undefined));
+  }
+
+  private async pruneIfDue(): Promise<void> {
+    const { engine } = this;
+    const { state, log } = engine.store;
+    const [retentionMs, now] = [retentionOf(state), engine.now()];
+    if (retentionMs === undefined || now - (log.beganAt() ?? now) <= retentionMs) return;
+    // Like the time of a poll, this is no fact. A time in the future is from before the clock was set back.
+    const file = engine.home.path("pruned");
+    const sinceMs = now - Number(readIfPresent(file)?.toString() ?? 0);
+    if (sinceMs >= 0 && sinceMs < DAY_MS) return;
+
+    const pruned = await (await import("./prune.js")).prune(engine, retentionMs, { signal: this.ending.signal });
+    if (!pruned) return;
+    for (const problem of pruned.problems.slice(0, MOST_PROBLEMS_TOLD)) engine.warn(problem);
+    writeAtomically(file, String(now));
+  }
+}

@@ -1,0 +1,102 @@
+import { existsSync, lstatSync, renameSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { TaskId } from "../../core/ids.js";
+import type { RuleRow, Task } from "../../core/rows.js";
+import type { State } from "../../core/state.js";
+import { clear, namesIn } from "../../system/tree.js";
+import { messageOf } from "../../text/errors.js";
+import { cacheNameOf } from "../../workspace/site.js";
+import { holdsUnsavedWork } from "./clones.js";
+import { awaitsHeir, holderOf, isOver, sessionsOf } from "./needs.js";
+import type { Pass, Tally } from "./pass.js";
+
+/** A folder is renamed before it is emptied, so that half of one is never taken for a whole. */
+const DOOMED = ".pruned";
+
+/** Removes the folders that nothing needs. It goes by what is on the disk, so history that is gone costs nothing. */
+export async function pruneFolders(pass: Pass): Promise<Record<"rounds" | "tasks" | "sessions" | "caches", Tally>> {
+  const { home, store } = pass.engine;
+  const { state } = store;
+  const { cutoff } = pass;
+  // A round makes its task's folder before its session's. So in this order, no session is listed without its holder.
+  const sessionNames = namesIn(home.path("sessions"));
+  const spentTasks = new Map<string, Task>();
+  const wantedSessions = new Set<string>();
+  for (const name of namesIn(home.path("tasks"))) {
+    await nextTurn();
+    pass.signal.throwIfAborted();
+    store.snapshot(() => {
+      const task = holderOf(store, name);
+      if (task && isOver(state, task.id, cutoff) && !awaitsHeir(state, task)) spentTasks.set(name, task);
+      else if (task) for (const session of sessionsOf(store, task)) wantedSessions.add(session);
+    });
+  }
+
+  const rounds = await sweep(pass, "rounds", (name) => {
+    const task = taskOfRun(state, name);
+    return task !== undefined && isOver(state, task, cutoff);
+  });
+  const tasks = await sweep(pass, "tasks", async (name) => {
+    const task = spentTasks.get(name);
+    if (!task) return false;
+    const isUnsaved = await holdsUnsavedWork(pass, name, task);
+    if (isUnsaved) pass.keptClones.push(home.path("tasks", name, "clone"));
+    // The rules may have changed meanwhile, and given it an heir.
+    return !isUnsaved && holderOf(store, name)?.id === task.id && !awaitsHeir(state, task);
+  });
+  const isStale = (name: string) =>
+    !wantedSessions.has(name) && lstatSync(home.path("sessions", name)).mtimeMs < cutoff;
+  const sessions = await sweep(pass, "sessions", isStale, { names: sessionNames });
+
+  const rules = new Map(store.tables.select("rules", "").map(({ id }) => [cacheNameOf(id), id]));
+  const isUnused = (name: string) => {
+    const rule = rules.get(name);
+    return rule !== undefined && isIdle(state, state.get("rules", rule), cutoff);
+  };
+  return { rounds, tasks, sessions, caches: await sweep(pass, "caches", isUnused, { mayBeReused: true }) };
+}
+
+/** Whose round or action a folder under `rounds/` is. Nothing if it is another log's. */
+function taskOfRun(state: State, folder: string): TaskId | undefined {
+  const [, letter, digits, time] = /^([ra])(\d{1,15})-(\w+)$/.exec(folder) ?? [];
+  if (digits === undefined) return undefined;
+  const number = Number(digits);
+  const job = letter === "r" ? state.find("rounds", `r${number}`) : state.find("actions", `a${number}`);
+  return job?.startedAt?.toString(36) === time ? job?.task : undefined;
+}
+
+function isIdle(state: State, { id, lastRound }: RuleRow, cutoff: number): boolean {
+  const isRecent = lastRound && !isOver(state, state.get("rounds", lastRound).task, cutoff);
+  return !isRecent && state.unfinishedTasks({ rule: id }).length === 0;
+}
+
+/** What a new round could take up again is judged once more under the write lock, when no round can start. */
+async function sweep(
+  { engine, dryRun, signal, problems }: Pass,
+  parent: string,
+  isSpent: (name: string) => boolean | Promise<boolean>,
+  { names = namesIn(engine.home.path(parent)), mayBeReused = false } = {},
+): Promise<Tally> {
+  const tally = { count: 0, bytes: 0 };
+  for (const name of names) {
+    await nextTurn();
+    signal.throwIfAborted();
+    const path = engine.home.path(parent, name);
+    const doomed = name.endsWith(DOOMED) || dryRun ? path : path + DOOMED;
+    try {
+      if (!existsSync(path) || !(name.endsWith(DOOMED) || (await isSpent(name)))) continue;
+      if (doomed !== path) {
+        if (existsSync(doomed)) await clear(doomed, { signal });
+        if (mayBeReused) await engine.commit(() => isSpent(name) === true && renameSync(path, doomed));
+        else renameSync(path, doomed);
+        if (!existsSync(doomed)) continue;
+      }
+      tally.bytes += await clear(doomed, { dryRun, signal });
+      tally.count += 1;
+    } catch (error) {
+      signal.throwIfAborted();
+      problems.push(`${path} could not be pruned: ${messageOf(error)}`);
+    }
+  }
+  return tally;
+}

@@ -1,0 +1,47 @@
+// Who still needs what. Retention keeps it, and a backup holds it.
+import { numberOf, type TaskId } from "../../core/ids.js";
+import { hasEnded, type Task } from "../../core/rows.js";
+import { settingsOf, type State } from "../../core/state.js";
+import { roundsOf } from "../../store/queries.js";
+import type { Store } from "../../store/store.js";
+
+const DEFAULT_RETENTION_MS = 30 * 86_400_000;
+
+/** Nothing if all is kept for ever. So it is while no rules have ever been good, since they may say just that. */
+export function retentionOf(state: State): number | undefined {
+  const files = state.find("origins", "files");
+  const { retention = DEFAULT_RETENTION_MS } = settingsOf(state);
+  return retention === "forever" || (files && !files.loaded) ? undefined : retention;
+}
+
+/** Whether it ended before the cutoff, and has no round that is still leaving. An ended task never begins again. */
+export function isOver(state: State, id: TaskId, cutoff: number): boolean {
+  const task = state.get("tasks", id);
+  return hasEnded(task) && task.changedAt < cutoff && !state.runningJobs().some((job) => job.task === id);
+}
+
+/** Whether the subject's next task would carry on with this one's session and folder. */
+export function awaitsHeir(state: State, { id, rule: name, subject, goal }: Task): boolean {
+  const { rule, removed } = state.get("rules", name);
+  if (subject === undefined || goal !== undefined || removed || rule.session !== "subject") return false;
+  return state.latestTask(name, subject)?.id === id;
+}
+
+/** The latest task to have a folder under `tasks/`: the one that it is named after, or its last heir. Nothing if it is another log's. */
+export function holderOf({ state, tables }: Store, folder: string): Task | undefined {
+  const [, number, time] = /^t(\d{1,15})-(\w+)$/.exec(folder) ?? [];
+  const first = number === undefined ? undefined : state.find("tasks", `t${Number(number)}`);
+  if (!first || first.createdAt.toString(36) !== time) return undefined;
+  if (first.subject === undefined) return first;
+
+  const later = "WHERE subject = ? AND rule = ? AND id > ?";
+  const values = [first.subject, first.rule, numberOf(first.id)];
+  // Most have no heir, and the very next task shows that.
+  if (tables.select("tasks", `${later} ORDER BY id LIMIT 1`, ...values)[0]?.heirTo !== first.id) return first;
+  return tables.select("tasks", `${later} AND row ->> '$.heirTo' = ? ORDER BY id DESC LIMIT 1`, ...values, first.id)[0];
+}
+
+/** The one that it would resume, and those that it has left behind. */
+export function sessionsOf(store: Store, { id, session }: Task): string[] {
+  return [...(session ? [session.id] : []), ...roundsOf(store, id, Infinity).map((round) => round.session)];
+}

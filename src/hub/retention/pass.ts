@@ -1,0 +1,19 @@
+import type { Engine } from "../engine.js";
+
+export interface Tally {
+  count: number;
+  bytes: number;
+}
+
+/** One going-over of a home. */
+export interface Pass {
+  engine: Engine;
+  /** What has been over since before this time goes. */
+  cutoff: number;
+  dryRun: boolean;
+  signal: AbortSignal;
+  /** Old clones that stay, because they hold unsaved work or git cannot say. */
+  keptClones: string[];
+  /** What could not be removed, and why. The pass goes on without it. */
+  problems: string[];
+}

@@ -1,0 +1,31 @@
+import { tryLock } from "../../store/lock.js";
+import { iso } from "../../views/items.js";
+import type { Engine } from "../engine.js";
+import { pruneBodies } from "./bodies.js";
+import { pruneFolders } from "./folders.js";
+import type { Pass, Tally } from "./pass.js";
+
+export interface Pruned extends Pick<Pass, "dryRun" | "keptClones" | "problems"> {
+  /** What was over before this time was pruned. */
+  before: string;
+  removed: Record<"bodies" | "rounds" | "tasks" | "sessions" | "caches", Tally>;
+}
+
+/** Removes what has been over for longer than the retention. Nothing if another process is at it. It may be cut short anywhere. */
+export async function prune(
+  engine: Engine,
+  retentionMs: number,
+  { signal, dryRun = false }: { signal: AbortSignal; dryRun?: boolean },
+): Promise<Pruned | undefined> {
+  const lock = tryLock(engine.home, "prune");
+  if (!lock) return undefined;
+  try {
+    const pass: Pass = { engine, cutoff: engine.now() - retentionMs, dryRun, signal, keptClones: [], problems: [] };
+    // Folders first: on a full disk, dropping bodies needs room for the commit.
+    const folders = await pruneFolders(pass);
+    const removed = { bodies: await pruneBodies(pass), ...folders };
+    return { before: iso(pass.cutoff), dryRun, removed, keptClones: pass.keptClones, problems: pass.problems };
+  } finally {
+    lock.release();
+  }
+}

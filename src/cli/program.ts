@@ -20,6 +20,7 @@ const load = {
   serve: () => import("./commands/serve.js"),
   status: () => import("./commands/status.js"),
   try: () => import("./commands/try.js"),
+  upkeep: () => import("./commands/upkeep.js"),
   why: () => import("./commands/why.js"),
   work: () => import("./commands/work.js"),
 };
@@ -165,6 +166,23 @@ export function createProgram(run: Run): Command {
     .option("--follow", "keep printing new ones")
     .option("--after <seq>", "start after this fact", wholeNumber(0))
     .action(handle(async (session, options: object) => (await load.log()).log(session, options)));
+
+  program.commandsGroup("Keep:");
+  define("backup [path]", "copy the log, the rules and unfinished work, even while hubs run", "backup /mnt/backups")
+    .option("--no-secrets", "leave out secrets.env and the signing key")
+    .action(
+      handle(async (session, path: string | undefined, options: { secrets: boolean }) =>
+        (await load.upkeep()).backup(session, path, options),
+      ),
+    );
+  define(
+    "restore <path>",
+    "check a backup and make it the home, paused; the old home is kept",
+    "restore /mnt/backups/autoloop-20270314T020000Z",
+  ).action(handle(async (session, path: string) => (await load.upkeep()).restore(session, path)));
+  define("prune", "remove what is past the retention now; `serve` and `tick` do so daily", "prune --dry-run")
+    .option("--dry-run", "only say what would go")
+    .action(handle(async (session, options: { dryRun?: boolean }) => (await load.upkeep()).prune(session, options)));
 
   program.commandsGroup("For agents:");
   define("install-skills", "teach Claude Code and Codex to write and check rules", "install-skills --user")

@@ -30,14 +30,18 @@ export class Session {
     return this.open("record");
   }
 
-  /** For commands that change something. */
-  async act(duty: DutyKind): Promise<Hub> {
+  refuseInsideRound(): void {
     if (isWithin(process.env.AUTOLOOP_CONTEXT ?? "", this.home.root)) {
       throw new AutoloopError(
         "refused",
         "An agent may not do this from inside its round. It can ask in its reply instead.",
       );
     }
+  }
+
+  /** For commands that change something. */
+  async act(duty: DutyKind): Promise<Hub> {
+    this.refuseInsideRound();
     const hub = await this.open(duty);
     const warning = (await import("../hub/open.js")).rulesWarning(hub);
     if (warning) this.warn(warning);

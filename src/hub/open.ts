@@ -82,7 +82,7 @@ async function offerDesktop(engine: Engine): Promise<void> {
     await engine.run({ type: "offer-desktop", isPresent });
 }
 
-function userName(): string {
+export function userName(): string {
   try {
     return userInfo().username;
   } catch {

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import Database from "better-sqlite3";
 import { AutoloopError, codeOf, messageOf } from "../text/errors.js";
 import { projectionSchema } from "./layout.js";
@@ -7,6 +8,7 @@ export const FORMAT_VERSION = 1;
 
 const APPLICATION_ID = 0x616c6f67;
 const OPEN_PATIENCE_MS = 15_000;
+const KEPT_WAL_BYTES = 32_000_000;
 
 const LOG_SCHEMA = `
 CREATE TABLE facts (seq INTEGER PRIMARY KEY, id TEXT NOT NULL, at INTEGER NOT NULL, task INTEGER, fact TEXT NOT NULL);
@@ -43,12 +45,28 @@ export class Connection {
 export function connect(file: string): Connection {
   let database: Database.Database | undefined;
   try {
+    const inode = inodeOf(file);
     database = new Database(file, { timeout: OPEN_PATIENCE_MS });
     setUp(database, file);
-    return new Connection(database);
+    if (inode === undefined || inode === inodeOf(file)) return new Connection(database);
   } catch (error) {
     database?.close();
     throw storageError(error, file);
+  }
+  // A restore swapped the home while this waited for its lock. The old log must not be written with the new one's WAL.
+  database.close();
+  return connect(file);
+}
+
+/** Opens a copy of a log without changing a byte of it. */
+export function connectToCopy(file: string): Connection {
+  const database = new Database(file, { readonly: true });
+  try {
+    if (checkFormat(database, file) === "empty") throw new AutoloopError("storage", `${file} holds no log.`);
+    return new Connection(database);
+  } catch (error) {
+    database.close();
+    throw error;
   }
 }
 
@@ -70,6 +88,8 @@ function setUp(database: Database.Database, file: string): void {
   enableWal(database);
   // SQLite forgets this on every open, and its default can lose an acknowledged commit in a power cut.
   database.pragma("synchronous = FULL");
+  // A long reader, such as a backup, makes the WAL grow, and it would otherwise keep that size.
+  database.pragma(`journal_size_limit = ${KEPT_WAL_BYTES}`);
   if (!wasNew) return;
   const create = database.transaction(() => {
     if (!isNew()) return;
@@ -115,6 +135,15 @@ function enableWal(database: Database.Database): void {
   }
 }
 
-function isBusy(error: unknown): boolean {
+function inodeOf(file: string): number | undefined {
+  try {
+    return statSync(file).ino;
+  } catch {
+    // It is new, or in memory, or opening it will say what is wrong.
+    return undefined;
+  }
+}
+
+export function isBusy(error: unknown): boolean {
   return codeOf(error)?.startsWith("SQLITE_BUSY") ?? false;
 }

@@ -20,8 +20,11 @@ export class Store {
   /** The facts of this connection's latest transaction. */
   appended: Recorded[] = [];
 
-  constructor(readonly file: string) {
-    this.connection = connect(file);
+  constructor(
+    readonly file: string,
+    connection = connect(file),
+  ) {
+    this.connection = connection;
     this.log = new Log(this.connection);
     this.tables = new Tables(this.connection);
     this.state = stateOf(this.tables);

@@ -1,0 +1,133 @@
+import { closeSync, existsSync, lstatSync, mkdirSync, mkdtempSync, openSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { FORMAT_VERSION } from "../../store/database.js";
+import { copyLog } from "../../store/snapshots.js";
+import { isFile, isWithin, realDirectory, realPath, syncFolder, writeAtomically } from "../../system/files.js";
+import { makeFolder, type Home } from "../../system/home.js";
+import { VERSION } from "../../system/package.js";
+import { walk } from "../../system/tree.js";
+import { AutoloopError } from "../../text/errors.js";
+import { BACKUPS, contentsOf, SECRET_FILES } from "./contents.js";
+import { copyContent, heed, stampOf, writeError } from "./copying.js";
+import { BACKUP_FORMAT, FILES, MANIFEST, SNAPSHOT, type Entry, type Manifest } from "./manifest.js";
+
+export interface Backup {
+  path: string;
+  takenAt: string;
+  facts: number;
+  files: number;
+  bytes: number;
+  hasSecrets: boolean;
+  /** What the home uses but only names or links to, such as a prompt file elsewhere. It is not in the backup. */
+  outside: string[];
+  skipped: { path: string; cause: string }[];
+}
+
+export interface BackupOptions {
+  /** A new folder, or one to make it in. The default is in the home, where no confined agent can read it. */
+  to?: string;
+  withSecrets: boolean;
+  signal: AbortSignal;
+}
+
+/** Copies a home while its hubs work. It opens no hub itself, so it changes and starts nothing. */
+export async function backUp(home: Home, options: BackupOptions): Promise<Backup> {
+  if (!isFile(home.log))
+    throw new AutoloopError("refused", `${home.root} has no log, so there is nothing to back up. Check --home.`);
+  const takenAt = Date.now();
+  const path = targetOf(home, options.to, takenAt);
+  let draft: string | undefined;
+  try {
+    makeFolder(dirname(path));
+    draft = mkdtempSync(`${path}.partial-`);
+    const filled = await fill(draft, home, takenAt, options);
+    await heed(options.signal);
+    refuseIfTaken(path);
+    renameSync(draft, path);
+    syncFolder(dirname(path));
+    return { path, ...filled };
+  } catch (error) {
+    if (draft) rmSync(draft, { recursive: true, force: true });
+    throw writeError(error, dirname(path), "No backup was made.");
+  }
+}
+
+function targetOf(home: Home, given: string | undefined, time: number): string {
+  const place = realPath(given ?? home.path(BACKUPS));
+  const isParent = given === undefined || (realDirectory(place) && !existsSync(join(place, SNAPSHOT)));
+  const first = isParent ? join(place, `autoloop-${stampOf(time)}`) : place;
+  let path = first;
+  for (let count = 2; isParent && existsSync(path); count += 1) path = `${first}-${count}`;
+  if (isWithin(path, home.root) && !isWithin(dirname(path), home.path(BACKUPS)))
+    throw new AutoloopError(
+      "usage",
+      `${path} is in the home itself. Choose a place outside it, or in ${home.path(BACKUPS)}.`,
+    );
+  refuseIfTaken(path);
+  return path;
+}
+
+function refuseIfTaken(path: string): void {
+  if (realDirectory(dirname(path)) && lstatSync(path, { throwIfNoEntry: false }))
+    throw new AutoloopError("refused", `${path} exists, and a backup never overwrites. Choose another name.`);
+}
+
+async function fill(draft: string, home: Home, time: number, { withSecrets, signal }: BackupOptions) {
+  const { facts, isWanted, used } = takeSnapshot(home, join(draft, SNAPSHOT), withSecrets);
+  const descriptor = openSync(join(draft, SNAPSHOT), "r+");
+  const log = await copyContent(descriptor, undefined, signal).finally(() => closeSync(descriptor));
+  const { entries, skipped } = await copyFiles(home, join(draft, FILES), isWanted, signal);
+
+  const takenAt = new Date(time).toISOString();
+  const versions = { format: BACKUP_FORMAT, logFormat: FORMAT_VERSION, release: VERSION };
+  const manifest: Manifest = {
+    ...versions,
+    takenAt,
+    home: home.root,
+    hasSecrets: withSecrets,
+    log: { ...log, facts },
+    entries,
+  };
+  writeAtomically(join(draft, MANIFEST), JSON.stringify(manifest, undefined, 1));
+  syncFolder(draft);
+
+  const sizes = entries.flatMap((entry) => (entry.kind === "file" ? entry.bytes : []));
+  const outside = [
+    ...used,
+    ...["tasks", "sessions", ...(withSecrets ? SECRET_FILES : [])].map((name) => home.path(name)),
+  ]
+    .map(realPath)
+    .filter((file) => !isWithin(file, home.root));
+  const bytes = sizes.reduce((sum, size) => sum + size, log.bytes);
+  return { takenAt, facts, files: sizes.length, bytes, hasSecrets: withSecrets, outside, skipped };
+}
+
+function takeSnapshot(home: Home, file: string, withSecrets: boolean) {
+  const snapshot = copyLog(home.log, file);
+  try {
+    const used = snapshot.state.find("origins", "files")?.files ?? [];
+    return { facts: snapshot.log.lastSeq(), isWanted: contentsOf(home, snapshot, withSecrets), used };
+  } finally {
+    snapshot.close();
+  }
+}
+
+async function copyFiles(home: Home, to: string, isWanted: (path: string) => boolean, signal: AbortSignal) {
+  const [entries, skipped]: [Entry[], Backup["skipped"]] = [[], []];
+  makeFolder(to);
+  for (const found of walk(home.root, isWanted)) {
+    const { path } = found;
+    if (found.kind === "unreadable") skipped.push({ path: home.path(path), cause: found.cause });
+    else if (found.kind === "link") entries.push(found);
+    else if (found.kind === "folder") {
+      mkdirSync(join(to, path), 0o700);
+      entries.push({ kind: "folder", path, mode: found.stats.mode & 0o777 });
+    } else {
+      const content = await copyContent(found.descriptor, join(to, path), signal);
+      entries.push({ kind: "file", path, mode: found.stats.mode & 0o777, modifiedAt: found.stats.mtimeMs, ...content });
+    }
+  }
+  for (const { kind, path } of entries) if (kind === "folder") syncFolder(join(to, path));
+  syncFolder(to);
+  return { entries, skipped };
+}

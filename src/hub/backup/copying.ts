@@ -1,0 +1,55 @@
+import { createHash } from "node:crypto";
+import { closeSync, fstatSync, fsyncSync, openSync, readSync, writeFileSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { AutoloopError, codeOf, messageOf } from "../../text/errors.js";
+import type { Content } from "./manifest.js";
+
+const CHUNK_BYTES = 1 << 20;
+
+/** Copies an open file to a new, private one, and gives its checksum. With no `to` it only reads. */
+export async function copyContent(source: number, to: string | undefined, signal: AbortSignal): Promise<Content> {
+  // No further than its size now, or a file that an agent keeps writing would never end.
+  const { size } = fstatSync(source);
+  const [hash, chunk] = [createHash("sha256"), Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES))];
+  const target = to === undefined ? undefined : openSync(to, "wx", 0o600);
+  try {
+    for (let bytes = 0; ;) {
+      await heed(signal);
+      const piece = chunk.subarray(
+        0,
+        bytes < size ? readSync(source, chunk, 0, Math.min(chunk.length, size - bytes), bytes) : 0,
+      );
+      hash.update(piece);
+      if (target !== undefined) writeFileSync(target, piece);
+      bytes += piece.length;
+      if (piece.length > 0 && bytes < size) continue;
+      fsyncSync(target ?? source);
+      return { bytes, sha256: hash.digest("hex") };
+    }
+  } finally {
+    if (target !== undefined) closeSync(target);
+  }
+}
+
+/** Lets a Ctrl-C be noticed, and throws if there was one. */
+export async function heed(signal: AbortSignal): Promise<void> {
+  await nextTurn();
+  signal.throwIfAborted();
+}
+
+/** A time as part of a name, which sorts. */
+export function stampOf(time: number): string {
+  return new Date(time).toISOString().replaceAll(/[-:]|\.\d+/g, "");
+}
+
+/** `outcome` says what the failure has left. */
+export function writeError(error: unknown, folder: string, outcome: string): unknown {
+  const code = codeOf(error);
+  if (code === undefined) return error;
+  const explain = (cause: string) => new AutoloopError("storage", `${cause} ${outcome}`, { cause: error });
+  if (["ENOSPC", "EDQUOT", "SQLITE_FULL"].includes(code))
+    return explain(`The disk that holds ${folder} is full. Free some space, or choose another place.`);
+  if (["EACCES", "EPERM", "EROFS"].includes(code))
+    return explain(`${folder} cannot be written (${code}). Check its permissions, or choose another place.`);
+  return explain(`Copying into ${folder} failed: ${messageOf(error)}.`);
+}

@@ -1,0 +1,81 @@
+import { existsSync, renameSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { RunFolder } from "../../runner/folder.js";
+import type { Lock } from "../../store/lock.js";
+import { tryLockLog } from "../../store/snapshots.js";
+import { isWithin, realDirectory, realPath, syncFolder } from "../../system/files.js";
+import type { Home } from "../../system/home.js";
+import { connectTo } from "../../system/sockets.js";
+import { namesIn } from "../../system/tree.js";
+import { AutoloopError, messageOf } from "../../text/errors.js";
+import { BACKUPS } from "./contents.js";
+import { stampOf } from "./copying.js";
+
+const SIGNS_OF_A_HOME = /^(log\.db.*|rules\.jsonc?|secrets\.env|signing\.key|wake|backups)$/;
+
+/** Keeps hubs out of a home that may be replaced. Throws if it is in use, or is some other folder. */
+export async function occupy(home: Home): Promise<Lock> {
+  if (!isReplaceable(home)) throw refusal(`${home.root} is not an autoloop home, and will not be moved. Check --home.`);
+  const lock = tryLockLog(home.log);
+  try {
+    // A hub whose log was deleted or damaged under it still has its socket.
+    const hubs = namesIn(home.path("hubs")).map((name) => home.path("hubs", name));
+    if (!lock || (await firstAlive(hubs)))
+      throw refusal(`A hub has ${home.root} open. Stop \`serve\`, the service and any other autoloop command first.`);
+    const runners = namesIn(home.path("rounds")).map((name) => new RunFolder(home.path("rounds", name)).runner);
+    const runner = await firstAlive(runners);
+    if (runner)
+      throw refusal(`A round or an action is still running, in ${dirname(runner)}. Wait for it, or stop its task.`);
+    return lock;
+  } catch (error) {
+    lock?.release();
+    throw error;
+  }
+}
+
+/** Puts the staged folder in the home's place, and gives where the old home is now, if there was one. */
+export function swap(home: Home, staged: string): string | undefined {
+  const first = `${home.root}.before-restore-${stampOf(Date.now())}`;
+  let kept = first;
+  for (let count = 2; existsSync(kept); count += 1) kept = `${first}-${count}`;
+  const hasOld = namesIn(home.root).length > 0;
+  try {
+    if (hasOld) renameSync(home.root, kept);
+    renameSync(staged, home.root);
+  } catch (error) {
+    if (existsSync(kept) && !existsSync(home.root)) renameSync(kept, home.root);
+    const left = existsSync(kept)
+      ? `The old home is now ${kept}. Restore again.`
+      : "If it is a mount point, restore into a folder below it with --home.";
+    throw new AutoloopError("storage", `${home.root} could not be replaced: ${messageOf(error)}. ${left}`);
+  }
+  try {
+    syncFolder(dirname(home.root));
+    // So the path of a backup that was in the home stays good.
+    renameSync(join(kept, BACKUPS), home.path(BACKUPS));
+  } catch {
+    // There are none, or they stay in the old home. The restore is done either way.
+  }
+  return hasOld ? kept : undefined;
+}
+
+function isReplaceable({ root }: Home): boolean {
+  if (!existsSync(root)) return true;
+  if (!realDirectory(root) || isWithin(realPath(homedir()), root)) return false;
+  const names = namesIn(root);
+  return names.length === 0 || names.some((name) => SIGNS_OF_A_HOME.test(name));
+}
+
+async function firstAlive(sockets: string[]): Promise<string | undefined> {
+  for (const path of sockets) {
+    const socket = existsSync(path) ? await connectTo(path) : undefined;
+    socket?.destroy();
+    if (socket) return path;
+  }
+  return undefined;
+}
+
+function refusal(cause: string): AutoloopError {
+  return new AutoloopError("refused", `${cause} Nothing was changed.`);
+}

@@ -1,0 +1,51 @@
+import { chmodSync, closeSync, constants, fstatSync, mkdirSync, openSync, symlinkSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { damageOf } from "../../store/snapshots.js";
+import { syncFolder } from "../../system/files.js";
+import { codeOf } from "../../text/errors.js";
+import { copyContent } from "./copying.js";
+import { damaged, FILES, SNAPSHOT, type Content, type Manifest } from "./manifest.js";
+
+/** Copies a backup into an empty folder, and throws unless the very bytes that were copied are the manifest's. */
+export async function unpack(
+  backup: string,
+  { log, entries }: Manifest,
+  to: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const copy = async (name: string, target: string, wanted: Content) => {
+    const source = openFile(backup, name);
+    const { bytes, sha256 } = await copyContent(source, target, signal).finally(() => closeSync(source));
+    if (bytes !== wanted.bytes || sha256 !== wanted.sha256)
+      throw damaged(backup, `${name} does not match its checksum`);
+  };
+
+  await copy(SNAPSHOT, join(to, SNAPSHOT), log);
+  const damage = damageOf(join(to, SNAPSHOT));
+  if (damage !== undefined) throw damaged(backup, `its log fails SQLite's check (${damage})`);
+
+  for (const entry of entries) {
+    const target = join(to, entry.path);
+    // The owner must be able to fill a folder, and to remove it if the restore fails.
+    if (entry.kind === "folder") mkdirSync(target, entry.mode | 0o700);
+    if (entry.kind !== "file") continue;
+    await copy(join(FILES, entry.path), target, entry);
+    chmodSync(target, entry.mode);
+    utimesSync(target, new Date(), new Date(entry.modifiedAt));
+  }
+  // Last, so that nothing is written through one.
+  for (const entry of entries) if (entry.kind === "link") symlinkSync(entry.target, join(to, entry.path));
+  for (const { kind, path } of entries) if (kind === "folder") syncFolder(join(to, path));
+}
+
+function openFile(backup: string, name: string): number {
+  let descriptor: number;
+  try {
+    descriptor = openSync(join(backup, name), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  } catch (error) {
+    throw damaged(backup, `${name} ${codeOf(error) === "ENOENT" ? "is missing" : `cannot be read (${codeOf(error)})`}`);
+  }
+  if (fstatSync(descriptor).isFile()) return descriptor;
+  closeSync(descriptor);
+  throw damaged(backup, `${name} is not a file`);
+}

@@ -20,7 +20,7 @@ export type Found = { path: string } & (
 );
 
 /** All below `root` that is wanted, parents first, by relative paths. It follows no link, and passes over sockets and pipes. */
-export function* walk(root: string, isWanted: (path: string) => boolean, prefix = ""): Generator<Found> {
+export function* walk(root: string, isWanted: (path: string) => boolean, prefix = ""): Generator<Found, void, void> {
   // In a repository that is being written, objects that are read last include all that the refs name.
   const names = readdirSync(root).toSorted(
     (a, b) => Number(a === "objects") - Number(b === "objects") || (a < b ? -1 : 1),
@@ -28,7 +28,7 @@ export function* walk(root: string, isWanted: (path: string) => boolean, prefix 
   for (const name of names) if (isWanted(prefix + name)) yield* visit(`${root}/${name}`, prefix + name, isWanted);
 }
 
-function* visit(place: string, path: string, isWanted: (path: string) => boolean): Generator<Found> {
+function* visit(place: string, path: string, isWanted: (path: string) => boolean): Generator<Found, void, void> {
   let descriptor: number | undefined;
   try {
     if (Buffer.byteLength(path) > LONGEST_PATH_BYTES || path.split("/").length > MOST_DEPTH)

@@ -8,7 +8,7 @@ import { VERSION } from "../../system/package.js";
 import { walk } from "../../system/tree.js";
 import { AutoloopError } from "../../text/errors.js";
 import { BACKUPS, contentsOf, SECRET_FILES } from "./contents.js";
-import { copyContent, heed, stampOf, writeError } from "./copying.js";
+import { copyContent, heed, stampOf, syncAll, syncOne, writeError } from "./copying.js";
 import { BACKUP_FORMAT, FILES, MANIFEST, SNAPSHOT, type Entry, type Manifest } from "./manifest.js";
 
 export interface Backup {
@@ -74,8 +74,9 @@ function refuseIfTaken(path: string): void {
 
 async function fill(draft: string, home: Home, time: number, { withSecrets, signal }: BackupOptions) {
   const { facts, isWanted, used } = takeSnapshot(home, join(draft, SNAPSHOT), withSecrets);
-  const descriptor = openSync(join(draft, SNAPSHOT), "r+");
+  const descriptor = openSync(join(draft, SNAPSHOT), "r");
   const log = await copyContent(descriptor, undefined, signal).finally(() => closeSync(descriptor));
+  await syncOne(join(draft, SNAPSHOT));
   const { entries, skipped } = await copyFiles(home, join(draft, FILES), isWanted, signal);
 
   const takenAt = new Date(time).toISOString();
@@ -127,7 +128,6 @@ async function copyFiles(home: Home, to: string, isWanted: (path: string) => boo
       entries.push({ kind: "file", path, mode: found.stats.mode & 0o777, modifiedAt: found.stats.mtimeMs, ...content });
     }
   }
-  for (const { kind, path } of entries) if (kind === "folder") syncFolder(join(to, path));
-  syncFolder(to);
+  await syncAll(to, entries, signal);
   return { entries, skipped };
 }

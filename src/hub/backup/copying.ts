@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
-import { closeSync, fstatSync, fsyncSync, openSync, readSync, writeFileSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { AutoloopError, codeOf, messageOf } from "../../text/errors.js";
-import type { Content } from "./manifest.js";
+import type { Content, Entry } from "./manifest.js";
 
 const CHUNK_BYTES = 1 << 20;
+const SYNCS_AT_ONCE = 32;
 
 /** Copies an open file to a new, private one, and gives its checksum. With no `to` it only reads. */
 export async function copyContent(source: number, to: string | undefined, signal: AbortSignal): Promise<Content> {
@@ -22,13 +25,25 @@ export async function copyContent(source: number, to: string | undefined, signal
       hash.update(piece);
       if (target !== undefined) writeFileSync(target, piece);
       bytes += piece.length;
-      if (piece.length > 0 && bytes < size) continue;
-      fsyncSync(target ?? source);
-      return { bytes, sha256: hash.digest("hex") };
+      if (piece.length === 0 || bytes === size) return { bytes, sha256: hash.digest("hex") };
     }
   } finally {
     if (target !== undefined) closeSync(target);
   }
+}
+
+/** Makes a folder's entries durable. Done at the end and together, that takes a fraction of doing so for each copy. */
+export async function syncAll(folder: string, entries: Entry[], signal: AbortSignal): Promise<void> {
+  const paths = [...entries.flatMap(({ kind, path }) => (kind === "link" ? [] : join(folder, path))), folder];
+  for (let start = 0; start < paths.length; start += SYNCS_AT_ONCE) {
+    signal.throwIfAborted();
+    await Promise.all(paths.slice(start, start + SYNCS_AT_ONCE).map(syncOne));
+  }
+}
+
+export async function syncOne(path: string): Promise<void> {
+  const handle = await open(path, "r");
+  await handle.sync().finally(() => handle.close());
 }
 
 /** Lets a Ctrl-C be noticed, and throws if there was one. */

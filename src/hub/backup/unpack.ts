@@ -1,9 +1,8 @@
 import { chmodSync, closeSync, constants, fstatSync, mkdirSync, openSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { damageOf } from "../../store/snapshots.js";
-import { syncFolder } from "../../system/files.js";
 import { codeOf } from "../../text/errors.js";
-import { copyContent } from "./copying.js";
+import { copyContent, syncAll, syncOne } from "./copying.js";
 import { damaged, FILES, SNAPSHOT, type Content, type Manifest } from "./manifest.js";
 
 /** Copies a backup into an empty folder, and throws unless the very bytes that were copied are the manifest's. */
@@ -35,7 +34,8 @@ export async function unpack(
   }
   // Last, so that nothing is written through one.
   for (const entry of entries) if (entry.kind === "link") symlinkSync(entry.target, join(to, entry.path));
-  for (const { kind, path } of entries) if (kind === "folder") syncFolder(join(to, path));
+  await syncOne(join(to, SNAPSHOT));
+  await syncAll(to, entries, signal);
 }
 
 function openFile(backup: string, name: string): number {

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { compileValue } from "../../src/config/compile.js";
@@ -81,7 +81,9 @@ test("a hub that stays prunes by itself, daily, and the file stops growing", asy
   for (let day = 1; day <= 12; day += 1) {
     await emit({ text: "x".repeat(1_000_000) }, "unheard");
     await expect.poll(() => stored().length, { interval: 2 }).toBe(Math.min(day, 3));
-    await expect.poll(() => day <= 3 || existsSync(join(home, "pruned")), { interval: 2 }).toBe(true);
+    await expect
+      .poll(() => day <= 3 || Number(readFileSync(join(home, "pruned"))) === clock.now, { interval: 2 })
+      .toBe(true);
     hub.engine.store.connection.database.pragma("wal_checkpoint(TRUNCATE)");
     sizes.push(statSync(join(home, "log.db")).size);
     clock.now += DAY_MS;

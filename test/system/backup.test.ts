@@ -1,9 +1,12 @@
 import { createHash } from "node:crypto";
 import { cpSync, existsSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
-import { truncateSync } from "node:fs";
+import { renameSync, truncateSync } from "node:fs";
 import { basename, join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { occupy, swap } from "../../src/hub/backup/swap.js";
+import { Home } from "../../src/system/home.js";
+import { walk } from "../../src/system/tree.js";
 import { arrival, withChannels } from "../support/channels/peers.js";
 import { keptHome } from "../support/upkeep.js";
 import { CLI, post } from "../support/world.js";
@@ -229,7 +232,7 @@ test("a restore checks first, and one that is refused changes nothing", async ()
 test("an interrupted backup or restore leaves the home as it was, and nothing that passes for whole", async () => {
   const world = keptHome();
   await world.raise({});
-  truncateSync(world.write(join(world.home, "big"), ""), 150_000_000);
+  truncateSync(world.write(join(world.home, "big"), ""), 80_000_000);
   const target = join(world.userHome, "autoloop.backup");
   const interrupt = async (command, signal) => {
     const before = besideHome(world).length;
@@ -247,6 +250,36 @@ test("an interrupted backup or restore leaves the home as it was, and nothing th
   await interrupt("restore", "SIGKILL");
   expect(besideHome(world).filter((name) => existsSync(join(world.userHome, name, "log.db")))).toEqual([]);
   expect((await world.facts()).map(({ type }) => type)).not.toContain("home.restored");
+});
+
+test("a command that opens the log just as the home is swapped works on the new one", async () => {
+  const world = keptHome();
+  await world.raise({});
+  const [home, staged] = [new Home(world.home), join(world.root, "staged")];
+  await world.ok("restore", (await world.json("backup")).path, "--home", staged);
+  const lock = await occupy(home);
+  const late = world.cli(["emit", "late", "--no-wait"]);
+  const opened = () => readdirSync(`/proc/${late.pid}/fd`).map((each) => readlinkSync(`/proc/${late.pid}/fd/${each}`));
+  await expect.poll(opened).toContain(home.log);
+  const kept = swap(home, staged);
+  lock.release();
+
+  expect((await late).exitCode).toBe(0);
+  const typesIn = async (root) => (await world.json("events", "--home", root)).map(({ type }) => type);
+  expect([await typesIn(world.home), await typesIn(kept)]).toEqual([["late", "poke"], ["poke"]]);
+  expect(world.unlikeRebuild()).toEqual([]);
+});
+
+test("a folder that becomes a link while it is being read is not followed", () => {
+  const world = keptHome();
+  const folder = join(world.project, "folder");
+  world.write(join(folder, "own"), "");
+  world.write(join(world.root, "private/key"), "");
+  const walking = walk(world.project, () => true);
+  expect(walking.next().value).toMatchObject({ kind: "folder" });
+  renameSync(folder, join(world.root, "aside"));
+  symlinkSync(join(world.root, "private"), folder);
+  expect([...walking].map(({ path }) => path)).toEqual(["folder/own"]);
 });
 
 test.each([

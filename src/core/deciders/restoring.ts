@@ -29,7 +29,7 @@ export function* restoreHome(state: State, { by, takenAt, notes }: CommandOf<"re
       yield* finishRound(state, { type: "finish-round", round: job.id, result }, now);
     } else {
       const result = { kind: "unknown", error: "the backup was taken" } as const;
-      yield* finishAction(state, { type: "finish-action", action: job.id, result });
+      yield* finishAction(state, { type: "finish-action", action: job.id, result }, now);
     }
   }
   for (const task of state.activeRules().flatMap(({ id }) => state.unfinishedTasks({ rule: id }))) {
@@ -49,11 +49,12 @@ function* reissue(state: State, { id: card, task, topic }: Card): Decision {
   }
 }
 
-/** A command that is to run next, and tool calls that the next round could make. */
+/** A command that is to run next, and tool calls that the next round could make. A push reads back what is there. */
 function unusedApprovals(state: State, id: TaskId): Action[] {
   const { action, news } = state.get("tasks", id);
   return [...(action ? [action] : []), ...(news.actions ?? [])]
     .map((each) => state.get("actions", each))
+    .filter(({ proposal }) => proposal.step?.do !== "publish")
     .filter((each) => each.state === "approved" || (each.state === "granted" && each.grantedTo === undefined));
 }
 

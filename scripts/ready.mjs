@@ -11,11 +11,11 @@ const [major, minor] = process.versions.node.split(".").map(Number);
 if (major < 20 || (major === 20 && minor < 19))
   fail(`autoloop needs Node 20.19 or later, and this is ${process.version}.`);
 
-// SQLite's binding is built for one Node version, so that counts as an input.
-whenChanged("node_modules", ["package-lock.json"], process.versions.modules, () => {
-  console.error("Installing dependencies. If SQLite has to be compiled, this takes about two minutes.");
-  run("npm", ["ci", "--include=dev"], root);
-});
+// The npm that runs this script hands its own flags down, and `--global` or `--dry-run` would spoil ours.
+const HERE = ["--include=dev", "--global=false", "--dry-run=false", "--no-audit", "--no-fund"];
+
+if (process.argv.includes("--prepare")) prepare();
+else installDependencies();
 
 const sources = readdirSync(join(root, "src"), { recursive: true }).map((file) => join("src", file));
 whenChanged("dist", [...sources, "scripts/ready.mjs", "tsconfig.json", "package-lock.json"], "", () => {
@@ -31,6 +31,41 @@ if (process.argv.includes("--agents")) {
     console.error("Installing the pinned agent CLIs.");
     run("npm", ["ci", "--ignore-scripts"], join(root, agents));
   });
+}
+
+function installDependencies({ isDone = false } = {}) {
+  // SQLite's binding is built for one Node version, so that counts as an input.
+  whenChanged("node_modules", ["package-lock.json"], process.versions.modules, () => {
+    if (isDone) return;
+    console.error("Installing dependencies. If SQLite has to be compiled, this takes about two minutes.");
+    run("npm", ["ci", ...HERE], root);
+  });
+}
+
+/** npm runs this before it packs or links the clone, after it has installed in it, and on a clone of a git URL. */
+function prepare() {
+  const { env } = process;
+  // Our own `npm ci` has called it, and the build follows.
+  if (env.AUTOLOOP_READYING === root) process.exit(0);
+
+  const isGlobal = env.npm_config_global === "true" || env.npm_config_location === "global";
+  const isFetched = /[\\/]_cacache[\\/]tmp[\\/]git-clone/.test(root);
+  if (isFetched && isGlobal && env.npm_config_install_links !== "true") {
+    const url = env["_PACOTE_NO_PREPARE_"]?.split("\n").at(-1) ?? "GIT_URL";
+    fail(
+      "npm would report success and leave `autoloop` as a link to a temporary clone that it then deletes. Run this:\n" +
+        `  npm install --global "./$(npm pack --silent '${url}')"`,
+    );
+  }
+
+  const has = (path) => existsSync(join(root, "node_modules", path));
+  if (isFetched || env.npm_command === "pack") {
+    // A package holds no binding, so packing compiles none. Nothing is stamped, and a later build installs in full.
+    if (!has(".bin/tsc")) run("npm", ["install", "--no-save", "--ignore-scripts", ...HERE], root);
+    return;
+  }
+  const isWhole = has(".bin/tsc") && has("better-sqlite3/build/Release/better_sqlite3.node");
+  installDependencies({ isDone: isWhole && !isGlobal && env.npm_command !== "link" });
 }
 
 /** Preact is bundled in, so the installed package needs neither it nor esbuild. */
@@ -62,7 +97,7 @@ function whenChanged(output, inputs, extra, make) {
 /** Its output goes to standard error, which keeps `--json` clean. */
 function run(program, args, cwd) {
   try {
-    execFileSync(program, args, { cwd, stdio: ["ignore", 2, 2] });
+    execFileSync(program, args, { cwd, env: { ...process.env, AUTOLOOP_READYING: root }, stdio: ["ignore", 2, 2] });
   } catch {
     fail(`\`${[program, ...args].join(" ")}\` failed. INSTALL.md lists what is needed.`);
   }

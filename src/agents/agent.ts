@@ -57,6 +57,21 @@ export type TurnEnding =
 
 export type TurnResult = TurnEnding & { transcript?: Transcript; usage?: Usage };
 
+/** What `doctor` knows of an agent that has releases and a login. */
+export interface Checkup {
+  /** The version that the system tests pin. */
+  tested: string;
+  npm: string;
+  logIn: string;
+  /**
+   * Looks where a round with this environment would get its login from, and does not try it. The agent's own
+   * status command would also count logins that no round is lent.
+   */
+  findLogin(
+    env: Environment,
+  ): { found: string } | { found?: undefined; missing: string; variables: string[]; needsVariable?: boolean };
+}
+
 /** One command-line agent: how it is declared, started, and understood. */
 export interface AgentKind {
   options: z.ZodRawShape;
@@ -64,6 +79,7 @@ export interface AgentKind {
   repliesBy: "file" | "tool" | "fence" | "return";
   /** Variables of its own login, which it gets without being named. */
   inherits?: string[];
+  checkup?: Checkup;
   /** Absent for a function agent, which runs in its program's own process. */
   run?: (turn: Turn) => Promise<TurnResult>;
 }

@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { VERSION } from "../system/package.js";
 import type { GlobalOptions, Session } from "./session.js";
 import { defineGoalCommands } from "./goal-program.js";
+import { defineOperationCommands } from "./operation-program.js";
 
 /** Runs a command's body, which gives the exit code. */
 export type Run = (options: GlobalOptions, body: (session: Session) => Promise<number>) => Promise<void>;
@@ -10,7 +11,6 @@ export type Run = (options: GlobalOptions, body: (session: Session) => Promise<n
 const load = {
   backtest: () => import("./commands/backtest.js"),
   check: () => import("./commands/check.js"),
-  doctor: () => import("./commands/doctor.js"),
   init: () => import("./commands/init.js"),
   installSkills: () => import("./commands/install-skills.js"),
   lists: () => import("./commands/lists.js"),
@@ -69,10 +69,6 @@ export function createProgram(run: Run): Command {
         (await load.backtest()).backtest(session, file, options),
       ),
     );
-  define("doctor", "send a test card to a channel", "doctor --channel phone")
-    .requiredOption("--channel <name>", "the channel to test")
-    .option("--wait", "wait for its answer, as at a terminal")
-    .action(handle(async (session, options: { channel: string }) => (await load.doctor()).doctor(session, options)));
 
   program.commandsGroup("Work:");
   define("serve", "take webhooks, keep the clock, and run what is due", "serve --listen 127.0.0.1:3350")
@@ -193,6 +189,9 @@ export function createProgram(run: Run): Command {
   define("mcp", "serve an MCP client on standard input and output; it cannot answer cards", "mcp").action(
     handle(async (session) => (await load.mcp()).mcp(session)),
   );
+
+  program.commandsGroup("Operate:");
+  defineOperationCommands(program, define, handle);
 
   return program;
 }

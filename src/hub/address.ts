@@ -1,6 +1,6 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { readIfPresent, writeAtomically } from "../system/files.js";
+import { readIfPresent, realDirectory, writeAtomically } from "../system/files.js";
 import { makeFolder, type Home } from "../system/home.js";
 import type { Engine } from "./engine.js";
 import { Presence } from "./presence.js";
@@ -14,14 +14,19 @@ export function publishAddress({ home, machine }: Engine, url: string): () => vo
 }
 
 /** Where the newest live hub serves. A dead one's port may be anybody's by now, and must never be sent a ticket. */
-export async function findAddress(home: Home): Promise<string | undefined> {
-  const folder = makeFolder(home.path("addresses"));
-  const hubs = readdirSync(folder).filter((name) => !name.endsWith(".tmp"));
+export function findAddress(home: Home): Promise<string | undefined> {
+  return liveAddress(home, (file) => rmSync(file, { force: true }));
+}
+
+/** The same, for whoever must leave the home as it is. */
+export async function liveAddress(home: Home, onDead?: (file: string) => void): Promise<string | undefined> {
+  const folder = home.path("addresses");
+  const hubs = realDirectory(folder) ? readdirSync(folder).filter((name) => !name.endsWith(".tmp")) : [];
   for (const hub of hubs.toSorted().toReversed()) {
     const socket = await Presence.visit(home, hub);
     socket?.destroy();
     if (socket) return readIfPresent(join(folder, hub))?.toString();
-    rmSync(join(folder, hub), { force: true });
+    onDead?.(join(folder, hub));
   }
   return undefined;
 }

@@ -95,7 +95,7 @@ export function sourceWarnings(sources: Source[], secrets: Secrets): string[] {
   });
 }
 
-function channelWarning(channel: Channel, secrets: Secrets, publicUrl: string | undefined): string | undefined {
+export function channelWarning(channel: Channel, secrets: Secrets, publicUrl: string | undefined): string | undefined {
   const resolved = resolveChannel(channel, secrets);
   if ("problem" in resolved) return `Channel ${quoted(channel.name)} cannot be used: ${resolved.problem}.`;
   if (resolved.kind.answeredBy !== "link" || publicUrl !== undefined) return undefined;

@@ -1,6 +1,7 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { join } from "node:path";
+import { realDirectory } from "../system/files.js";
 import { makeFolder, type Home } from "../system/home.js";
 import { connectTo, listenAt } from "../system/sockets.js";
 
@@ -23,6 +24,14 @@ export class Presence {
       // A new one refuses for the instant before it listens.
       const madeAt = statSync(home.path("hubs", hub), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
       if (madeAt < Date.now() - STALE_AFTER_MS) rmSync(home.path("hubs", hub), { force: true });
+    }
+    return false;
+  }
+
+  /** Whether any hub stays open on the home. It only looks: no folder is made, and no dead socket is cleared. */
+  static async isAnyoneThere(home: Home): Promise<boolean> {
+    for (const hub of realDirectory(home.path("hubs")) ? readdirSync(home.path("hubs")) : []) {
+      if ((await Presence.visit(home, hub))?.destroy()) return true;
     }
     return false;
   }

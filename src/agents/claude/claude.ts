@@ -9,6 +9,7 @@ import { endedEarly, LINGER_MS, shareOf } from "../endings.js";
 import { modelOptions } from "../options.js";
 import { replySchema } from "../reply.js";
 import { answerCalls, hookSettings } from "./calls.js";
+import { checkup } from "./checkup.js";
 import { lendLogin } from "./login.js";
 import { endingOf, progressOf, readLine, totalsOf, type Result } from "./stream.js";
 
@@ -21,6 +22,7 @@ export const claude: AgentKind = {
   program: ["claude"],
   repliesBy: "tool",
   inherits: ["CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN"],
+  checkup,
 
   async run(turn) {
     const id = turn.transcript?.id ?? randomUUID();

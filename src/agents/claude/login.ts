@@ -55,7 +55,7 @@ export function lendLogin(turn: Turn): Login {
   };
 }
 
-function readSettings(path: string): Record<string, unknown> {
+export function readSettings(path: string): Record<string, unknown> {
   const bytes = readIfPresent(path);
   try {
     const settings: unknown = bytes?.length ? JSON.parse(decodeText(bytes)) : {};

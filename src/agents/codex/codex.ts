@@ -5,6 +5,7 @@ import { text } from "../../text/schema.js";
 import type { AgentKind, Turn, TurnEnding } from "../agent.js";
 import { endedEarly, LINGER_MS } from "../endings.js";
 import { modelOptions } from "../options.js";
+import { checkup } from "./checkup.js";
 import { prepareHome, TOOLS } from "./home.js";
 import { Peer } from "./rpc.js";
 import { Thread } from "./thread.js";
@@ -21,6 +22,7 @@ export const codex: AgentKind = {
   program: ["codex"],
   repliesBy: "fence",
   inherits: ["CODEX_HOME"],
+  checkup,
 
   async run(turn) {
     const start = { ...prepareHome(turn), argv: [...(turn.agent.program ?? []), "app-server"], keepsSession: true };

@@ -100,14 +100,18 @@ function serversOf(turn: Turn): { config: Record<string, object>; env: Environme
 }
 
 /** The variable that the user's chosen provider reads its key from is part of their login. */
-function providerKey({ model_provider: chosen, model_providers: providers }: Record<string, unknown>): Environment {
-  const provider = isRecord(providers) ? providers[asText(chosen) ?? ""] : undefined;
-  const name = isRecord(provider) ? asText(provider.env_key) : undefined;
+function providerKey(config: Record<string, unknown>): Environment {
+  const name = asText(providerOf(config)?.env_key);
   const value = name && process.env[name];
   return name && value ? { [name]: value } : {};
 }
 
-function readConfig(path: string): Record<string, unknown> {
+export function providerOf({ model_provider: chosen, model_providers: providers }: Record<string, unknown>) {
+  const provider = isRecord(providers) ? providers[asText(chosen) ?? ""] : undefined;
+  return isRecord(provider) ? provider : undefined;
+}
+
+export function readConfig(path: string): Record<string, unknown> {
   const bytes = readIfPresent(path);
   try {
     const config: Record<string, unknown> = bytes ? parse(decodeText(bytes)) : {};

@@ -1,11 +1,51 @@
 import { testChannel } from "../../hub/channel-test.js";
 import { AutoloopError } from "../../text/errors.js";
-import { quoted } from "../../text/phrases.js";
+import { plural, quoted } from "../../text/phrases.js";
 import { interrupted, type Session } from "../session.js";
-import { dim, styled } from "../terminal.js";
+import { bold, dim, styled } from "../terminal.js";
 
-/** Sends a test card, and at a terminal waits for its answer to come back. */
-export async function doctor(session: Session, options: { channel: string; wait?: boolean }): Promise<number> {
+const MARKS = { ok: styled("green", "✓"), warning: styled("yellow", "!"), problem: styled("red", "✗") };
+
+export async function doctor(
+  session: Session,
+  options: { deep?: boolean; channel?: string; wait?: boolean },
+): Promise<number> {
+  const { out } = session;
+  const { channel, wait } = options;
+  if (channel !== undefined) return sendTestCard(session, { channel, wait });
+  if (wait) throw new AutoloopError("usage", "--wait goes with --channel.");
+
+  const { diagnose } = await import("../../doctor/doctor.js");
+  const diagnosis = await diagnose(session.home, options);
+  const findings = diagnosis.findings.map(({ fix, ...finding }) => ({
+    ...finding,
+    fix: Array.isArray(fix) ? session.command(...fix) : fix,
+  }));
+  if (session.json) {
+    out.json({ ...diagnosis, home: session.home.root, findings });
+    return diagnosis.ok ? 0 : 1;
+  }
+
+  out.line(
+    bold(session.home.root),
+    dim(`, in ${diagnosis.environment === "service" ? "the service's" : "this shell's"} environment`),
+  );
+  for (const { area, level, text, fix } of findings) {
+    out.paragraph([MARKS[level], dim(` ${area.padEnd(9)} `)], text);
+    if (fix) out.paragraph([" ".repeat(12), dim("$ ")], fix, "bold");
+  }
+  const count = (level: string) => findings.filter((finding) => finding.level === level).length;
+  const warnings = count("warning") > 0 ? `, ${plural(count("warning"), "warning")}` : "";
+  out.line();
+  out.line(
+    diagnosis.ok ? styled("green", "No problems") : styled("red", plural(count("problem"), "problem")),
+    `${warnings}.`,
+  );
+  return diagnosis.ok ? 0 : 1;
+}
+
+/** At a terminal it waits for the answer to come back. */
+async function sendTestCard(session: Session, options: { channel: string; wait?: boolean }): Promise<number> {
   const { out, json } = session;
   const { channel, wait = out.isLive && !json } = options;
   const interruption = interrupted();

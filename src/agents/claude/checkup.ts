@@ -1,0 +1,32 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { isRecord } from "../../text/json.js";
+import type { Checkup } from "../agent.js";
+import { readSettings } from "./login.js";
+
+const KEYS = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
+const CLOUDS = ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
+
+export const checkup: Checkup = {
+  tested: "2.1.358",
+  npm: "@anthropic-ai/claude-code",
+  logIn: "claude auth login",
+
+  findLogin(env) {
+    const folder = env.CLAUDE_CONFIG_DIR ?? join(homedir(), ".claude");
+    const [settingsFile, loginFile] = [join(folder, "settings.json"), join(folder, ".credentials.json")];
+    const stateFile = join(env.CLAUDE_CONFIG_DIR ?? homedir(), ".claude.json");
+    const [settings, state] = [readSettings(settingsFile), readSettings(stateFile)];
+
+    const variable = [...KEYS, ...CLOUDS].find((name) => env[name] ?? (isRecord(settings.env) && settings.env[name]));
+    if (variable) return { found: variable };
+    if (settings.apiKeyHelper) return { found: `the apiKeyHelper in ${settingsFile}` };
+    if (state.primaryApiKey) return { found: `the key in ${stateFile}` };
+    if (process.platform === "darwin" && state.oauthAccount) return { found: "the keychain" };
+
+    const { claudeAiOauth: token } = readSettings(loginFile);
+    if (!isRecord(token) || !token.accessToken) return { missing: `${loginFile} holds none`, variables: KEYS };
+    const isSpent = !token.refreshToken && typeof token.expiresAt === "number" && token.expiresAt < Date.now();
+    return isSpent ? { missing: `the one in ${loginFile} has expired`, variables: KEYS } : { found: loginFile };
+  },
+};

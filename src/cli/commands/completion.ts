@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+import { bash } from "../completion/bash.js";
+import { fish } from "../completion/fish.js";
+import { placesOf } from "../completion/tree.js";
+import { zsh } from "../completion/zsh.js";
+import type { Session } from "../session.js";
+
+const SHELLS = { bash, zsh, fish };
+
+export type Shell = keyof typeof SHELLS;
+
+export function completion(session: Session, program: Command, shell: Shell): number {
+  const script = SHELLS[shell](placesOf(program));
+  if (session.json) session.out.json({ shell, script });
+  else process.stdout.write(script);
+  return 0;
+}

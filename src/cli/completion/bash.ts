@@ -1,0 +1,43 @@
+import { shellWord } from "../../text/shell.js";
+import type { Place, Values } from "./tree.js";
+
+/** It needs neither the bash-completion package nor a bash newer than 3.2. */
+export function bash(places: Place[]): string {
+  const valued = places.flatMap(({ path, options }) =>
+    options.flatMap(({ word, takes }) => (takes ? { key: `${path} ${word}`, takes } : [])),
+  );
+  return `# autoloop's completion for bash. Load it with: eval "$(autoloop completion bash)"
+_autoloop() {
+  local at=autoloop option= words= options= paths= word i current=\${COMP_WORDS[COMP_CWORD]}
+  for ((i = 1; i < COMP_CWORD; i++)); do
+    word=\${COMP_WORDS[i]}
+    if [[ -n $option ]]; then
+      # bash makes three words of --home=DIR.
+      [[ $word == = ]] && continue
+      option=
+      [[ $word == --* ]] || continue
+    fi
+    case "$at $word" in
+      ${places.map(({ path }) => shellWord(path)).join(" | ")}) at="$at $word" ;;
+      ${valued.map(({ key }) => shellWord(key)).join(" | ")}) option=" $word" ;;
+    esac
+  done
+  [[ $current == = ]] && current=
+  [[ $current == -* ]] && option=
+  case "$at$option" in
+${places.map(({ path, commands, options, takes }) => `    ${shellWord(path)}) ${offer({ ...takes, choices: [...commands.map(({ word }) => word), ...takes.choices] })} options=${shellWord(options.map(({ word }) => word).join(" "))} ;;`).join("\n")}
+${valued.map(({ key, takes }) => `    ${shellWord(key)}) ${offer(takes)} ;;`).join("\n")}
+  esac
+  [[ $current == -* ]] && words=$options paths=
+  COMPREPLY=($(compgen -W "$words" -- "$current"))
+  [[ -n $paths ]] || return 0
+  compopt -o filenames 2>/dev/null
+  while IFS= read -r word; do COMPREPLY+=("$word"); done < <(compgen "$paths" -- "$current")
+}
+complete -F _autoloop autoloop
+`;
+}
+
+function offer({ choices, paths }: Values): string {
+  return `words=${shellWord(choices.join(" "))}${paths ? ` paths=${paths === "files" ? "-f" : "-d"}` : ""}`;
+}

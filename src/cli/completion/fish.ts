@@ -1,0 +1,51 @@
+import type { Place, Values } from "./tree.js";
+
+export function fish(places: Place[]): string {
+  const valued = places.flatMap(({ path, options }) =>
+    options.flatMap(({ word, takes }) => (takes ? `${path} ${word}` : [])),
+  );
+  return `# autoloop's completion for fish. Load it with: autoloop completion fish | source
+function __autoloop_at
+  set -l at autoloop
+  set -l is_value false
+  for word in (commandline -opc)[2..]
+    if $is_value; and not string match -q -- '--*' $word
+      set is_value false
+    else if contains -- "$at $word" ${places.map(({ path }) => quote(path)).join(" ")}
+      set at "$at $word"
+    else if contains -- "$at $word" ${valued.map(quote).join(" ")}
+      set is_value true
+    else
+      set is_value false
+    end
+  end
+  test "$at" = "$argv"
+end
+complete -c autoloop -e
+complete -c autoloop -f
+${places.flatMap(linesOf).join("\n")}
+`;
+}
+
+function linesOf({ path, commands, options, takes }: Place): string[] {
+  return [
+    ...commands.map(({ word, description }) => `-a ${word} -d ${quote(description)}`),
+    ...options.map(
+      ({ word, description, takes: value }) =>
+        `-l ${word.slice(2)} -d ${quote(description)}${value ? ` ${value.paths === "files" ? "-r" : "-x"} ${offer(value)}` : ""}`,
+    ),
+    offer(takes),
+  ]
+    .filter(Boolean)
+    .map((rest) => `complete -c autoloop -n '__autoloop_at ${path}' ${rest}`.trimEnd());
+}
+
+function offer({ choices, paths }: Values): string {
+  const words = [...choices, ...(paths === "folders" ? ["(__fish_complete_directories)"] : [])];
+  return [paths === "files" && "-F", words.length > 0 && `-a ${quote(words.join(" "))}`].filter(Boolean).join(" ");
+}
+
+/** Unlike a POSIX shell, fish reads a backslash inside single quotes. */
+function quote(text: string): string {
+  return `'${text.replaceAll(/['\\]/g, "\\$&")}'`;
+}

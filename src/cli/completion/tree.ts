@@ -1,0 +1,49 @@
+import type { Argument, Command, Option } from "commander";
+
+/** What may follow: these words, a path, or with neither, text that cannot be guessed. */
+export interface Values {
+  choices: readonly string[];
+  paths?: "files" | "folders";
+}
+
+export interface Word {
+  word: string;
+  description: string;
+}
+
+/** One command or subcommand, with all that can be typed after it. */
+export interface Place {
+  /** Such as `autoloop goal add`. */
+  path: string;
+  commands: Word[];
+  /** Its own, and those of the commands above it. `takes` is absent for a switch. */
+  options: (Word & { takes?: Values })[];
+  takes: Values;
+}
+
+/** Read from the program itself, so a new command or option is completed without a word here. */
+export function placesOf(command: Command, above: Command[] = []): Place[] {
+  const line = [...above, command];
+  const help = command.createHelp();
+  const commands = help.visibleCommands(command);
+  const options = [...help.visibleOptions(command), ...help.visibleGlobalOptions(command)];
+  const values = command.registeredArguments.map((argument) => valuesOf(argument, argument.name()));
+  const place = {
+    path: line.map((step) => step.name()).join(" "),
+    commands: commands.map((sub) => ({ word: sub.name(), description: sub.description() })),
+    options: options.flatMap((option) =>
+      option.long ? { word: option.long, description: option.description, takes: takenBy(option) } : [],
+    ),
+    takes: { choices: values.flatMap(({ choices }) => choices), paths: values.find(({ paths }) => paths)?.paths },
+  };
+  return [place, ...commands.flatMap((sub) => placesOf(sub, line))];
+}
+
+function takenBy(option: Option): Values | undefined {
+  return option.required || option.optional ? valuesOf(option, option.flags.split(" ").at(-1) ?? "") : undefined;
+}
+
+function valuesOf({ argChoices = [] }: Argument | Option, placeholder: string): Values {
+  if (/\bdir/.test(placeholder)) return { choices: argChoices, paths: "folders" };
+  return { choices: argChoices, paths: /file|path|backup/.test(placeholder) ? "files" : undefined };
+}

@@ -1,0 +1,49 @@
+import { shellLine, shellWord } from "../../text/shell.js";
+import type { Place, Values, Word } from "./tree.js";
+
+/** It works both when it is evaluated and as the file `_autoloop` in `$fpath`. */
+export function zsh(places: Place[]): string {
+  const valued = places.flatMap(({ path, options }) =>
+    options.flatMap(({ word, takes }) => (takes ? { key: `${path} ${word}`, takes } : [])),
+  );
+  return `#compdef autoloop
+# autoloop's completion for zsh. After compinit, load it with: eval "$(autoloop completion zsh)"
+_autoloop() {
+  local at=autoloop option= word
+  local -a commands flags choices paths
+  for word in "\${(@)words[2,CURRENT-1]}"; do
+    if [[ -n $option ]]; then
+      option=
+      [[ $word == --* ]] || continue
+    fi
+    case "$at $word" in
+      ${places.map(({ path }) => shellWord(path)).join(" | ")}) at="$at $word" ;;
+      ${valued.map(({ key }) => shellWord(key)).join(" | ")}) option=" $word" ;;
+    esac
+  done
+  [[ $PREFIX == -* ]] && option=
+  [[ $PREFIX == --*=* ]] && option=" \${PREFIX%%=*}" && compset -P 1 '*='
+  case "$at$option" in
+${places.map(({ path, commands, options, takes }) => `    ${shellWord(path)}) commands=(${described(commands)}) flags=(${described(options)}) ${offer(takes)} ;;`).join("\n")}
+${valued.map(({ key, takes }) => `    ${shellWord(key)}) ${offer(takes)} ;;`).join("\n")}
+  esac
+  if [[ $PREFIX == -* ]]; then
+    _describe option flags
+  else
+    (( $#commands )) && _describe command commands
+    (( $#choices )) && compadd -a choices
+    (( $#paths )) && $paths
+  fi
+  (( compstate[nmatches] ))
+}
+if [[ $funcstack[1] == _autoloop ]]; then _autoloop "$@"; else compdef _autoloop autoloop; fi
+`;
+}
+
+function described(words: Word[]): string {
+  return shellLine(words.map(({ word, description }) => `${word}:${description}`));
+}
+
+function offer({ choices, paths }: Values): string {
+  return `choices=(${shellLine([...choices])})${paths ? ` paths=(_files${paths === "folders" ? " -/" : ""})` : ""}`;
+}

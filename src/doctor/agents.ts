@@ -88,7 +88,13 @@ function checkPlace(patient: Patient, rule: Rule, agent: Agent): Finding[] {
   const set = (refs: Record<string, string>) => Object.fromEntries(Object.entries(refs).filter(isSet));
   const agents = [{ ...agent, env: set(agent.env), mcp: undefined }];
   const machine = { secrets: patient.secrets, functions: new Set<string>(), hub: "" };
-  const place = placeFor(machine, { ...rule, agents, env: set(rule.env), gate: { ...rule.gate, env: {} } });
+  const place = placeFor(machine, {
+    ...rule,
+    agents,
+    env: set(rule.env),
+    gate: { ...rule.gate, env: {} },
+    deliver: undefined,
+  });
   if (!("lack" in place)) return [];
 
   const { what, name } = place.lack;

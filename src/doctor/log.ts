@@ -1,12 +1,12 @@
 import { accessSync, constants, statfsSync, statSync } from "node:fs";
 import type { RuleSet } from "../core/rules.js";
 import { loadedSources } from "../core/state.js";
+import { bindingFault } from "../store/binding.js";
 import { storageError } from "../store/database.js";
 import { tablesUnlikeRebuild } from "../store/rebuild.js";
 import { Store } from "../store/store.js";
 import { realDirectory } from "../system/files.js";
 import type { Home } from "../system/home.js";
-import { packageFile } from "../system/package.js";
 import { codeOf, messageOf } from "../text/errors.js";
 import { plural } from "../text/phrases.js";
 import { shellLine } from "../text/shell.js";
@@ -103,10 +103,8 @@ function checkRoom({ root }: Home): Finding[] {
 
 function explain(home: Home, error: unknown): Finding {
   const text = messageOf(storageError(error, home.log));
-  if (/bindings file|NODE_MODULE_VERSION|better_sqlite3\.node/.test(text)) {
-    const fix = shellLine(["npm", "rebuild", "better-sqlite3", "--ignore-scripts=false", "--prefix", packageFile("")]);
-    return problem(`SQLite's binding is missing, or was built for another Node than ${process.version}.`, fix);
-  }
+  const fault = bindingFault(error instanceof Error && error.cause);
+  if (fault) return problem(fault.text, fault.fix);
   if (codeOf(error) === "ENOTDIR")
     return problem(`${home.root} is not a directory.`, shellLine(["ls", "-ld", home.root]));
   if (["EACCES", "EROFS"].includes(codeOf(error) ?? "") || text.includes("permissions")) {

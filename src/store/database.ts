@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import Database from "better-sqlite3";
 import { AutoloopError, codeOf, messageOf } from "../text/errors.js";
+import { bindingFault } from "./binding.js";
 import { projectionSchema } from "./layout.js";
 
 /** Raised whenever facts or tables change shape. A log with a higher one is refused. */
@@ -72,6 +73,8 @@ export function connectToCopy(file: string): Connection {
 
 export function storageError(error: unknown, file: string): Error {
   const code = codeOf(error) ?? "";
+  const fault = bindingFault(error);
+  if (fault) return new AutoloopError("storage", `${fault.text} Run \`${fault.fix}\`.`, { cause: error });
   if (error instanceof Error && !code.startsWith("SQLITE_")) return error;
   const explain = (message: string) => new AutoloopError("storage", message, { cause: error });
   if (code === "SQLITE_FULL") return explain(`The disk that holds ${file} is full. Free some space and try again.`);

@@ -1,0 +1,28 @@
+import { execFileSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { createProgram } from "../../src/cli/program.js";
+
+const below = (command, path = []) =>
+  command.commands.flatMap((sub) => [[[...path, sub.name()].join(" "), sub], ...below(sub, [...path, sub.name()])]);
+
+test.each(below(createProgram(async () => {})))(
+  "the help of %s has an example, which parses",
+  async (path, command) => {
+    let help = "";
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    const examples = Array.from(
+      help.split(/^Examples?:$/m)[1]?.matchAll(/^ {2}autoloop (.*)$/gm) ?? [],
+      ([, line]) => line,
+    );
+    expect(examples).not.toEqual([]);
+
+    for (const example of examples) {
+      // A real shell splits it, without what it redirects to.
+      const script = `printf '%s\\0' ${example.replace(/ [>|] [^']*$/, "")}`;
+      const words = execFileSync("/bin/sh", ["-fc", script], { encoding: "utf8" }).split("\0").slice(0, -1);
+      let runs = 0;
+      await createProgram(async () => void (runs += 1)).parseAsync(words, { from: "user" });
+      expect([runs, words.slice(0, path.split(" ").length).join(" ")]).toEqual([1, path]);
+    }
+  },
+);

@@ -53,7 +53,8 @@ function prepare() {
   if (isFetched && isGlobal && env.npm_config_install_links !== "true") {
     const url = env["_PACOTE_NO_PREPARE_"]?.split("\n").at(-1) ?? "GIT_URL";
     fail(
-      "npm would report success and leave `autoloop` as a link to a temporary clone that it then deletes. Run this:\n" +
+      "npm would report success and leave `autoloop` as a link to a temporary clone that it then deletes.\n" +
+        "If autoloop was installed, npm has already removed it. Your home is untouched. Run this:\n" +
         `  npm install --global "./$(npm pack --silent '${url}')"`,
     );
   }

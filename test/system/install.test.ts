@@ -116,20 +116,16 @@ test(
   },
 );
 
-test(
-  "from a git URL: the plain install is refused with the command that works, and spoils nothing",
-  { timeout: TIMEOUT_MS },
-  async () => {
-    const installer = await createInstaller();
-    const { world, sh, autoloop } = installer;
-    const plainInstall = `npm install --global '${await gitUrl(world)}'`;
-    const refused = await sh(plainInstall, { reject: false });
-    expect(refused.exitCode).not.toBe(0);
-    await sh(/npm install --global "\.\/\$\(npm pack .*/.exec(refused.all)[0]);
-    expect((await sh(plainInstall, { reject: false })).exitCode).not.toBe(0);
+test("from a git URL: the plain install is refused with the command that works", { timeout: TIMEOUT_MS }, async () => {
+  const installer = await createInstaller();
+  const { world, prefix, sh } = installer;
+  const refused = await sh(`npm install --global '${await gitUrl(world)}'`, { reject: false });
+  expect(refused.exitCode).not.toBe(0);
+  expect(readdirSync(prefix, { recursive: true, encoding: "utf8" }).filter((path) => /\/autoloop$/.test(path))).toEqual(
+    [],
+  );
 
-    rmSync(join(world.root, "source"), { recursive: true });
-    await expectToWork(installer);
-    expect((await autoloop(["--version"])).stdout).toMatch(/^\d/);
-  },
-);
+  await sh(/npm install --global "\.\/\$\(npm pack .*/.exec(refused.all)[0]);
+  rmSync(join(world.root, "source"), { recursive: true });
+  await expectToWork(installer);
+});

@@ -77,7 +77,11 @@ async function checkAgent(
     version.number === checkup.tested
       ? ok(`${found}.`)
       : warning(`${found}. autoloop was tested with ${checkup.tested}.`, installCommand(checkup)),
-    checkLogin(patient, agent, checkup, env),
+    // A key that is named but not set is reported once, with the secrets.
+    checkLogin(patient, agent, checkup, {
+      ...env,
+      ...Object.fromEntries(named.map(([key, value]) => [key, value || "unset"])),
+    }),
   ];
 }
 

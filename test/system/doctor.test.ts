@@ -187,6 +187,10 @@ test("an agent is followed from missing, through broken and logged out, to ready
   expect((await agents())[1]).toMatchObject({ level: "problem", text: saying("expired") });
   login({ accessToken: "dummy", refreshToken: "dummy", expiresAt: 1 });
   expect((await agents())[1]).toMatchObject({ level: "ok" });
+
+  login({});
+  rules({ use: "claude", env: { ANTHROPIC_API_KEY: "env:MY_KEY" } });
+  expect((await doctor()).problems).toMatchObject([{ area: "secrets", text: saying("MY_KEY") }]);
 });
 
 test("Codex needs a login in a file, or the key that its provider names", async () => {

@@ -75,7 +75,7 @@ async function expectToWork({ world, autoloop }) {
     headers: { origin, "autoloop-ticket": hash.slice(1) },
   });
   const headers = { cookie: login.headers.get("set-cookie").split(";")[0], "autoloop-key": (await login.json()).key };
-  const statuses = ["/", "/app.js", "/app.css", "/api/inbox"].map(
+  const statuses = ["/", "/app.js", "/app.css", "/api/cards"].map(
     async (path) => (await fetch(origin + path, { headers })).status,
   );
   expect(await Promise.all(statuses)).toEqual([200, 200, 200, 200]);

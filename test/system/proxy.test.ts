@@ -48,11 +48,11 @@ test("INSTALL.md's proxy carries webhooks, the sign-in and the inbox's live upda
   const live = (await call("/api/live", { headers })).body.getReader();
   expect((await call("/hooks/github", githubRequest("issues", issue()))).status).toBe(202);
   expect(await live.read()).toMatchObject({ done: false });
-  await expect.poll(async () => (await call("/api/inbox", { headers })).text()).toContain("Colour?");
+  await expect.poll(async () => (await call("/api/cards", { headers })).text()).toContain("Colour?");
 });
 
 test("its narrow one carries webhooks and nothing else", async () => {
   const { call } = await behind(hooksOnly);
   expect((await call("/hooks/github", githubRequest("issues", issue()))).status).toBe(202);
-  for (const path of ["/", "/login", "/api/inbox", "/metrics"]) expect((await call(path)).status).toBe(404);
+  for (const path of ["/", "/login", "/api/cards", "/metrics"]) expect((await call(path)).status).toBe(404);
 });

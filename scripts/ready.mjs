@@ -50,7 +50,8 @@ function prepare() {
 
   const isGlobal = env.npm_config_global === "true" || env.npm_config_location === "global";
   const isFetched = /[\\/]_cacache[\\/]tmp[\\/]git-clone/.test(root);
-  if (isFetched && isGlobal && env.npm_config_install_links !== "true") {
+  // `--install-links` is no way round it: two npms then unpack into one folder, and whether that works is luck.
+  if (isFetched && isGlobal) {
     const url = env["_PACOTE_NO_PREPARE_"]?.split("\n").at(-1) ?? "GIT_URL";
     fail(
       "npm would report success and leave `autoloop` as a link to a temporary clone that it then deletes.\n" +

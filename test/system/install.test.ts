@@ -119,7 +119,11 @@ test(
 test("from a git URL: the plain install is refused with the command that works", { timeout: TIMEOUT_MS }, async () => {
   const installer = await createInstaller();
   const { world, prefix, sh } = installer;
-  const refused = await sh(`npm install --global '${await gitUrl(world)}'`, { reject: false });
+  const url = await gitUrl(world);
+  let refused;
+  // npm starts a second npm in the same folder, and may trip over it before it has run any script of ours.
+  const attempt = async () => (refused = await sh(`npm install --global '${url}'`, { reject: false })).all;
+  await expect.poll(attempt, { timeout: TIMEOUT_MS / 2 }).not.toMatch(/ENOTEMPTY|EEXIST/);
   expect(refused.exitCode).not.toBe(0);
   expect(readdirSync(prefix, { recursive: true, encoding: "utf8" }).filter((path) => /\/autoloop$/.test(path))).toEqual(
     [],

@@ -104,7 +104,12 @@ function checkPlace(patient: Patient, rule: Rule, agent: Agent): Finding[] {
   const { what, name } = place.lack;
   const who = what === "program" || what === "permission" ? `Agent ${quoted(agent.name)}` : `Rule ${quoted(rule.name)}`;
   const text = `${who}: ${describeLack(place.lack)}.`;
-  if (what === "directory") return [problem(text, shellLine(["mkdir", "-p", name]))];
+  if (what === "directory") {
+    // A program that is not in that directory can be looked for all the same.
+    const isElsewhere = /^(\/|[^/]*$)/.test(agent.program?.[0] ?? "");
+    const rest = isElsewhere ? checkPlace(patient, { ...rule, cwd: "/", skill: undefined }, agent) : [];
+    return [problem(text, shellLine(["mkdir", "-p", name])), ...rest];
+  }
   if (what === "permission") return [problem(text, shellLine(["chmod", "+x", name]))];
   if (what !== "program") return [problem(text, patient.editRules(rule.name))];
   const checkup = name.includes("/") ? undefined : AGENT_KINDS.get(agent.use)?.checkup;

@@ -193,8 +193,10 @@ test("an agent is followed from missing, through broken and logged out, to ready
   expect((await doctor()).problems).toMatchObject([{ area: "secrets", text: saying("MY_KEY") }]);
 });
 
-test("Codex needs a login in a file, or the key that its provider names", async () => {
+test("Codex needs to be installed, and a login in a file, or the key that its provider names", async () => {
   const { world, rules, doctor, tool } = await createOperator();
+  rules({ use: "codex" }, { cwd: "~/nowhere" });
+  expect((await doctor()).problems).toMatchObject([{ fix: saying("mkdir") }, { fix: saying("@openai/codex@") }]);
   tool("codex", "echo codex-cli 0.1.0");
   rules({ use: "codex" });
   expect((await doctor()).problems).toMatchObject([{ fix: saying("codex login") }]);

@@ -18,7 +18,9 @@ const services = fc.record({
 
 test("a unit reads back as the service that it was written for", () => {
   fc.assert(
-    fc.property(services, ({ mode, ...rest }) => void expect(parseUnit(serviceUnit({ mode, ...rest }))).toEqual(rest)),
+    fc.property(services, ({ mode, ...rest }) => {
+      expect(parseUnit(serviceUnit({ mode, ...rest }))).toEqual(rest);
+    }),
   );
 });
 

@@ -50,7 +50,7 @@ export async function createOperator(options = {}) {
       return (await execa(analyze, ["--user", "verify", ...files], { env, extendEnv: false, all: true })).all;
     },
 
-    async doctor(...args) {
+    doctor: async (...args) => {
       const { exitCode, stdout, stderr } = await world.cli(["doctor", "--json", ...args]);
       if (stdout === "") throw new Error(stderr);
       const report = JSON.parse(stdout);

@@ -64,7 +64,6 @@ async function gitUrl(world) {
 async function expectToWork({ world, autoloop }) {
   expect((await autoloop(["try"])).stdout).toContain("autoloop answer c1 1");
   expect((await autoloop(["answer", "c1", "1"])).all).toContain("done");
-  //ADD
 
   const serve = autoloop(["serve", "--listen", "127.0.0.1:0"], { reject: false });
   const link = async () => (await autoloop(["open", "--json"], { reject: false })).stdout;
@@ -125,9 +124,9 @@ test("from a git URL: the plain install is refused with the command that works",
   const attempt = async () => (refused = await sh(`npm install --global '${url}'`, { reject: false })).all;
   await expect.poll(attempt, { timeout: TIMEOUT_MS / 2 }).not.toMatch(/ENOTEMPTY|EEXIST/);
   expect(refused.exitCode).not.toBe(0);
-  expect(readdirSync(prefix, { recursive: true, encoding: "utf8" }).filter((path) => /\/autoloop$/.test(path))).toEqual(
-    [],
-  );
+  expect(
+    readdirSync(prefix, { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith("/autoloop")),
+  ).toEqual([]);
 
   await sh(/npm install --global "\.\/\$\(npm pack .*/.exec(refused.all)[0]);
   rmSync(join(world.root, "source"), { recursive: true });

@@ -4,7 +4,7 @@ import { dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const LAYERS =
-  "core text system wording gate sandbox workspace sources forge agents channels config store runner views hub service doctor loop http mcp cli index.ts web".split(
+  "core text system wording gate sandbox workspace sources forge agents channels config store runner views hub templates service doctor loop http mcp cli index.ts web".split(
     " ",
   );
 

@@ -9,6 +9,7 @@ export type Run = (options: GlobalOptions, body: (session: Session) => Promise<n
 
 // Each command's code is loaded only when it runs.
 const load = {
+  add: () => import("./commands/add.js"),
   backtest: () => import("./commands/backtest.js"),
   check: () => import("./commands/check.js"),
   init: () => import("./commands/init.js"),
@@ -52,6 +53,14 @@ export function createProgram(run: Run): Command {
   define("init", "write a first rules file", "init").action(
     handle(async (session) => (await load.init()).init(session)),
   );
+  define("add [template]", "list the ready jobs, or add one", "add morning-brief --set cwd=~/notes")
+    .option("--set <key=value>", "give a value instead of being asked; repeat it for more", repeated)
+    .option("--name <name>", "the job's name, if not the template's")
+    .action(
+      handle(async (session, template: string | undefined, options: object) =>
+        (await load.add()).add(session, template, options),
+      ),
+    );
   define("check [file]", "validate and explain the rules", "check draft.json --at 2027-03-14T00:00:00Z")
     .option("--at <time>", "list scheduled runs from this time")
     .option("--command <text>", "say what the gate would do with this shell command")
@@ -194,6 +203,10 @@ export function createProgram(run: Run): Command {
   defineOperationCommands(program, define, handle);
 
   return program;
+}
+
+function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
 }
 
 function wholeNumber(least: number): (text: string) => number {

@@ -20,8 +20,7 @@ export type Compiled = { fingerprint: string; files: string[] } & (
 
 const outline = fileSchema(z.unknown(), z.unknown(), z.unknown(), z.unknown());
 
-export function compileFiles(paths: string[]): Compiled {
-  const snapshot = new Snapshot();
+export function compileFiles(paths: string[], snapshot = new Snapshot()): Compiled {
   const read = paths.map((path) => readDocument(path, snapshot));
   const documents = read.flatMap(({ document }) => document ?? []);
   const problems = read.flatMap((result) => result.problems);

@@ -34,6 +34,10 @@ export class Secrets {
     return (Object.hasOwn(process.env, name) && process.env[name]) || this.envFile.read().values.get(name) || undefined;
   }
 
+  isInFile(name: string): boolean {
+    return Boolean(this.envFile.read().values.get(name));
+  }
+
   /** The values that are surely secret, as opposed to settings that merely travel the same way. */
   confidential(variables: [name: string, ref: SecretRef][]): string[] {
     const secret = variables.filter(([name, ref]) => isSecretName(name) || isSecretName(nameOf(ref)));

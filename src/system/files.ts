@@ -4,7 +4,7 @@ import { basename, delimiter, dirname, join, resolve, sep } from "node:path";
 import { AutoloopError, codeOf } from "../text/errors.js";
 
 /** Readers see the old content or the new, never a part. */
-export function writeAtomically(path: string, content: string, mode = 0o600): void {
+export function writeAtomically(path: string, content: string | Uint8Array, mode = 0o600): void {
   const draft = `${path}.${process.pid}.tmp`;
   // In a folder that an agent can write, the draft's name could be a link.
   rmSync(draft, { force: true });

@@ -1,0 +1,131 @@
+import { DEFAULT_LISTEN, parseListen } from "../../config/listen.js";
+import { findAddress } from "../../hub/address.js";
+import { checkRules } from "../../hub/check.js";
+import { rulesError } from "../../hub/open.js";
+import { findProgram } from "../../system/files.js";
+import { findTemplate, listTemplates, type Template } from "../../templates/catalogue.js";
+import { defaultOf, Form } from "../../templates/form.js";
+import { installJob } from "../../templates/install.js";
+import { surveyHome, type Job, type JobSecret } from "../../templates/job.js";
+import { AutoloopError } from "../../text/errors.js";
+import { quoted } from "../../text/phrases.js";
+import { iso } from "../../views/items.js";
+import { interview } from "../interview.js";
+import type { Session } from "../session.js";
+import { localTime } from "../show/common.js";
+import { bold, dim, styled } from "../terminal.js";
+
+interface Options {
+  set?: string[];
+  name?: string;
+}
+
+export async function add(session: Session, wanted: string | undefined, options: Options): Promise<number> {
+  if (wanted === undefined) return list(session, options);
+  session.refuseInsideRound();
+  const template = findTemplate(wanted);
+  const { name = template.name, set = [] } = options;
+  const form = new Form(template, surveyHome(session.home, name));
+
+  const faults = form.takeAssignments(set);
+  const canAsk = process.stdin.isTTY && process.stdout.isTTY && !session.json;
+  if (canAsk) refuse(faults);
+  const typed = canAsk ? await interview(session, template, form) : new Map<string, string>();
+  if (!typed) {
+    session.out.line("Nothing was added.");
+    return 130;
+  }
+  refuse([...faults, ...form.takeDefaults()]);
+
+  const job = await installJob(await session.view(), { template, name, values: form.values, typed });
+  await report(session, template, name, job);
+  return 0;
+}
+
+function refuse(faults: string[]): void {
+  if (faults.length > 0) throw new AutoloopError("usage", faults.join("\n"));
+}
+
+function list(session: Session, { set, name }: Options): number {
+  if (set || name !== undefined) refuse(["--set and --name go with a template. `autoloop add` lists them."]);
+  const templates = listTemplates();
+  if (session.json) {
+    session.out.json(templates.map(describeForScripts));
+    return 0;
+  }
+  session.out.table(templates.map((template) => [bold(template.name), template.summary]));
+  session.out.line();
+  session.suggest("Add one", "add", "morning-brief");
+  return 0;
+}
+
+function describeForScripts({ name, summary, readme, fields }: Template) {
+  const values = fields.map((field) => {
+    const usual = defaultOf(field);
+    const required = usual === undefined && !field.optional && field.secret !== "random";
+    return { key: field.key, about: field.about, required, default: usual };
+  });
+  return { name, summary, readme, values };
+}
+
+async function report(session: Session, template: Template, name: string, job: Job): Promise<void> {
+  const { out, home } = session;
+  const checked = checkRules(home, job.file, Date.now());
+  if (checked.problems) throw rulesError(checked.problems);
+  const next = checked.rules.flatMap((rule) => rule.next);
+  const served = await findAddress(home);
+  const hook = template.takesWebhooks ? `${served ?? addressOf(job)}/hooks/${encodeURIComponent(name)}` : undefined;
+  const warnings = [
+    ...checked.warnings,
+    ...template.programs
+      .filter((program) => !findProgram(program, process.env.PATH, home.root))
+      .map((program) => `The job runs ${program}, which was not found. Install it.`),
+  ];
+  const { file, promptFile } = job;
+  const secretsFile = home.path("secrets.env");
+
+  if (session.json) {
+    const secrets = job.secrets.map(({ variable, state }) => ({ variable, state, file: secretsFile }));
+    const paths = { file, promptFile, readme: template.readme };
+    const values = Object.fromEntries(job.values);
+    return out.json({ template: template.name, name, ...paths, values, secrets, hook, next: next.map(iso), warnings });
+  }
+  out.line(styled("green", "✓"), ` Added ${quoted(name)}.`);
+  const rows: [string, string | undefined][] = [
+    ...[...job.values].filter(([key]) => !job.secrets.some(({ field }) => field.key === key)),
+    ["first run", next[0] === undefined ? undefined : localTime(next[0])],
+    ["webhook", hook],
+    ["rules", file],
+    ["prompt", promptFile],
+    ["about it", template.readme],
+  ];
+  // Not a table, which would cut a path that is there to be copied.
+  for (const [key, text] of rows) if (text !== undefined) out.line("  ", dim(key.padEnd(11)), text);
+  out.line();
+
+  const missing = job.secrets.filter(({ state }) => state === "missing");
+  for (const warning of warnings)
+    if (!missing.some(({ variable }) => warning.includes(variable))) session.warn(warning);
+  for (const secret of job.secrets) out.line(describeSecret(secret, secretsFile));
+  if (served) out.line("`serve` is running, and takes it up by itself.");
+  else session.suggest("Keep it running", "serve");
+  if (template.start === undefined) session.suggest("Try it now", "run", name);
+  else out.line(template.start);
+}
+
+function addressOf({ listen = DEFAULT_LISTEN }: Job): string {
+  const { host = "", port } = parseListen(listen) ?? {};
+  const reachable = ["0.0.0.0", "::"].includes(host) ? "127.0.0.1" : host;
+  return `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${port}`;
+}
+
+function describeSecret({ variable, state, field }: JobSecret, file: string): string {
+  const howToGet = typeof field.secret === "object" ? ` ${field.secret.howToGet}` : "";
+  return {
+    made: `Made the token ${variable}. It is in ${file}`,
+    saved: `Saved ${variable} in ${file}`,
+    present: `It uses ${variable}, which is already in ${file}`,
+    environment: `It uses ${variable} from this shell. For a service, also put it in ${file}`,
+    missing: `It needs a token: add the line ${variable}=… to ${file}.${howToGet}`,
+  }[state];
+}

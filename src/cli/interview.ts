@@ -1,0 +1,96 @@
+import { createInterface, type Interface } from "node:readline";
+import { Writable } from "node:stream";
+import { nameOf, Secrets } from "../config/secrets.js";
+import type { Field, Template } from "../templates/catalogue.js";
+import { defaultOf, type Form } from "../templates/form.js";
+import { TOKEN } from "../templates/secrets.js";
+import type { Session } from "./session.js";
+import { bold, dim, styled } from "./terminal.js";
+
+const NONE = "-";
+
+/** Asks for what the form lacks. Gives the secrets that were typed, or nothing if the person left. */
+export async function interview(session: Session, template: Template, form: Form) {
+  const keyboard = new Keyboard();
+  const typed = new Map<string, string>();
+  try {
+    session.out.line(bold(template.name), `  ${template.summary}`);
+    session.out.line(dim("Enter takes what is in brackets. Ctrl-C leaves, and writes nothing."));
+    for (const field of form.unfilled.filter(({ unasked, secret }) => !unasked && !secret)) {
+      if (!(await askValue(session, keyboard, form, field))) return undefined;
+    }
+    for (const field of template.fields) {
+      const ref = form.values.get(field.key) ?? field.default;
+      if (typeof field.secret !== "object" || !ref || new Secrets(session.home).resolve(ref)) continue;
+      const token = await askSecret(session, keyboard, nameOf(ref), `${field.about}. ${field.secret.howToGet}`);
+      if (token === undefined) return undefined;
+      if (token !== "") typed.set(nameOf(ref), token);
+    }
+    return typed;
+  } finally {
+    keyboard.close();
+    session.out.line();
+  }
+}
+
+async function askValue({ out }: Session, keyboard: Keyboard, form: Form, field: Field): Promise<boolean> {
+  const usual = defaultOf(field, form.values.get("cwd"));
+  const brackets =
+    usual === undefined ? field.optional && "none" : field.optional ? `${usual}; ${NONE} for none` : usual;
+  out.line();
+  out.line(field.about, brackets && dim(` [${brackets}]`));
+  for (;;) {
+    const line = await keyboard.read(`${field.key}: `);
+    if (line === undefined) return false;
+    const fault = form.take(field, field.optional && line === NONE ? "" : line || (usual ?? ""));
+    if (fault === undefined) return true;
+    out.line(styled("red", fault));
+  }
+}
+
+async function askSecret({ out }: Session, keyboard: Keyboard, variable: string, about: string) {
+  out.line();
+  out.line(about);
+  out.line(dim("It is not shown, and goes into secrets.env. Enter alone leaves it for later."));
+  for (;;) {
+    const line = await keyboard.read(`${variable}: `, { isSecret: true });
+    if (!line || TOKEN.test(line)) return line;
+    out.line(styled("red", "That is not a token. Paste it alone, with no spaces or quotes."));
+  }
+}
+
+/** One reader for all questions, so that lines typed or pasted ahead are kept. */
+class Keyboard {
+  private isSilent = false;
+  private readonly reader: Interface;
+  private readonly lines: AsyncIterator<string, undefined>;
+
+  constructor() {
+    // In raw mode the terminal echoes nothing by itself, so all that shows goes through here.
+    const output = new Writable({
+      write: (chunk: Buffer, _, done) => {
+        if (!this.isSilent) process.stdout.write(chunk);
+        done();
+      },
+    });
+    Object.defineProperty(output, "columns", { get: () => process.stdout.columns });
+    this.reader = createInterface({ input: process.stdin, output, terminal: true, historySize: 0 });
+    this.reader.on("SIGINT", () => this.close());
+    this.lines = this.reader[Symbol.asyncIterator]();
+  }
+
+  /** Nothing after Ctrl-C or Ctrl-D. */
+  async read(prompt: string, { isSecret = false } = {}): Promise<string | undefined> {
+    this.reader.setPrompt(prompt);
+    this.reader.prompt();
+    this.isSilent = isSecret;
+    const { value } = await this.lines.next();
+    this.isSilent = false;
+    if (isSecret && value !== undefined) process.stdout.write("\n");
+    return value?.trim();
+  }
+
+  close(): void {
+    this.reader.close();
+  }
+}

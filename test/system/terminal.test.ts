@@ -1,28 +1,6 @@
-import { join } from "node:path";
-import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { shellLine } from "../../src/text/shell.js";
-import { CLI, createWorld } from "../support/world.js";
-
-/** A real terminal, on a tmux server of this test's own. */
-function terminal(world, ...args) {
-  const env = { ...world.env, LANG: "C.UTF-8", SHELL: "/bin/sh" };
-  const tmux = (...rest) =>
-    execaSync("tmux", ["-S", join(world.root, "tmux"), ...rest], { env, extendEnv: false }).stdout;
-  tmux(
-    "new-session",
-    "-d",
-    "-x",
-    "100",
-    "-y",
-    "50",
-    `${shellLine([process.execPath, CLI, ...args])}; echo "exit $?"; read _`,
-  );
-  return {
-    screen: (...options) => tmux("capture-pane", "-p", ...options),
-    press: (...keys) => tmux("send-keys", ...keys),
-  };
-}
+import { terminal } from "../support/terminal.js";
+import { createWorld } from "../support/world.js";
 
 test("on a terminal, `try` asks with no agent alive, takes the answer and finishes", async () => {
   const world = createWorld();

@@ -50,7 +50,7 @@ async function askValue({ out }: Session, keyboard: Keyboard, form: Form, field:
 
 async function askSecret({ out }: Session, keyboard: Keyboard, variable: string, about: string) {
   out.line();
-  out.line(about);
+  out.paragraph([], about);
   out.line(dim("It is not shown, and goes into secrets.env. Enter alone leaves it for later."));
   for (;;) {
     const line = await keyboard.read(`${variable}: `, { isSecret: true });
@@ -62,6 +62,7 @@ async function askSecret({ out }: Session, keyboard: Keyboard, variable: string,
 /** One reader for all questions, so that lines typed or pasted ahead are kept. */
 class Keyboard {
   private isSilent = false;
+  private isClosed = false;
   private readonly reader: Interface;
   private readonly lines: AsyncIterator<string, undefined>;
 
@@ -75,12 +76,14 @@ class Keyboard {
     });
     Object.defineProperty(output, "columns", { get: () => process.stdout.columns });
     this.reader = createInterface({ input: process.stdin, output, terminal: true, historySize: 0 });
-    this.reader.on("SIGINT", () => this.close());
+    this.reader.on("SIGINT", () => this.close()).on("close", () => (this.isClosed = true));
     this.lines = this.reader[Symbol.asyncIterator]();
   }
 
   /** Nothing after Ctrl-C or Ctrl-D. */
   async read(prompt: string, { isSecret = false } = {}): Promise<string | undefined> {
+    // Prompting would open the input again, and the process would never end.
+    if (this.isClosed) return undefined;
     this.reader.setPrompt(prompt);
     this.reader.prompt();
     this.isSilent = isSecret;

@@ -43,7 +43,8 @@ export interface Job {
   values: Map<string, string | undefined>;
   secrets: JobSecret[];
   newSecrets: Map<string, string>;
-  listen?: string;
+  /** The home's. */
+  settings: RuleSet["settings"];
 }
 
 /** What a job of this name would join. Throws if it cannot, so that nobody answers questions in vain. */
@@ -80,7 +81,7 @@ export function planJob(home: Home, order: Order): Job {
   snapshot.add({ path: promptFile, text: template.prompt });
   const { problems } = compileFiles([...listRulesFiles(home), file], snapshot);
   if (problems) throw notAdded("the rules would have errors", problems);
-  return { file, rules, promptFile, prompt: template.prompt, values, ...secrets, listen: ruleSet.settings.listen };
+  return { file, rules, promptFile, prompt: template.prompt, values, ...secrets, settings: ruleSet.settings };
 }
 
 export function nameTaken(cause: string): AutoloopError {

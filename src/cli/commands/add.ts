@@ -75,10 +75,13 @@ async function report(session: Session, template: Template, name: string, job: J
   const next = checked.rules.flatMap((rule) => rule.next);
   const served = await findAddress(home);
   const hook = template.takesWebhooks ? `${served ?? addressOf(job)}/hooks/${encodeURIComponent(name)}` : undefined;
+  const missing = job.secrets.filter(({ state }) => state === "missing");
+  // The check names only the first thing that a rule lacks, so a missing token would hide a missing agent.
+  const agents = missing.length > 0 ? checked.rules.flatMap(({ rule }) => rule.agents) : [];
   const warnings = [
     ...checked.warnings,
-    ...template.programs
-      .filter((program) => !findProgram(program, process.env.PATH, home.root))
+    ...[...template.programs, ...agents.flatMap(({ program }) => program?.[0] ?? [])]
+      .filter((program) => !findProgram(program, process.env.PATH, job.values.get("cwd") ?? home.root))
       .map((program) => `The job runs ${program}, which was not found. Install it.`),
   ];
   const { file, promptFile } = job;
@@ -93,7 +96,7 @@ async function report(session: Session, template: Template, name: string, job: J
   out.line(styled("green", "✓"), ` Added ${quoted(name)}.`);
   const rows: [string, string | undefined][] = [
     ...[...job.values].filter(([key]) => !job.secrets.some(({ field }) => field.key === key)),
-    ["first run", next[0] === undefined ? undefined : localTime(next[0])],
+    ["first run", next[0] === undefined ? undefined : localTime(next[0], job.settings.timezone)],
     ["webhook", hook],
     ["rules", file],
     ["prompt", promptFile],
@@ -103,29 +106,28 @@ async function report(session: Session, template: Template, name: string, job: J
   for (const [key, text] of rows) if (text !== undefined) out.line("  ", dim(key.padEnd(11)), text);
   out.line();
 
-  const missing = job.secrets.filter(({ state }) => state === "missing");
   for (const warning of warnings)
     if (!missing.some(({ variable }) => warning.includes(variable))) session.warn(warning);
-  for (const secret of job.secrets) out.line(describeSecret(secret, secretsFile));
+  for (const secret of job.secrets) out.paragraph([], describeSecret(secret, secretsFile));
   if (served) out.line("`serve` is running, and takes it up by itself.");
   else session.suggest("Keep it running", "serve");
   if (template.start === undefined) session.suggest("Try it now", "run", name);
   else out.line(template.start);
 }
 
-function addressOf({ listen = DEFAULT_LISTEN }: Job): string {
+function addressOf({ settings: { listen = DEFAULT_LISTEN } }: Job): string {
   const { host = "", port } = parseListen(listen) ?? {};
   const reachable = ["0.0.0.0", "::"].includes(host) ? "127.0.0.1" : host;
   return `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${port}`;
 }
 
 function describeSecret({ variable, state, field }: JobSecret, file: string): string {
-  const howToGet = typeof field.secret === "object" ? ` ${field.secret.howToGet}` : "";
+  const howToGet = typeof field.secret === "object" ? `\n${field.secret.howToGet}` : "";
   return {
     made: `Made the token ${variable}. It is in ${file}`,
     saved: `Saved ${variable} in ${file}`,
     present: `It uses ${variable}, which is already in ${file}`,
     environment: `It uses ${variable} from this shell. For a service, also put it in ${file}`,
-    missing: `It needs a token: add the line ${variable}=… to ${file}.${howToGet}`,
+    missing: `It needs a token: add the line ${variable}=… to ${file}${howToGet}`,
   }[state];
 }

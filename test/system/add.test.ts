@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { fakeServer } from "../support/servers.js";
 import { terminal } from "../support/terminal.js";
 import { CLI, createWorld, post, ROOT } from "../support/world.js";
 
@@ -12,7 +13,28 @@ test("`add` lists the templates and their values", async () => {
   expect(await world.ok("add")).toMatch(/^morning-brief +Each morning[^]*autoloop add morning-brief/m);
   const { values } = (await world.json("add")).find(({ name }) => name === "website-watch");
   expect(values.filter(({ required }) => required)).toMatchObject([{ key: "url" }]);
-  expect(await world.cli(["add", "morning-breif"])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(`"morning-brief"?`) });
+  expect(await world.cli(["add", "morning-breif"])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining(`"morning-brief"?`),
+  });
+});
+
+test("with no terminal, `add` names each missing value and writes nothing", async () => {
+  const world = createWorld();
+  const { exitCode, stderr } = await world.cli(["add", "issue-to-pr"]);
+  expect(exitCode).toBe(2);
+  expect(stderr).toMatch(/--set cwd=…[^]*--set repo=… is missing[^]*--set test=… is missing/);
+  expect(existsSync(world.home)).toBe(false);
+});
+
+test("`add` makes a secret that it does not print, and only the two files", async () => {
+  const world = createWorld();
+  const { stdout, stderr } = await world.cli(["add", "alert-triage"]);
+  const token = read(world, "secrets.env").match(/^ALERT_TRIAGE_HOOK_TOKEN=(.*)\n$/)[1];
+  expect(token).toMatch(/^[\da-f]{64}$/);
+  expect(stdout).toMatch(/127\.0\.0\.1:3350\/hooks\/alert-triage[^]*ALERT_TRIAGE_HOOK_TOKEN[^]*autoloop serve/);
+  expect(stdout + stderr + world.logBytes()).not.toContain(token);
+  expect(dropIns(world)).toEqual(["alert-triage.json", "alert-triage.md"]);
 });
 
 test("at a terminal it offers defaults, asks again after a bad value, and never shows the token", async () => {
@@ -52,7 +74,9 @@ test("jobs added at once beside a running `serve` all work, and it never sees a 
     world.cli(["add", "feedback-triage", "--name", name, "--set", "agent=it", "--json"]),
   );
   const results = await Promise.all(adding);
-  expect(results.filter(({ failed }) => failed)).toMatchObject([{ exitCode: 1, stderr: expect.stringMatching(/exists.*--name/) }]);
+  expect(results.filter(({ failed }) => failed)).toMatchObject([
+    { exitCode: 1, stderr: expect.stringMatching(/exists.*--name/) },
+  ]);
 
   const jobs = results.filter(({ failed }) => !failed).map(({ stdout }) => JSON.parse(stdout));
   const tokens = jobs.map(({ secrets }) => read(world, "secrets.env").match(`${secrets[0].variable}=(.*)`)[1]);
@@ -63,6 +87,15 @@ test("jobs added at once beside a running `serve` all work, and it never sees a 
   }
   expect((await world.facts()).filter(({ type }) => type === "rules.rejected")).toEqual([]);
   expect(dropIns(world)).toHaveLength(6);
+});
+
+test("a running `serve` begins to probe for a job that is added", async () => {
+  const world = createWorld();
+  const probes = [];
+  const { url } = await fakeServer(({ path }) => (probes.push(path), [200, {}]));
+  await world.serve();
+  expect(await world.ok("add", "website-watch", "--set", `url=${url}/health`)).toContain("`serve` is running");
+  await expect.poll(() => probes).toEqual(["/health"]);
 });
 
 test("a job that is removed and added again keeps its token", async () => {
@@ -78,8 +111,11 @@ test("it says how to supply a token that it cannot make", async () => {
   const world = createWorld();
   world.initGit();
   world.git("remote", "add", "origin", "https://github.com/acme/app.git");
-  const args = ["add", "flaky-tests", "--set", "test=true"];
-  expect(await world.ok(...args)).toMatch(/add the line GITHUB_TOKEN=… to \S+secrets\.env.*github\.com\/settings/);
+  world.rules({ use: "claude", program: "no-claude" });
+  const args = ["add", "flaky-tests", "--set", "test=true", "--set", "agent=it"];
+  const { stdout, stderr } = await world.cli(args);
+  expect(stdout).toMatch(/add the line GITHUB_TOKEN=… to \S+secrets\.env\n.*github\.com\/settings/);
+  expect(stderr).toContain("claude, which was not found");
   world.env.GITHUB_TOKEN = "ghp_in-the-shell";
   expect(await world.ok(...args, "--name", "again")).toContain("GITHUB_TOKEN from this shell");
   expect(existsSync(join(world.home, "secrets.env"))).toBe(false);

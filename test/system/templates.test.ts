@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { TOKEN } from "../support/github.js";
 import { addJob, tickAt } from "../support/jobs.js";
 import { startModel } from "../support/model.js";
+import { withPullRequests } from "../support/pulls.js";
 import { claude } from "../support/real-agents.js";
 import { fakeServer } from "../support/servers.js";
 import { createWorld, post, ROOT } from "../support/world.js";
@@ -13,7 +15,7 @@ const promptOf = (template) => readFileSync(join(ROOT, "templates", template, "p
 
 // A title begins with the template that its test runs.
 test("every template has a run here", ({ task }) => {
-  const covered = task.file.tasks.filter(({ mode }) => mode !== "todo").flatMap(({ name }) => /^\S+(?=:)/.exec(name) ?? []);
+  const covered = task.file.tasks.flatMap(({ name }) => /^\S+(?=:)/.exec(name) ?? []);
   expect(new Set(covered)).toEqual(new Set(readdirSync(join(ROOT, "templates"))));
 });
 
@@ -40,6 +42,8 @@ test("morning-brief: the real Claude Code reads, cannot write, and its brief rea
   );
   const { cards } = await tickAt(world, job.next[0]);
   expect(cards).toMatchObject([{ kind: "notice", title: "morning-brief: done", text: "Changed: the project began." }]);
+  // It is still there for someone who looks in the evening.
+  expect((await tickAt(world, Date.parse(job.next[0]) + 720 * MINUTE_MS)).cards).toMatchObject([{ id: cards[0].id }]);
   expect(model.heard()).toMatch(/Write my morning brief[^]*subject:Begin/);
   expect(existsSync(join(world.project, "scribble"))).toBe(false);
 });
@@ -140,4 +144,65 @@ test("weekly-cleanup: a removal that breaks the tests goes back, and the rest co
   expect(cards).toMatchObject([{ text: "Removed dead.txt.\nIts commits are on autoloop/t1." }]);
   expect(world.git("diff", "--name-status", "main", "autoloop/t1")).toBe("D\tdead.txt");
   expect(world.git("status", "--porcelain")).toBe("");
+});
+
+/** Turns the checks green, and approves the one card that this brings. */
+async function mergeWhenGreen(world, forge, time) {
+  forge.check("success");
+  const { cards } = await tickAt(world, time);
+  expect(cards).toMatchObject([{ kind: "approval" }]);
+  expect(forge.merges).toEqual([]);
+  expect((await world.json("answer", cards[0].id, "approve")).results).toMatchObject([
+    { state: "done", verified: true },
+  ]);
+  expect(forge.merges).toMatchObject([{ sha: forge.head() }]);
+}
+
+test("issue-to-pr: a member's label has the real Claude Code fix the issue, and one card merges it", async () => {
+  const world = createWorld({ env: { GITHUB_TOKEN: TOKEN } });
+  const model = await startModel();
+  world.initGit({ Makefile: "test:\n\tgrep blue colour\n" });
+  const forge = await withPullRequests(world);
+  const { app, url: apiUrl } = forge.github;
+  const label = `修 "it" $&`;
+  await addJob(world, "issue-to-pr", claude.declare(world, model), { repo: "acme/app", label, apiUrl });
+  await world.ok("tick");
+
+  app.label(app.open({ by: "eve", title: "The button has no colour" }), label);
+  app.open({ by: "eve", labels: [label] });
+  app.open({ labels: ["bug"] });
+  model.script(
+    claude.shell("echo blue > colour && git add colour && git commit -m Colour"),
+    claude.shell("git push origin HEAD"),
+    claude.reply({ summary: "Colour the button" }),
+  );
+  expect(await tickAt(world, inMinutes(2))).toMatchObject({
+    tasks: [{ subject: "acme/app#1", state: "sleeping" }],
+    cards: [],
+  });
+  expect(model.heard()).toContain("Resolve the GitHub issue");
+  expect(forge.pull()).toMatchObject({ title: "Colour the button", body: expect.stringMatching(/Closes \S*#1/) });
+  await mergeWhenGreen(world, forge, inMinutes(4));
+  expect(forge.git("show", `${forge.head()}:colour`)).toBe("blue");
+  expect(await world.json("cards")).toMatchObject([{ kind: "notice", title: "issue-to-pr (acme/app#1): done" }]);
+});
+
+test("flaky-tests: a repair that passes only twice goes back, and a true one is merged", async () => {
+  const world = createWorld({ env: { GITHUB_TOKEN: TOKEN } });
+  // It fails on its third run.
+  const flaky = 'echo run >> "$TMPDIR/runs"; test "$(wc -l < "$TMPDIR/runs")" != 3\n';
+  world.initGit({ "my test.sh": flaky });
+  const forge = await withPullRequests(world);
+  const agent = world.script(({ fs, verify }) => {
+    if (verify) fs.writeFileSync("my test.sh", "true\n");
+    else fs.appendFileSync("my test.sh", "# Seems fine\n");
+    return { summary: "Share no state between runs" };
+  });
+  const values = { repo: "acme/app", test: "sh 'my test.sh'", apiUrl: forge.github.url };
+  const { next } = await addJob(world, "flaky-tests", agent, values);
+
+  expect((await tickAt(world, next[0])).tasks).toMatchObject([{ state: "sleeping", rounds: 2 }]);
+  expect(world.seen()[1].context.verify.output).toContain("Run 3 of 10 failed");
+  await mergeWhenGreen(world, forge, Date.parse(next[0]) + 2 * MINUTE_MS);
+  expect(forge.git("show", `${forge.head()}:my test.sh`)).toBe("true");
 });

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
@@ -126,22 +126,4 @@ test.each([
   world.rules({ use: "claude" }, {}, { sources: { app: { use: "webhook", token: "env:T" } } });
   world.write(join(world.home, "rules/notes.md"), "mine");
   expect(() => surveyHome(new Home(world.home), name)).toThrow(message);
-});
-
-test("with no terminal, `add` names each missing value and writes nothing", async () => {
-  const world = createWorld();
-  const { exitCode, stderr } = await world.cli(["add", "issue-to-pr"]);
-  expect(exitCode).toBe(2);
-  expect(stderr).toMatch(/--set cwd=…[^]*--set repo=… is missing[^]*--set test=… is missing/);
-  expect(existsSync(world.home)).toBe(false);
-});
-
-test("`add` makes a secret that it does not print, and only the two files", async () => {
-  const world = createWorld();
-  const { stdout, stderr } = await world.cli(["add", "alert-triage"]);
-  const token = new Secrets(new Home(world.home)).resolve("env:ALERT_TRIAGE_HOOK_TOKEN");
-  expect(token).toMatch(/^[\da-f]{64}$/);
-  expect(stdout).toMatch(/127\.0\.0\.1:3350\/hooks\/alert-triage[^]*ALERT_TRIAGE_HOOK_TOKEN[^]*autoloop serve/);
-  expect(stdout + stderr + world.logBytes()).not.toContain(token);
-  expect(readdirSync(join(world.home, "rules"))).toEqual(["alert-triage.json", "alert-triage.md"]);
 });

@@ -101,7 +101,7 @@ test("website-watch: an outage is diagnosed, and its notice gives way to the rec
   });
   const agent = world.script(async ({ events }) => {
     const { status } = await fetch(process.env.SITE_URL);
-    return { summary: `${events[0].type} ${status} ${/status \d+/.exec(events[0].data.output)}` };
+    return { summary: `${events[0].type} ${status} ${/status \d+/.exec(events[0].data.output)[0]}` };
   });
   const odd = `"'$(touch x);[1-2]{a,b}`;
   await addJob(world, "website-watch", agent, { url: `${server.url}/健康 $&?q=${odd}` });

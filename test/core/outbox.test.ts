@@ -132,6 +132,13 @@ test("what arrived while a card was ignored starts a new task, also when two car
   expect(core.pending("t2")).toEqual(["e2"]);
 });
 
+test("a notice does not expire unread", () => {
+  const core = asking({ cards: { expire: "1h" }, tell: "always" });
+  core.ask({ outcome: "done" });
+  expect(core.wait(2 * HOUR)).toEqual([]);
+  expect(core.openCards()).toHaveLength(1);
+});
+
 test("a card about the whole home does not expire by one rule's setting", () => {
   const core = asking({ cards: { expire: "1h" } });
   core.emit();

@@ -78,8 +78,10 @@ function cardAfter(state: State, fact: CardFact & Stamp): Card {
 }
 
 function expiryOf(state: State, card: Pick<Card, "rule" | "topic">, now: number): number | undefined {
-  // These go by themselves when their cause does.
-  if (card.topic.about === "daily" || card.topic.about === "crowded") return undefined;
+  // It goes by itself when its day does.
+  if (card.topic.about === "daily") return undefined;
+  // A notice holds nothing up, and dropping it would lose a result or a failure unread.
+  if (card.topic.kind === "notice") return undefined;
   // A goal's own cards hold no task that could be stopped, and it may well wait for weeks.
   if ("goal" in card.topic) return undefined;
   const lifeMs = card.topic.about === "test" ? TEST_CARD_LIFE_MS : policyOf(state, card).expireMs;

@@ -228,3 +228,16 @@ test("closing a goal ends its tasks, cards and leases; removing its rule only ma
     core.next().reason,
   ]).toEqual([[], [], [], "closed"]);
 });
+
+test("a task that waits for the next day's quota is woken even if its goal has stalled", () => {
+  const core = withGoal({ quota: [{ reason: "rounds", limit: 4 }] });
+  core.add();
+  core.add();
+  core.step(ASK, {});
+  for (let attempt = 0; attempt < 3; attempt += 1) core.step({ outcome: "failed" }, {});
+  core.when({ type: "answer-card", card: "c1", option: 1, by: "ann" });
+  expect([core.step(), core.next().reason]).toEqual([undefined, "stalled"]);
+  expect(core.state.find("deadlines", "goal:g").at).toBe(dayOf(core.now, "UTC").endsAt);
+  core.wait(24 * HOUR);
+  expect(core.step()).toBe("d1");
+});

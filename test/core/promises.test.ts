@@ -39,6 +39,6 @@ test(
     // The steps must reach the rare corners, or the checks above say little.
     const corners =
       "task.climbed task.extended action.started action.rejected event.held event.released event.dropped event.superseded chain.extended subject.extended subject.reopened outage.ended card.withdrawn card.repeated card.reminded copy.skipped todo.done todo.returned todo.released goal.slept";
-    expect([...seen]).toEqual(expect.arrayContaining(corners.split(" ")));
+    expect(corners.split(" ").filter((type) => !seen.has(type))).toEqual([]);
   },
 );

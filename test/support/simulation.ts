@@ -35,7 +35,7 @@ const RULES = [
     name: "echo",
     when: { source: "agent" },
     emits: ["again"],
-    limits: { parallel: 2, dailyRounds: 8 },
+    limits: { parallel: 2, dailyRounds: 8, rounds: 2 },
     cards: { channels: ["a"], expire: "1h" },
   }),
   rule({ name: "clock", when: { cron: "* * * * *" }, cwd: "/app" }),
@@ -123,15 +123,20 @@ export const step = fc.record({
       key: maybe("k1", "k2", undefined),
       subject: maybe("a", "a", "b"),
     }),
-    kind(1, "emit", {
+    kind(3, "emit", {
       type: fc.constant("other"),
       subject: fc.constantFrom("a", "b"),
       subjectState: fc.constantFrom("closed", "reopened"),
     }),
     kind(16, "finish", { result: fc.nat(RESULTS.length - 1), keepsDirectory: fc.boolean() }),
     kind(5, "answer", { option: fc.constantFrom(1, 1, 1, 2, 9), anyCard: fc.nat(5).map((number) => number === 0) }),
+    kind(2, "extend"),
     kind(3, "wait", { ms: fc.constantFrom(2000, 60_000, 400_000, 3_600_000) }),
-    kind(6, "send", { scope: maybe(undefined, "channel", "message"), isLate: fc.boolean() }),
+    kind(6, "send", {
+      scope: maybe(undefined, "channel", "message"),
+      isLate: fc.boolean(),
+      isNeedless: fc.nat(5).map((number) => number === 0),
+    }),
     kind(4, "goal", { verb: fc.nat(GOAL_VERBS.length - 1) }),
     kind(2, "tick"),
     kind(1, "stop"),
@@ -218,6 +223,15 @@ export class Simulation {
           option: act.option,
           by: "ann",
         };
+      case "extend":
+        return {
+          type: "answer-card",
+          card:
+            choose(this.rows("cards", "WHERE open = 1").filter(({ topic }) => topic.about === "condition"))?.id ??
+            "c999",
+          option: 1,
+          by: "ann",
+        };
       case "goal":
         if (!this.store.state.find("goals", "g"))
           return {
@@ -238,7 +252,9 @@ export class Simulation {
         const revision = revisionOf(this.store.state.get("cards", copy.card)) - Number(act.isLate);
         const result = act.scope
           ? { kind: "failed", scope: act.scope, error: "scripted" }
-          : { kind: "sent", ref: "m", revision };
+          : act.isNeedless && this.store.state.get("cards", copy.card).state !== "open"
+            ? { kind: "needless", revision }
+            : { kind: "sent", ref: "m", revision };
         return { type: "report-copy", copy: copy.id, result };
       }
       case "wait":

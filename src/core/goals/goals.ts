@@ -8,7 +8,7 @@ import { Refused } from "../refusal.js";
 import type { Task } from "../rows.js";
 import type { State } from "../state.js";
 import { openGoal } from "./checks.js";
-import { goalHold, occupiesGoal } from "./next.js";
+import { goalHold, occupiesGoal, quotaSpent } from "./next.js";
 import type { Goal } from "./rows.js";
 
 export function* addGoal(state: State, { goal, settings, by }: CommandOf<"add-goal">): Decision {
@@ -43,10 +43,14 @@ export function* advanceGoals(state: State, { today }: CommandOf<"advance-goals"
     const tasks = state.tasksOfGoal(goal.id);
     const [todo] = state.readyTodos(goal.id, "agents", 1);
     const hasWork = !goal.isManual && (todo !== undefined || goal.wantsPlan);
-    if (!hasWork && !tasks.some((task) => task.state === "queued")) continue;
+    const isWaiting = tasks.some((task) => task.state === "queued");
+    if (!hasWork && !isWaiting) continue;
     const hold = goalHold(state, goal, today);
-    if (hold && "until" in hold && state.find("deadlines", `goal:${goal.id}`)?.at !== hold.until)
-      yield { type: "goal.slept", goal: goal.id, until: hold.until };
+    // A stall keeps new tasks from starting, but not one that has begun and only waits for the next day's quota.
+    const isHeldByQuota = hold?.reason === "stalled" && isWaiting && quotaSpent(goal, today);
+    const until = hold && "until" in hold ? hold.until : isHeldByQuota ? today.endsAt : undefined;
+    if (until !== undefined && state.find("deadlines", `goal:${goal.id}`)?.at !== until)
+      yield { type: "goal.slept", goal: goal.id, until };
     if (hold || !hasWork || tasks.some((task) => occupiesGoal(state, task))) continue;
 
     const task = yield* startWork(state, goal, todo?.id);

@@ -64,6 +64,7 @@ async function gitUrl(world) {
 async function expectToWork({ world, autoloop }) {
   expect((await autoloop(["try"])).stdout).toContain("autoloop answer c1 1");
   expect((await autoloop(["answer", "c1", "1"])).all).toContain("done");
+  expect((await autoloop(["add", "morning-brief", "--set", "agent=claude"])).all).toContain("morning");
 
   const serve = autoloop(["serve", "--listen", "127.0.0.1:0"], { reject: false });
   const link = async () => (await autoloop(["open", "--json"], { reject: false })).stdout;

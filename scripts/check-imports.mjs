@@ -4,12 +4,12 @@ import { dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const LAYERS =
-  "core text system wording gate sandbox workspace sources forge agents channels config store runner views hub templates service doctor loop http mcp cli index.ts web".split(
+  "core text system wording gate sandbox workspace sources forge agents channels config store runner cluster views hub worker templates service doctor loop http mcp cli index.ts web".split(
     " ",
   );
 
 /** Imports that the order allows, but that would break a promise. */
-const FORBIDDEN = { runner: ["store"], agents: ["sources"], store: ["config", "agents", "sources"] };
+const FORBIDDEN = { runner: ["store"], cluster: ["store"], agents: ["sources"], store: ["config", "agents", "sources"] };
 
 /** The folders whose code may be bundled into a page. */
 const IN_BROWSERS = ["web", "text", "wording"];

@@ -3,6 +3,7 @@ import { VERSION } from "../system/package.js";
 import type { GlobalOptions, Session } from "./session.js";
 import { defineGoalCommands } from "./goal-program.js";
 import { defineOperationCommands } from "./operation-program.js";
+import type { WorkerFlags } from "./commands/worker.js";
 
 /** Runs a command's body, which gives the exit code. */
 export type Run = (options: GlobalOptions, body: (session: Session) => Promise<number>) => Promise<void>;
@@ -23,6 +24,7 @@ const load = {
   try: () => import("./commands/try.js"),
   upkeep: () => import("./commands/upkeep.js"),
   why: () => import("./commands/why.js"),
+  worker: () => import("./commands/worker.js"),
   work: () => import("./commands/work.js"),
 };
 
@@ -83,6 +85,17 @@ export function createProgram(run: Run): Command {
   define("serve", "take webhooks, keep the clock, and run what is due", "serve --listen 127.0.0.1:3350")
     .option("--listen <host:port>", "the address; port 0 picks a free one")
     .action(handle(async (session, options: { listen?: string }) => (await load.serve()).serve(session, options)));
+  define(
+    "worker",
+    "run another machine's rounds here, through Temporal",
+    "worker --name mini --pool macs --allow ~/code",
+  )
+    .requiredOption("--name <name>", "what a rule's host calls it")
+    .requiredOption("--allow <dir>", "a directory that rules may work in; repeat it", repeated)
+    .option("--pool <name>", "a pool that it belongs to; repeat it", repeated)
+    .option("--capacity <n>", "how many rounds it runs at once (its cores)", wholeNumber(1))
+    .option("--temporal <host:port>", 'where Temporal is, if its home\'s rules have no "cluster"')
+    .action(handle(async (session, options: WorkerFlags) => (await load.worker()).worker(session, options)));
   define("tick", "do all that is due, wait for running rounds, and exit", "tick").action(
     handle(async (session) => (await load.work()).tick(session)),
   );
@@ -214,4 +227,8 @@ function wholeNumber(least: number): (text: string) => number {
     if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
     throw new InvalidArgumentError(`It must be a whole number, ${least} or more.`);
   };
+}
+
+function repeated(value: string, before: string[] = []): string[] {
+  return [...before, value];
 }

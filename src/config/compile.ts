@@ -85,6 +85,7 @@ function compile({ origin, documents, others, problems, snapshot, functions }: I
     agents: new Map([...given, ...declared].map((agent) => [agent.name, agent])),
     channelNames: [...parts.channels.keys(), DESKTOP.name],
     anySource: origin === "library",
+    hasCluster: parts.settings.has("cluster"),
     timezone: settings.timezone,
     snapshot,
     refer,

@@ -3,7 +3,7 @@ import { AGENT_KINDS } from "../agents/kinds.js";
 import { mcpServers } from "../agents/options.js";
 import type { Agent, McpServer, Paths, SecretRef, Source } from "../core/rules.js";
 import { SOURCE_KINDS } from "../sources/kinds.js";
-import { expandPath, expandTilde } from "../system/home.js";
+import { portablePath } from "./local.js";
 import { asText, isRecord } from "../text/json.js";
 import { quoted, suggest } from "../text/phrases.js";
 import { commandLine } from "../text/schema.js";
@@ -80,7 +80,7 @@ export function compileAgent(name: string, entry: Entry, refer: Refer): Agent | 
   return {
     name,
     use,
-    program: typeof command === "string" ? argv : argv?.map(expandTilde),
+    program: argv,
     model: asText(parsed.model),
     env: compileEnv(environment.optional().parse(parsed.env), ["agents", name], refer),
     paths: parsed.paths ? compilePaths(paths.parse(parsed.paths), entry.document.folder) : undefined,
@@ -90,7 +90,10 @@ export function compileAgent(name: string, entry: Entry, refer: Refer): Agent | 
 }
 
 export function compilePaths({ read, write }: Paths, folder: string): Paths {
-  return { read: read.map((path) => expandPath(path, folder)), write: write.map((path) => expandPath(path, folder)) };
+  return {
+    read: read.map((path) => portablePath(path, folder)),
+    write: write.map((path) => portablePath(path, folder)),
+  };
 }
 
 function compileServers(
@@ -103,7 +106,7 @@ function compileServers(
       if (url !== undefined) return [name, { url, headers: compileEnv(headers, [...place, name], refer) }];
       // With "args", as other tools write it, the command is a program and not shell text.
       const argv = args ? [command, args].flat() : argvOf(command);
-      return [name, { command: argv.map(expandTilde), env: compileEnv(env, [...place, name], refer) }];
+      return [name, { command: argv, env: compileEnv(env, [...place, name], refer) }];
     },
   );
   return Object.fromEntries(compiled);

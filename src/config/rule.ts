@@ -13,6 +13,8 @@ import { compileEnv, compilePaths, type Refer } from "./parts.js";
 import { ruleSchema } from "./schema.js";
 import type { Condition } from "../core/conditions.js";
 import { compileDeliver } from "./deliver.js";
+import { checkHost } from "./cluster.js";
+import { localAgent, localPaths, portablePath } from "./local.js";
 
 /** What a rule can refer to. A faulty source or agent still has its name and kind, so that it causes one error only. */
 export interface Surroundings {
@@ -23,6 +25,7 @@ export interface Surroundings {
   channelNames: string[];
   /** A program emits under any source name it likes. */
   anySource: boolean;
+  hasCluster: boolean;
   timezone?: string;
   snapshot: Snapshot;
   refer: Refer;
@@ -57,18 +60,23 @@ export function compileRule(entry: Entry, around: Surroundings): Rule | undefine
   const deliver =
     parsed.deliver &&
     compileDeliver(parsed.deliver, source, entry, (token) => around.refer(["rules", name, "deliver", "token"], token));
-  return {
+  const { host } = parsed;
+  const agents = [parsed.to].flat().flatMap((agent) => around.agents.get(agent) ?? []);
+  const paths = compilePaths(parsed.paths, folder);
+  const pathOf = (path: string) => (host ? portablePath(path, folder) : expandPath(path, folder));
+  const rule: Rule = {
     name,
     when: compileWhen(parsed.when, around),
-    agents: [parsed.to].flat().flatMap((agent) => around.agents.get(agent) ?? []),
-    cwd: cwd && expandPath(cwd, folder),
+    agents: host ? agents : agents.map(localAgent),
+    host,
+    cwd: cwd && pathOf(cwd),
     prompt,
-    skill: skill?.includes("/") ? expandPath(skill, folder) : skill,
+    skill: skill?.includes("/") ? pathOf(skill) : skill,
     access,
     env: compileEnv(parsed.env, ["rules", name], around.refer),
     clone: deliver ? { copy: [], base: "origin/HEAD", ...clone } : clone,
     deliver,
-    paths: compilePaths(parsed.paths, folder),
+    paths: host ? paths : localPaths(paths),
     gate: { ...gate, env: compileEnv(gate.env, ["rules", name, "gate"], around.refer) },
     emits,
     session,
@@ -91,6 +99,8 @@ export function compileRule(entry: Entry, around: Surroundings): Rule | undefine
         limits.openCards ?? (senderOf(parsed.when.source, around).family === "alerts" ? OPEN_ALERT_CARDS : undefined),
     },
   };
+  if (host) checkHost(rule, entry, around.hasCluster);
+  return rule;
 }
 
 function compileDebounce(given: number | { wait: number; max?: number }, entry: Entry): Rule["debounce"] {

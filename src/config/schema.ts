@@ -15,6 +15,7 @@ import { serviceId } from "../channels/settings.js";
 import { writtenShape } from "./connectors.js";
 import { DURATION_HINT } from "../text/duration.js";
 import { deliverSchema } from "./deliver.js";
+import { clusterSchema } from "./cluster.js";
 
 const count = z.int().min(1);
 const dollars = z.number().refine((usd) => usd > 0, "must be more than zero");
@@ -80,6 +81,10 @@ export const ruleSchema = z.strictObject({
   to: either([text, z.array(text).min(1)], "an agent's name or a list of them").describe(
     '"claude", "codex" or a name under "agents"; or a ladder of them, to climb when verify fails',
   ),
+  host: text
+    .regex(/^[\p{L}\p{N}_.-]+$/u, "must be a worker's or a pool's name")
+    .optional()
+    .describe("The worker or pool that runs it"),
   cwd: text.optional().describe("The directory that the agent works in"),
   prompt: text.optional(),
   promptFile: text.optional(),
@@ -151,6 +156,7 @@ export const settingsShape = {
     .refine((url) => !/^https?:\/\/[^/]+\/./.test(url), "must have no path: the inbox is served at the root")
     .optional()
     .describe("Where people reach `serve`, for links in cards"),
+  cluster: clusterSchema.optional(),
   desktop: z.boolean().optional().describe("Show cards on the desktop. The default is wherever there is one"),
   sandbox: z.enum(["auto", "required", "off"]).optional().meta({ default: "auto" }),
   retention: either([z.literal("forever"), duration], `${DURATION_HINT}, or "forever"`)

@@ -10,6 +10,7 @@ import { alwaysEnds, type Condition } from "./conditions.js";
 import { dailyLimitReached, type Day } from "./spend.js";
 import { quotaSpent } from "./goals/next.js";
 import { ruleOf } from "./goals/rule.js";
+import { hostOf, workersFor } from "./workers.js";
 
 /** The single reason why a queued task does not start. */
 export type Hold =
@@ -21,10 +22,13 @@ export type Hold =
   | { reason: "lacking" | "elsewhere"; lack: Lack }
   | { reason: "directory-kept" | "directory-busy"; directory: string; holder: TaskId }
   | { reason: "session-busy"; holder: TaskId }
+  | { reason: "worker-absent"; host: string; isPinned: boolean; error?: string }
+  | { reason: "worker-full"; host: string }
   | { reason: "probing"; agent: string }
   | { reason: "open-cards" | "parallel" | "capacity"; limit: number };
 
-export type Admission = { reason: "go"; batch: Batch; directory?: string; cloned?: boolean; hub?: string } | Hold;
+export type Admission =
+  { reason: "go"; batch: Batch; directory?: string; cloned?: boolean; hub?: string; worker?: string } | Hold;
 
 /** Whether a queued task's round, or its approved action, may start now. Reasons that need a person come before those that pass. */
 export function admit(state: State, task: Task, place: Place, now: number, today: Day): Admission {
@@ -61,16 +65,31 @@ export function admit(state: State, task: Task, place: Place, now: number, today
       }
     );
 
-  const hold =
-    (task.action ? undefined : agentHold(state, agentOf(rule, task.rung), running)) ??
-    (place.cloned ? undefined : directoryHold(state, task, rule, place.directory, running)) ??
-    slotHold(state, task, rule, running);
-  return hold ?? { reason: "go", batch, ...place };
+  const hold = task.action ? undefined : agentHold(state, agentOf(rule, task.rung), running);
+  if (hold) return hold;
+  const holdAt = (worker?: string) =>
+    (place.cloned ? undefined : directoryHold(state, task, rule, { ...place, worker }, running)) ??
+    slotHold(state, task, rule, running, worker);
+  const host = hostOf(state, rule, task);
+  if (host === undefined) return holdAt() ?? { reason: "go", batch, ...place };
+
+  const isPinned = host !== rule.host || task.worker !== undefined;
+  const workers = workersFor(state, host, isPinned, running);
+  const holds = workers.map(
+    ({ name, load, capacity }): Hold | undefined =>
+      holdAt(name) ?? (load >= capacity ? { reason: "worker-full", host } : undefined),
+  );
+  const worker = workers[holds.indexOf(undefined)]?.name;
+  if (worker !== undefined) return { reason: "go", batch, ...place, worker };
+  const error = state.workers().find((row) => row.error)?.error;
+  return (
+    holds.find((each) => each && passesSoon(each)) ?? holds[0] ?? { reason: "worker-absent", host, isPinned, error }
+  );
 }
 
 /** Whether the hold ends by itself as soon as some running round does. */
 export function passesSoon(hold: Hold): boolean {
-  return ["directory-busy", "session-busy", "probing", "parallel", "capacity"].includes(hold.reason);
+  return ["directory-busy", "session-busy", "probing", "parallel", "capacity", "worker-full"].includes(hold.reason);
 }
 
 function limitReached(
@@ -105,17 +124,22 @@ function directoryHold(
   state: State,
   task: Task,
   rule: Rule,
-  directory: string | undefined,
+  { directory, worker }: { directory?: string; worker?: string },
   running: Job[],
 ): Hold | undefined {
   if (directory === undefined || rule.access === "read") return undefined;
-  const writer = running.find((job) => job.directory === directory && !job.cloned && job.access !== "read");
+  const writer = running.find(
+    (job) => job.directory === directory && job.worker === worker && !job.cloned && job.access !== "read",
+  );
   if (writer) return { reason: "directory-busy", directory, holder: writer.task };
-  const keeper = task.keepsDirectory ? undefined : state.directoryKeepers(directory)[0];
+  const keeper = task.keepsDirectory
+    ? undefined
+    : state.directoryKeepers(directory).find((other) => other.worker === worker);
   return keeper && { reason: "directory-kept", directory, holder: keeper.id };
 }
 
-function slotHold(state: State, task: Task, rule: Rule, running: Job[]): Hold | undefined {
+/** A worker has a capacity of its own, and `concurrency` is that of the hub's machine. */
+function slotHold(state: State, task: Task, rule: Rule, running: Job[], worker?: string): Hold | undefined {
   const sharer = running.filter(isRound).find((round) => round.session === task.session?.id);
   if (sharer) return { reason: "session-busy", holder: sharer.task };
   const { parallel = Infinity } = rule.limits;
@@ -123,5 +147,7 @@ function slotHold(state: State, task: Task, rule: Rule, running: Job[]): Hold | 
     return { reason: "parallel", limit: parallel };
   }
   const { concurrency } = settingsOf(state).limits;
-  return running.length >= concurrency ? { reason: "capacity", limit: concurrency } : undefined;
+  return worker === undefined && running.filter((job) => !job.worker).length >= concurrency
+    ? { reason: "capacity", limit: concurrency }
+    : undefined;
 }

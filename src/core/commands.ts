@@ -8,6 +8,7 @@ import type { Day } from "./spend.js";
 import type { SendResult, Trouble } from "./outbox.js";
 import type { GoalCommand } from "./goals/messages.js";
 import type { Look } from "./pulls/rows.js";
+import type { Worker } from "./workers.js";
 
 /** Where this machine would run a task's round, or what it lacks to do so. */
 export type Place = { directory?: string; cloned?: boolean; hub?: string } | { lack: Lack };
@@ -30,6 +31,7 @@ export type Command =
   | { type: "report-look-up"; source: string; error: string }
   /** `restedAt` is the task's last change before the look. `isLive` is what the health URL says of a merge. */
   | { type: "report-pull"; task: TaskId; restedAt: number; seen: Look | { isLive: boolean } | { error: string } }
+  | { type: "report-workers"; workers: Worker[]; error?: string }
   | { type: "run-rule"; rule: string; by: string }
   | { type: "fire-schedule"; rule: string; slot: number; skipped: number; nextAt?: number }
   | { type: "fire-timers" }

@@ -16,6 +16,7 @@ import { reportCopy } from "./deciders/copies.js";
 import { moveCursor, reportLookUp, reportSource } from "./deciders/sources.js";
 import { decideGoal } from "./goals/decide.js";
 import { reportPull } from "./pulls/looks.js";
+import { reportWorkers } from "./workers.js";
 
 /** Turns a command into facts, or throws `Refused`. */
 export function decide(state: State, command: Command, now: number): Decision {
@@ -34,6 +35,8 @@ export function decide(state: State, command: Command, now: number): Decision {
       return reportLookUp(state, command);
     case "report-pull":
       return reportPull(state, command, now);
+    case "report-workers":
+      return reportWorkers(state, command);
     case "run-rule":
       return runRule(state, command);
     case "fire-schedule":

@@ -14,6 +14,7 @@ import { evolveOutbox } from "./evolve/outbox.js";
 import { evolveSources } from "./evolve/sources.js";
 import { evolveGoals } from "./goals/evolve.js";
 import { evolvePulls } from "./pulls/evolve.js";
+import { evolveWorkers } from "./workers.js";
 
 /** The rows that a fact changes. It depends on nothing but the state and the fact, so a replay gives the same. */
 export function evolve(state: State, fact: Recorded): Change[] {
@@ -79,6 +80,9 @@ export function evolve(state: State, fact: Recorded): Change[] {
     case "pull.refused":
     case "pull.merged":
       return evolvePulls(state, fact);
+    case "worker.joined":
+    case "worker.left":
+      return evolveWorkers(state, fact);
     case "verify.finished":
     case "task.climbed":
     case "lesson.kept":

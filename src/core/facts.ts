@@ -20,6 +20,7 @@ import type { ChannelRow, SendFailure, Trouble } from "./outbox.js";
 import type { GoalFact, TodoFact } from "./goals/messages.js";
 import type { Refusal } from "./refusal.js";
 import type { Feedback, PullId } from "./pulls/rows.js";
+import type { Worker } from "./workers.js";
 
 interface RulesInput {
   origin: Origin;
@@ -60,6 +61,7 @@ export interface TaskCreated extends GoalWork {
   scheduled?: boolean;
   session?: Session;
   heirTo?: TaskId;
+  worker?: string;
   /** The task whose undelivered events it takes over. */
   after?: TaskId;
 }
@@ -155,6 +157,8 @@ export type RestoreFact =
   /** It was approved when the backup was taken, so it may have run since. */
   | { type: "action.doubted"; action: ActionId; task: TaskId };
 
+export type WorkerFact = ({ type: "worker.joined" } & Worker) | { type: "worker.left"; name: string; error?: string };
+
 export type LimitFact =
   | { type: "chain.extended"; chain: ChainId; hops: number; rounds: number }
   | { type: "task.extended"; task: TaskId; since: Partial<Progress> }
@@ -176,6 +180,7 @@ export type Fact =
   | CardFact
   | OutboxFact
   | PullFact
+  | WorkerFact
   | GoalFact
   | TodoFact
   | LimitFact;

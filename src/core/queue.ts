@@ -10,6 +10,7 @@ export function lineOf({
   action,
   rung,
   rounds,
+  worker,
   goal,
   todo,
   submission,
@@ -22,6 +23,7 @@ export function lineOf({
     Boolean(action),
     rung ?? 0,
     rounds > 0,
+    worker ?? "",
     ...forGoal,
   ]);
 }

@@ -9,6 +9,7 @@ import type { ChannelRow, Copy } from "./outbox.js";
 import type { Goal, Todo } from "./goals/rows.js";
 import type { Refusal } from "./refusal.js";
 import type { Pull } from "./pulls/rows.js";
+import type { WorkerRow } from "./workers.js";
 
 /** The state, table by table. Times are milliseconds since 1970. */
 export interface Rows {
@@ -35,6 +36,7 @@ export interface Rows {
   todos: Todo;
   lessons: Lesson;
   outages: Outage;
+  workers: WorkerRow;
   deadlines: Deadline;
 }
 
@@ -176,6 +178,8 @@ export interface Task extends GoalWork {
   sleep?: Sleep;
   /** Approved, and to be run before the next round. */
   action?: ActionId;
+  /** Where its session and its workspace are, if not on the hub's machine. */
+  worker?: string;
   directory?: string;
   /** It works in a clone of its directory. Like the directory, that is settled by its first round. */
   cloned?: boolean;
@@ -197,6 +201,7 @@ export interface Run {
   task: TaskId;
   rule: string;
   version: number;
+  worker?: string;
   directory?: string;
   cloned?: boolean;
   access: Access;

@@ -100,6 +100,8 @@ export interface Rule {
   when: Schedule | Filter;
   /** One agent, or a ladder to climb when verify fails. */
   agents: Agent[];
+  /** The worker or pool that runs it. Its paths may then begin with `~`. */
+  host?: string;
   cwd?: string;
   prompt?: string;
   skill?: string;
@@ -134,7 +136,16 @@ export interface Limits {
   dailyTokens: number;
 }
 
+export interface Cluster {
+  temporal: string;
+  namespace: string;
+  tls?: boolean | { ca?: string; cert?: string; key?: string; serverName?: string };
+  apiKey?: SecretRef;
+  lostAfterMs: number;
+}
+
 export interface Settings {
+  cluster?: Cluster;
   timezone?: string;
   listen?: string;
   /** Without a trailing slash. */

@@ -46,6 +46,7 @@ export interface State {
   openCardsOfGoal(goal: string): Card[];
   /** Those that rest, and have a pull request. */
   tasksWithPulls(): Task[];
+  workers(): Rows["workers"][];
   heldEvents(): Wait[];
   dueDeadlines(kind: Deadline["kind"], now: number): Deadline[];
 }

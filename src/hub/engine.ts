@@ -102,6 +102,7 @@ export class Engine {
       run: (command) => this.run(command),
       progress: (job, line) => this.signals.emit("progress", job, line),
       fail: (error) => this.fail(error),
+      warn: (message) => this.warn(message),
     });
   }
 
@@ -191,6 +192,10 @@ export class Engine {
       this.signals.on("change", ask).on("failure", onFailure).on("closed", onClosed);
       ask();
     });
+  }
+
+  remote(): ReturnType<Follower["remote"]> {
+    return this.follower.remote();
   }
 
   warn(trouble: unknown): void {

@@ -1,4 +1,4 @@
-import { loadedSources, type State } from "../core/state.js";
+import { loadedSources, settingsOf, type State } from "../core/state.js";
 import { within } from "../system/within.js";
 import type { Engine } from "./engine.js";
 import type { Hub } from "./hub.js";
@@ -21,6 +21,10 @@ interface ErrandKind {
 
 // Each is loaded only in a home that has use for it.
 const KINDS: ErrandKind[] = [
+  {
+    isNeeded: (state) => settingsOf(state).cluster !== undefined,
+    load: async ({ engine }) => new (await import("./worker-watcher.js")).WorkerWatcher(engine),
+  },
   {
     isNeeded: (state) => state.tasksWithPulls().length > 0,
     load: async ({ engine }) => new (await import("./pull-watcher.js")).PullWatcher(engine),

@@ -9,6 +9,7 @@ import { whenClosed } from "../system/sockets.js";
 import { collect, launch, launchOf, type Launcher } from "./launching.js";
 import { roundPlan } from "./plans.js";
 import { Presence } from "./presence.js";
+import type { Remote } from "./remote.js";
 
 /** How long the hub that began a job is given to start its runner, before another does. */
 const HEAD_START_MS = 2000;
@@ -21,6 +22,7 @@ export interface Following extends Launcher {
   run(command: Command): Promise<unknown>;
   progress(job: Job, line: string): void;
   fail(error: unknown): void;
+  warn(message: string): void;
 }
 
 interface Signals {
@@ -40,7 +42,14 @@ interface Followed {
 export class Follower {
   private readonly followed = new Map<string, Followed>();
 
+  private remoteWay?: Promise<Remote>;
+
   constructor(private readonly hub: Following) {}
+
+  /** Loaded only in a home that has workers. */
+  remote(): Promise<Remote> {
+    return (this.remoteWay ??= import("./remote.js").then((module) => new module.Remote(this.hub)));
+  }
 
   /** Brings what it watches into line with the log. The jobs that this hub has just `begun` are its to launch. */
   sync(begun: string[]): void {
@@ -70,6 +79,7 @@ export class Follower {
     const all = [...this.followed.values()];
     for (const { leave } of all) leave.abort();
     await Promise.all(all.map(({ done }) => done));
+    await (await this.remoteWay)?.close();
   }
 
   private follow(job: Job, isOwn: boolean): Followed {
@@ -84,6 +94,7 @@ export class Follower {
 
   /** The command that ends the job, or nothing if it was told to leave first. */
   private async awaitEnd(job: Job, isOwn: boolean, { stop, leave }: Signals): Promise<Command | undefined> {
+    if (job.worker !== undefined) return (await this.remote()).follow(job, job.worker, { stop, leave });
     if (isRound(job) && job.hub !== undefined) {
       const result = await this.awaitFunction(job, job.hub, isOwn, { stop, leave });
       return result && { type: "finish-round", round: job.id, result };

@@ -13,6 +13,8 @@ import { GoalBranch } from "../workspace/goal-branch.js";
 /** A goal has a branch wherever its agents can commit in a clone. */
 export function placeOfGoal(name: string, rule?: Rule): Pick<Goal, "branch" | "directory"> {
   if (rule?.cwd === undefined) return { directory: process.cwd() };
+  // The hub cannot see a worker's directory, so there a clone in the rule is what says that it is in git.
+  if (rule.host !== undefined) return { branch: rule.clone && `autoloop/goal-${name}` };
   const directory = realDirectory(rule.cwd);
   if (!directory)
     throw new AutoloopError("refused", `${sentence(describeLack({ what: "directory", name: rule.cwd }))}.`);
@@ -33,7 +35,13 @@ export function ensureBranch({ branch, closed }: Goal, cwd: string | undefined, 
 }
 
 /** `name` is read where the caller works, which may be another worktree. The commit must be in the rule's repository. */
-export function resolveCommit(repository: string, given?: string, cwd?: string): string {
+export function resolveCommit({ cwd: repository = "", host }: Rule, given?: string, cwd?: string): string {
+  if (host !== undefined && given && /^[\da-f]{40,64}$/.test(given)) return given;
+  if (host !== undefined)
+    throw new AutoloopError(
+      "usage",
+      "The goal's repository is on a worker. Push your commit there, and give its whole id with --commit.",
+    );
   const here = cwd !== undefined && repositoryOf(cwd) ? cwd : undefined;
   // The HEAD of the rule's own directory is the user's work, and not the todo's.
   if (given === undefined && here === undefined)

@@ -136,8 +136,8 @@ export class Goals {
     const { engine } = this.hub;
     const lease = { id: ulid(), by: this.by(act), until: engine.now() + leaseMsOf(duration) };
     const { ensureBranch } = await import("./goal-git.js");
-    const { cwd, clone } = this.state.get("rules", this.row(name).rule).rule;
-    if (!act.dryRun) ensureBranch(this.row(name), cwd, clone?.base);
+    const { cwd, clone, host } = this.state.get("rules", this.row(name).rule).rule;
+    if (!act.dryRun && host === undefined) ensureBranch(this.row(name), cwd, clone?.base);
     const describe = (facts: Recorded[]): Claim => {
       const claimed = facts.find((fact) => fact.type === "todo.claimed");
       if (!claimed) return this.decision(name);
@@ -190,7 +190,7 @@ export class Goals {
     const [row, todo] = [this.row(goal), idOf("d", ref)];
     const { resolveCommit } = await import("./goal-git.js");
     const isInGit = row.branch !== undefined && this.state.find("todos", todo)?.mine === undefined;
-    const resolved = isInGit ? resolveCommit(this.state.get("rules", row.rule).rule.cwd ?? "", commit, cwd) : undefined;
+    const resolved = isInGit ? resolveCommit(this.state.get("rules", row.rule).rule, commit, cwd) : undefined;
     return this.change(
       { type: "complete-todo", goal, todo, lease, commit: resolved, text: this.note(text), by: this.by(act) },
       act,

@@ -10,6 +10,7 @@ import { placeFor, variablesOf, type Machine } from "./machine.js";
 import { actionPlan, roundPlan } from "./plans.js";
 import { confidentialValues } from "./rules.js";
 import { ruleOf } from "../core/goals/rule.js";
+import { localPlan } from "../runner/local.js";
 
 export interface Launcher {
   store: Store;
@@ -30,7 +31,7 @@ export async function launch(hub: Launcher, job: Job, folder: RunFolder): Promis
   else if ("lack" in place) error = describeLack(place.lack);
   else {
     const plan = store.snapshot(() => (isRound(job) ? roundPlan(hub, job) : actionPlan(hub, job)));
-    error = await launchRunner(launchOf(hub, job, plan));
+    error = await launchRunner(launchOf(hub, job, localPlan(plan)));
   }
   if (!folder.claim("nobody")) return undefined;
 

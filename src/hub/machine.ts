@@ -5,6 +5,8 @@ import type { Task } from "../core/rows.js";
 import { agentOf, type Rule, type SecretRef } from "../core/rules.js";
 import { findSkill } from "../runner/skills.js";
 import { findProgram, isFile, realDirectory } from "../system/files.js";
+import { localAgent } from "../config/local.js";
+import { expandTilde } from "../system/home.js";
 
 /** What this process can offer a round. Another hub on the same home may differ. */
 export interface Machine {
@@ -31,8 +33,16 @@ export function variablesOf({ agents, env, gate, deliver }: Rule, only = agents)
 }
 
 export function placeFor(machine: Machine, rule: Rule, task?: Task, forAction = task?.action !== undefined): Place {
-  const { skill } = rule;
-  const agent = agentOf(rule, task?.rung);
+  // What a worker lacks, only the worker can say.
+  const isRemote = task?.worker !== undefined || (rule.host !== undefined && task?.directory === undefined);
+  if (isRemote)
+    return {
+      directory: task?.directory ?? rule.cwd,
+      cloned: task?.directory === undefined ? rule.clone && true : task.cloned,
+    };
+
+  const skill = rule.skill && expandTilde(rule.skill);
+  const agent = localAgent(agentOf(rule, task?.rung));
   const cwd = task?.directory ?? rule.cwd;
   const directory = cwd === undefined ? undefined : realDirectory(cwd);
   if (cwd !== undefined && directory === undefined)

@@ -48,6 +48,10 @@ export class Attachment {
     return new Promise((resolve) => this.socket.write("stop\n", () => resolve()));
   }
 
+  renew(): void {
+    this.socket.write("renew\n");
+  }
+
   detach(): void {
     this.socket.destroy();
   }

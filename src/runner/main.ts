@@ -11,6 +11,7 @@ import { codeOf, messageOf } from "../text/errors.js";
 import { RunFolder } from "./folder.js";
 import { Output } from "./output.js";
 import type { Launch } from "./plan.js";
+import { onLines } from "../system/lines.js";
 
 const MOST_SAVE_ATTEMPTS = 3600;
 
@@ -18,12 +19,14 @@ const launch = (await json(process.stdin)) as Launch;
 const folder = new RunFolder(makeFolder(launch.folder));
 const output = new Output(folder);
 const stop = new AbortController();
+// A dead or frozen worker's job counts as lost, so it must not go on.
+const lease = launch.leaseMs === undefined ? undefined : setTimeout(() => stop.abort(), launch.leaseMs);
 
 // It listens before it claims, so a claimed round whose socket does not answer has surely lost its runner.
 const socketName = `${process.pid}.sock`;
 await listenAt(join(folder.path, socketName), (socket) => {
   output.watch(socket);
-  socket.once("data", () => stop.abort());
+  onLines(socket, (line) => (line === "renew" ? lease?.refresh() : stop.abort()));
 });
 if (!folder.claim(socketName)) process.exit(0);
 

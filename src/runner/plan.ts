@@ -118,6 +118,8 @@ export interface Launch<Plan = RoundPlan | ActionPlan> {
   home: string;
   folder: string;
   values: Record<SecretRef, string>;
+  /** The runner ends its job once it has not heard from its worker for this long. */
+  leaseMs?: number;
   /** Values that must not appear in the result. */
   secrets: string[];
 }

@@ -137,6 +137,7 @@ export const LAYOUTS: { [T in Table]: Layout<Rows[T]> } = {
   chains: { numbered: true },
   subjects: {},
   outages: {},
+  workers: {},
   deadlines: { columns: { kind: (row) => row.kind, at: (row) => row.at }, indexes: ["(kind, at)"] },
 };
 

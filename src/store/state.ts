@@ -82,6 +82,7 @@ export function stateOf(tables: Tables): State {
     tasksOfGoal: (goal) => tables.select("tasks", "WHERE goal = ? ORDER BY id", goal),
     openCardsOfGoal: (goal) => tables.select("cards", "WHERE goal = ? AND open = 1 ORDER BY id", goal),
     tasksWithPulls: () => tables.select("tasks", "WHERE pull = 1"),
+    workers: () => tables.select("workers", ""),
     heldEvents: () => tables.select("waits", "WHERE event = 1"),
     dueDeadlines: (kind, now) => tables.select("deadlines", "WHERE kind = ? AND at <= ? ORDER BY at", kind, now),
   };

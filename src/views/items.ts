@@ -53,6 +53,7 @@ export interface TaskView {
   subject: string | null;
   goal?: string;
   todo?: string;
+  worker?: string;
   state: TaskState;
   /** Why it is held, resting or ended, in words. */
   reason?: string;
@@ -80,6 +81,7 @@ export interface RoundView {
   rule: string;
   ruleVersion: number;
   agent: string;
+  worker?: string;
   session: string;
   /** Null while it runs. */
   outcome: Outcome | null;
@@ -161,6 +163,7 @@ export function taskView(from: Viewpoint, task: Task): TaskView {
     subject,
     goal: task.goal,
     todo: task.todo,
+    worker: task.worker,
     state,
     reason: hold ? describeHold(hold) : admission ? "ready to start" : reasonOf(task),
     hold: hold?.reason,
@@ -180,7 +183,7 @@ export function taskView(from: Viewpoint, task: Task): TaskView {
 export function roundView(round: Round): RoundView {
   const { id, task, rule, version: ruleVersion, agent, session, outcome = null, summary, usage, finishedAt } = round;
   const times = { startedAt: iso(round.startedAt), finishedAt: finishedAt === undefined ? undefined : iso(finishedAt) };
-  return { id, task, rule, ruleVersion, agent, session, outcome, summary, usage, ...times };
+  return { id, task, rule, ruleVersion, agent, worker: round.worker, session, outcome, summary, usage, ...times };
 }
 
 export function eventView({ store }: Viewpoint, event: EventRow): EventView {

@@ -6,7 +6,7 @@ import { cardView, iso, roundView, taskView } from "./items.js";
 import type { CardView, RoundView, TaskView, Viewpoint } from "./items.js";
 import { spendReport, type SpendReport } from "./spend.js";
 import { channelView, type ChannelView } from "./channels.js";
-import { loadedSources } from "../core/state.js";
+import { loadedSources, settingsOf } from "../core/state.js";
 import { goalView, type GoalView } from "./goals.js";
 
 /** A status is a glance. The counts tell how much more there is. */
@@ -24,6 +24,8 @@ export interface Status {
   counts: { cards: number; queued: number; sleeping: number };
   rules: { name: string; version: number; paused: boolean; nextRunAt?: string }[];
   goals: GoalView[];
+  /** As a hub last saw them. */
+  workers: { name: string; pools: string[]; capacity: number; running: number; present: boolean; error?: string }[];
   sources: { name: string; use: string; polls: boolean; error?: string }[];
   channels: ChannelView[];
   spend: SpendReport;
@@ -62,6 +64,18 @@ export function statusOf(from: Viewpoint): Status {
       const paused = state.find("pauses", id) !== undefined;
       return origin === "try" ? [] : { name: id, version, paused, nextRunAt: next && iso(next.at) };
     }),
+    workers: (settingsOf(state).cluster ? state.workers() : []).map(
+      ({ name, pools, capacity, isPresent: present, error }) => {
+        return {
+          name,
+          pools,
+          capacity,
+          running: state.runningJobs().filter(({ worker }) => worker === name).length,
+          present,
+          error,
+        };
+      },
+    ),
     goals: state.openGoals().map((goal) => goalView(from, goal)),
     sources: loadedSources(state).map(({ name, use, polls = false }) => ({
       name,

@@ -107,7 +107,7 @@ export function describeFact(state: State, fact: Recorded): string {
     }
     case "round.started": {
       const session = `${fact.resumed ? "resuming" : "new"} session ${fact.session}`;
-      return `${fact.round} started ${fact.agent} for ${fact.task} (rule ${quoted(fact.rule)} v${fact.version}, ${session})`;
+      return `${fact.round} started ${fact.agent} for ${fact.task}${fact.worker ? ` on ${fact.worker}` : ""} (rule ${quoted(fact.rule)} v${fact.version}, ${session})`;
     }
     case "round.finished":
       return describeRoundEnd(state, fact);
@@ -161,6 +161,10 @@ export function describeFact(state: State, fact: Recorded): string {
     case "pull.refused":
     case "pull.merged":
       return describePullFact(fact);
+    case "worker.joined":
+      return `The worker ${fact.name} is there, for ${plural(fact.capacity, "round")} at a time`;
+    case "worker.left":
+      return `The worker ${fact.name} is not there${suffix(fact.error)}`;
     case "task.climbed":
       return `${fact.task} climbs to ${fact.agent}, in a new session`;
     case "lesson.kept":

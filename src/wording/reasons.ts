@@ -17,6 +17,10 @@ export function describeHold(hold: Hold): string {
       return `its goal has used its ${describeAllowance(hold.quota)} for today`;
     case "outage":
       return `${hold.outage.id} is held until ${new Date(hold.outage.until).toLocaleString("sv-SE")} (${hold.outage.error})`;
+    case "worker-absent":
+      return `${hold.isPinned ? `its session is on the worker ${hold.host}, which is not there` : `no worker is there for ${quoted(hold.host)}`}${hold.error ? `: ${hold.error}` : ""}`;
+    case "worker-full":
+      return `${hold.host} has no free slot`;
     case "probing":
       return `one round is testing whether ${hold.agent} works again`;
     case "elsewhere":

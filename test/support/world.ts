@@ -62,11 +62,12 @@ export function createWorld({ homeName = "autoloop", env = {} } = {}) {
 
     /** A `command` agent made from a function's source. It runs in its own process, so it can close over nothing. */
     script(behave, options = {}) {
-      // In one file, because the sandbox may hide the folder that this repository is in.
-      const program = `${readFileSync(join(ROOT, "test/support/agent.mjs"), "utf8")}\nawait act(${behave});`;
-      const file = world.write(join(userHome, "scripts", `${randomUUID()}.mjs`), program);
+      const file = world.write(join(userHome, "scripts", `${randomUUID()}.mjs`), world.source(behave));
       return { use: "command", command: [process.execPath, file], ...options };
     },
+
+    // In one file, because the sandbox may hide the folder that this repository is in.
+    source: (behave) => `${readFileSync(join(ROOT, "test/support/agent.mjs"), "utf8")}\nawait act(${behave});`,
 
     cli: (args, options = {}) =>
       execa(process.execPath, [CLI, ...args], {

@@ -97,6 +97,7 @@ function explain(
     debounce,
     limits,
     deliver,
+    host,
   }: Rule,
   next: number[],
 ): Piece[][] {
@@ -120,7 +121,7 @@ function explain(
   rows.push(
     [
       "to",
-      `${agents.map(({ name }) => name).join(", then ")}${cwd ? ` in ${clone ? "a clone of " : ""}${cwd}` : ""}, with ${access} access`,
+      `${agents.map(({ name }) => name).join(", then ")}${cwd ? ` in ${clone ? "a clone of " : ""}${cwd}` : ""}${host ? ` on ${host}` : ""}, with ${access} access`,
     ],
     ["emits", emits.join(", ")],
   );

@@ -29,6 +29,7 @@ function show(
     counts,
     rules,
     goals,
+    workers,
     sources,
     channels,
     spend,
@@ -88,6 +89,15 @@ function show(
     ]),
   );
 
+  section(
+    "Workers",
+    workers.length,
+    workers.map(({ name, pools, running: load, capacity, present, error }) => [
+      name,
+      dim(pools.join(", ")),
+      present ? `${load} of ${capacity} running` : styled("yellow", error ?? "not there"),
+    ]),
+  );
   section(
     "Channels",
     channels.length,

@@ -19,7 +19,14 @@ export function* createTask(
   const continues =
     seed.subject !== undefined && seed.goal === undefined && state.get("rules", seed.rule).rule.session === "subject";
   const last = continues ? state.latestTask(seed.rule, seed.subject ?? "") : undefined;
-  yield { type: "task.created", task, ...seed, session: last?.session, heirTo: last?.heirTo ?? last?.id };
+  yield {
+    type: "task.created",
+    task,
+    ...seed,
+    session: last?.session,
+    heirTo: last?.heirTo ?? last?.id,
+    worker: last?.worker,
+  };
   return task;
 }
 

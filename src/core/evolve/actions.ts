@@ -33,9 +33,9 @@ export function evolveActions(state: State, fact: ActionFact & Stamp): Change[] 
     case "action.rejected":
       return [change({ state: "rejected", text: fact.text }), tellAgent];
     case "action.started": {
-      const { rule, version, access, directory, cloned, at } = fact;
+      const { rule, version, access, worker, directory, cloned, at } = fact;
       return [
-        change({ state: "running", rule, version, access, directory, cloned, startedAt: at }),
+        change({ state: "running", rule, version, access, worker, directory, cloned, startedAt: at }),
         put("tasks", { ...task, state: "running", changedAt: at, action: undefined }),
       ];
     }

@@ -53,6 +53,13 @@ function changeSpend(state: State, { date, rule }: Round, change: (spend: Spend)
 }
 
 /** What is handed in was charged when it was claimed. */
-function chargeGoal(state: State, { goal, submission }: Task, { date }: Round, spend: Partial<GoalSpend>): Change[] {
-  return goal === undefined || submission ? [] : [put("goals", charged(state.get("goals", goal), date, spend))];
+function chargeGoal(
+  state: State,
+  { goal, submission }: Task,
+  { date, worker }: Round,
+  spend: Partial<GoalSpend>,
+): Change[] {
+  return goal === undefined || submission
+    ? []
+    : [put("goals", { ...charged(state.get("goals", goal), date, spend), worker })];
 }

@@ -9,12 +9,24 @@ export function roundStarted(state: State, fact: RoundStarted & Stamp): Change[]
   const { type: _type, seq: _seq, id: _id, at, round: id, use, ...details } = fact;
   const round: Round = { id, ...details, startedAt: at };
   const task = state.get("tasks", round.task);
-  const { agent, chain, hops, cloned, number: rounds, through: given } = round;
+  const { agent, chain, hops, cloned, worker, number: rounds, through: given } = round;
   const directory = round.directory ?? task.directory;
   const session = round.resumed ? task.session : { id: round.session, agent, use, directory: round.directory };
   return [
     put("rounds", round),
-    put("tasks", { ...task, state: "running", changedAt: at, rounds, given, chain, hops, directory, cloned, session }),
+    put("tasks", {
+      ...task,
+      state: "running",
+      changedAt: at,
+      rounds,
+      given,
+      chain,
+      hops,
+      directory,
+      cloned,
+      worker,
+      session,
+    }),
     put("rules", { ...state.get("rules", round.rule), lastRound: id }),
     ...countRound(state, task, round, 1),
     ...handGrants(state, task, round),
@@ -72,7 +84,10 @@ function handGrants(state: State, task: Task, round: Round): Change[] {
 function workedThrough(round: Round, { outcome, summary, refusal }: RoundFinished): Partial<Task> {
   if (outcome === "not-started") {
     // A task that never got going follows its rule again, since correcting the rule may be the cure.
-    return { rounds: round.number - 1, ...(round.number === 1 && { directory: undefined, cloned: undefined }) };
+    return {
+      rounds: round.number - 1,
+      ...(round.number === 1 && { directory: undefined, cloned: undefined, worker: undefined }),
+    };
   }
   if (!hasReturned(outcome)) return {};
   const done = { cursor: round.through, retries: 0 };

@@ -19,6 +19,8 @@ export interface Goal extends GoalSettings {
   branch?: string;
   /** Where to verify, for a rule that has no directory. */
   directory?: string;
+  /** The worker that has its branch. */
+  worker?: string;
   addedAt: number;
   closed?: { at: number; by: string };
   /** Whether an agent should be asked for a first plan. */

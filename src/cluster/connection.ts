@@ -1,0 +1,66 @@
+import { readFileSync } from "node:fs";
+import type { Client } from "@temporalio/client";
+import { nameOf, type Secrets } from "../config/secrets.js";
+import type { Cluster } from "../core/rules.js";
+import { AutoloopError, codeOf, messageOf } from "../text/errors.js";
+import { describeLack } from "../wording/cards.js";
+
+const PACKAGES = { hub: "@temporalio/client", worker: "@temporalio/client @temporalio/worker" };
+
+/** Temporal's packages are large, so only those who use them install them. */
+export async function loadTemporal<Module>(side: keyof typeof PACKAGES, load: () => Promise<Module>): Promise<Module> {
+  try {
+    return await load();
+  } catch (error) {
+    if (codeOf(error) !== "ERR_MODULE_NOT_FOUND") throw error;
+    throw new AutoloopError(
+      "refused",
+      `Temporal's SDK is not installed. Run \`npm install -g ${PACKAGES[side]}\`, or install it beside autoloop.`,
+    );
+  }
+}
+
+/** In the form that both of Temporal's connections take. */
+export function connectionOptions({ temporal: address, tls, apiKey: ref }: Cluster, secrets: Secrets) {
+  const apiKey = ref && secrets.resolve(ref);
+  if (ref && !apiKey) throw new AutoloopError("refused", `${describeLack({ what: "secret", name: nameOf(ref) })}.`);
+  if (typeof tls !== "object") return { address, apiKey, tls: tls ?? apiKey !== undefined };
+  const { ca, cert, key, serverName } = tls;
+  const clientCertPair = cert && key ? { crt: read(cert), key: read(key) } : undefined;
+  return {
+    address,
+    apiKey,
+    tls: { serverRootCACertificate: ca ? read(ca) : undefined, serverNameOverride: serverName, clientCertPair },
+  };
+}
+
+/** It connects when it is first used, and again whenever it has to. */
+export async function clientFor(cluster: Cluster, secrets: Secrets, identity?: string): Promise<Client> {
+  const { Client, Connection } = await loadTemporal("hub", () => import("@temporalio/client"));
+  // The SDK would retry a call for minutes, and keep a command from ending.
+  const options = { interceptors: [], channelArgs: { "grpc.max_reconnect_backoff_ms": 2000 } };
+  return new Client({
+    connection: Connection.lazy({ ...connectionOptions(cluster, secrets), ...options }),
+    namespace: cluster.namespace,
+    identity,
+  });
+}
+
+/** The SDK wraps what the server said in sentences that say less. */
+export function describeTrouble({ temporal }: Cluster, error: unknown): string {
+  if (error instanceof AutoloopError) return error.message.replace(/\.$/, "");
+  let cause = error;
+  while (cause instanceof Error && cause.cause instanceof Error) cause = cause.cause;
+  const said = messageOf(cause)
+    .replace(/^\d+ [A-Z_]+: /, "")
+    .replace(/\.? Resolution note:.*/s, "");
+  return `Temporal at ${temporal} cannot be used (${said.slice(0, 200)})`;
+}
+
+function read(path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw new AutoloopError("refused", `${path} cannot be read (${codeOf(error)}). Correct "tls" under "cluster".`);
+  }
+}

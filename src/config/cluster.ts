@@ -1,0 +1,67 @@
+import { z } from "zod";
+import type { Cluster, Rule } from "../core/rules.js";
+import { expandTilde } from "../system/home.js";
+import { isSecretName } from "../text/mask.js";
+import { duration, either, text } from "../text/schema.js";
+import type { Entry } from "./entry.js";
+
+const file = text.regex(/^(\/|~\/)/, "must begin with / or ~/").transform(expandTilde);
+
+export const clusterSchema = z
+  .strictObject({
+    temporal: text.regex(
+      /^[\w.-]+:\d+$|^\[[\da-f:]+\]:\d+$/i,
+      'must be HOST:PORT, such as "temporal.example.com:7233"',
+    ),
+    namespace: text.default("default"),
+    tls: either(
+      [
+        z.boolean(),
+        z
+          .strictObject({ ca: file, cert: file, key: file, serverName: text })
+          .partial()
+          .refine(
+            ({ cert, key }) => (cert === undefined) === (key === undefined),
+            'needs both "cert" and "key", or neither',
+          ),
+      ],
+      "true, false or an object",
+    ).optional(),
+    // The message never shows the value, which may be the key itself.
+    apiKey: z
+      .string()
+      .regex(/^env:[A-Za-z_]\w*$/, 'must be "env:NAME", so that the key stays out of the log')
+      .optional(),
+    lostAfter: duration
+      .refine((ms) => ms >= 2000, "must be 2 seconds or longer")
+      .prefault("30s")
+      .describe("How long a worker may be silent before its rounds count as lost"),
+  })
+  .transform(({ lostAfter, ...rest }): Cluster => ({ ...rest, lostAfterMs: lostAfter }))
+  .describe("The Temporal server through which rounds reach workers");
+
+export function checkHost({ agents, env, gate, deliver }: Rule, entry: Entry, hasCluster: boolean): void {
+  const { cwd } = entry.fields;
+  if (!hasCluster) entry.complain(["host"], 'needs a "cluster" at the top of the rules');
+  if (typeof cwd === "string" && !/^(\/|~(\/|$))/.test(cwd))
+    entry.complain(["cwd"], "is on the worker, so it must begin with / or ~");
+  if (agents.some(({ program }) => !program))
+    entry.complain(["host"], "cannot run a function agent, which lives in its own program");
+
+  const servers = agents
+    .flatMap(({ mcp = {} }) => Object.values(mcp))
+    .map((server) => ("url" in server ? server.headers : server.env));
+  const variables = [
+    ...agents.map((agent) => agent.env),
+    env,
+    gate.env,
+    ...servers,
+    deliver ? { token: deliver.token } : {},
+  ].flatMap((refs) => Object.entries(refs));
+  for (const [name] of variables.filter(([each, ref]) => ref.startsWith("inline:") && isSecretName(each))) {
+    entry.complain(
+      ["host"],
+      `would send the value of ${name} through Temporal. Write "env:NAME" for it, and set that on the worker`,
+    );
+  }
+}

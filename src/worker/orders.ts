@@ -1,0 +1,65 @@
+import type { Order } from "../cluster/protocol.js";
+import { listRulesFiles } from "../config/files.js";
+import type { Secrets } from "../config/secrets.js";
+import type { SandboxMode } from "../core/rules.js";
+import { placeFor, variablesOf } from "../hub/machine.js";
+import { localPlan } from "../runner/local.js";
+import type { Launch } from "../runner/plan.js";
+import { isWithin, realPath } from "../system/files.js";
+import type { Home } from "../system/home.js";
+import { AutoloopError } from "../text/errors.js";
+import { describeLack } from "../wording/cards.js";
+
+/** What a worker's owner has settled. */
+export interface Ground {
+  home: Home;
+  secrets: Secrets;
+  /** Real paths. An order may name nothing outside them. */
+  directories: string[];
+  /** It overrules the hub's. */
+  sandbox?: SandboxMode;
+}
+
+/** Makes an order this machine's own: its paths and its secrets. Throws if it may not or cannot run here. */
+export function launchFor(
+  { plan: given, rule, settings }: Order,
+  { home, secrets, directories, sandbox }: Ground,
+): Omit<Launch, "folder"> {
+  const refuse = (cause: string) => new AutoloopError("refused", `On the worker, ${cause}`);
+  const plan = localPlan(given);
+  const { workspace } = plan;
+  if (!/^t\d+-[\da-z]+$/.test(workspace.key)) throw refuse("the order makes no sense");
+  const skill = plan.kind === "round" && plan.skill?.includes("/") ? [plan.skill] : [];
+  const outside = [workspace.directory, ...workspace.paths.read, ...workspace.paths.write, ...skill].find(
+    (path) => !directories.some((listed) => isWithin(realPath(path), listed)),
+  );
+  if (outside !== undefined)
+    throw refuse(`${outside} is not among the directories that its owner allows. Add it with --allow`);
+
+  secrets.keepFromProgram(new Map(Object.entries(settings)));
+  const agents = plan.kind === "round" ? [plan.agent] : [];
+  const here = {
+    ...rule,
+    host: undefined,
+    cwd: workspace.directory,
+    skill: plan.kind === "round" ? plan.skill : undefined,
+    agents: [...agents, ...rule.agents],
+  };
+  const place = placeFor({ secrets, functions: new Set(), hub: "" }, here, undefined, plan.kind === "action");
+  if ("lack" in place) throw refuse(describeLack(place.lack));
+
+  const variables = variablesOf(rule);
+  const values = Object.fromEntries(variables.map(([, ref]) => [ref, secrets.resolve(ref) ?? ""]));
+  const named = variables.flatMap(([, ref]) => (ref.startsWith("env:") && values[ref]) || []);
+  const own = {
+    directory: place.directory ?? workspace.directory,
+    sandbox: sandbox ?? workspace.sandbox,
+    rulesFiles: listRulesFiles(home),
+  };
+  return {
+    plan: { ...plan, workspace: { ...workspace, ...own } },
+    home: home.root,
+    values,
+    secrets: [...named, ...secrets.confidential(variables)],
+  };
+}

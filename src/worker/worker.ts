@@ -1,0 +1,93 @@
+import { createHash } from "node:crypto";
+import { hostname } from "node:os";
+import { clientFor, connectionOptions, describeTrouble, loadTemporal } from "../cluster/connection.js";
+import { announce, listWorkers } from "../cluster/presence.js";
+import { queueOf } from "../cluster/protocol.js";
+import { Secrets } from "../config/secrets.js";
+import type { Cluster } from "../core/rules.js";
+import type { Worker } from "../core/workers.js";
+import { tryLock } from "../store/lock.js";
+import { packageFile } from "../system/package.js";
+import { AutoloopError } from "../text/errors.js";
+import { quoted } from "../text/phrases.js";
+import { activitiesOf } from "./activities.js";
+import type { Ground } from "./orders.js";
+
+/** Heartbeats are how a stop reaches the worker, and how its output reaches the inbox. */
+const HEARTBEAT_MS = 500;
+/** Beyond its rounds, for the transfers of large contexts and for rounds that are being ended. */
+const SPARE_SLOTS = 8;
+
+export interface WorkerOptions extends Worker, Omit<Ground, "secrets"> {
+  cluster: Cluster;
+  signal: AbortSignal;
+  onReady: () => void;
+  onNews: (line: string) => void;
+}
+
+/** Runs rounds and actions until the signal ends it. It only dials out, and has no log. */
+export async function runWorker({
+  cluster,
+  name,
+  pools,
+  capacity,
+  signal,
+  onReady,
+  onNews,
+  ...given
+}: WorkerOptions): Promise<void> {
+  const { home } = given;
+  const sdk = await loadTemporal("worker", () => import("@temporalio/worker"));
+  const lock = tryLock(home, "worker");
+  if (!lock) throw new AutoloopError("refused", `Another worker uses ${home.root}. Give each its own with --home.`);
+  const secrets = new Secrets(home);
+  const client = await clientFor(cluster, secrets, name);
+  const unusable = (error: unknown) =>
+    Promise.reject(new AutoloopError("refused", `${describeTrouble(cluster, error)}.`));
+  try {
+    const offer = {
+      name,
+      pools,
+      capacity,
+      home: createHash("sha256").update(`${hostname()} ${home.root}`).digest("hex").slice(0, 16),
+    };
+    const others = await listWorkers(client, cluster).catch(unusable);
+    if (others.some((other) => other.name === name && other.home !== offer.home)) {
+      throw new AutoloopError(
+        "refused",
+        `Another worker is called ${quoted(name)}, and has its tasks' sessions. Choose another --name.`,
+      );
+    }
+
+    const logger = new sdk.DefaultLogger("ERROR", ({ message }) => onNews(`Temporal: ${message}`));
+    sdk.Runtime.install({
+      logger,
+      shutdownSignals: [],
+      telemetryOptions: { logging: { filter: { core: "ERROR", other: "ERROR" }, forward: {} } },
+    });
+    const connection = await sdk.NativeConnection.connect(connectionOptions(cluster, secrets)).catch(unusable);
+    const worker = await sdk.Worker.create({
+      connection,
+      namespace: cluster.namespace,
+      identity: name,
+      taskQueue: queueOf(name),
+      workflowsPath: packageFile("dist/cluster/workflows.js"),
+      activities: await activitiesOf({ ...given, secrets }, onNews),
+      maxConcurrentActivityTaskExecutions: 2 * capacity + SPARE_SLOTS,
+      maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+      // Each workflow has two short steps, so replaying one costs less than keeping it.
+      maxCachedWorkflows: 0,
+    });
+    const working = worker.run();
+    const announcing = announce(client, cluster, offer, signal);
+    const shutDown = () => worker.getState() === "RUNNING" && worker.shutdown();
+    if (signal.aborted) shutDown();
+    signal.addEventListener("abort", shutDown);
+    onReady();
+    await Promise.all([working, announcing]);
+    await connection.close();
+  } finally {
+    await client.connection.close();
+    lock.release();
+  }
+}

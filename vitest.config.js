@@ -25,6 +25,7 @@ export default defineConfig({
           env: { TEST_SANDBOX: "required" },
         },
       },
+      { test: { ...shared, name: "bench", include: ["bench/*.bench.ts"], env: { TEST_SANDBOX: "off" } } },
     ],
   },
 });

@@ -228,7 +228,3 @@ function wholeNumber(least: number): (text: string) => number {
     throw new InvalidArgumentError(`It must be a whole number, ${least} or more.`);
   };
 }
-
-function repeated(value: string, before: string[] = []): string[] {
-  return [...before, value];
-}

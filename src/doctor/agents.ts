@@ -24,7 +24,7 @@ const { ok, warning, problem } = findingsIn("agents");
 export async function checkAgents(patient: Patient): Promise<Finding[]> {
   const versions = new Map<string, Version>();
   const findings = new Map<string, Finding>();
-  for (const rule of patient.ruleSet.rules) {
+  for (const rule of patient.ruleSet.rules.filter(({ host }) => host === undefined)) {
     for (const agent of rule.agents) {
       for (const finding of await checkAgent(patient, rule, agent, versions)) findings.set(finding.text, finding);
     }

@@ -17,6 +17,7 @@ import type { Patient } from "./patient.js";
 import { checkPort, checkService } from "./running.js";
 import { checkSandbox } from "./sandbox.js";
 import { checkSecrets } from "./secrets.js";
+import { checkWorkers } from "./workers.js";
 
 export interface Diagnosis {
   ok: boolean;
@@ -71,6 +72,7 @@ export async function diagnose(home: Home, { deep = false }): Promise<Diagnosis>
     await check("secrets", () => checkSecrets(patient));
     await check("sources", () => checkSources(patient, log.sourceErrors));
     await check("channels", () => checkChannels(patient, log.channelErrors));
+    await check("workers", () => checkWorkers(patient));
   });
   findings.push(...log.findings);
   await check("port", () => checkPort(patient));

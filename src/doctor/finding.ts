@@ -1,6 +1,7 @@
 import { shellWord } from "../text/shell.js";
 
-export type Area = "rules" | "agents" | "sandbox" | "secrets" | "sources" | "channels" | "port" | "log" | "service";
+export type Area =
+  "rules" | "agents" | "sandbox" | "secrets" | "sources" | "channels" | "workers" | "port" | "log" | "service";
 
 /** A line for the shell, or the arguments of an autoloop command. */
 export type Fix = string | string[];

@@ -5,12 +5,12 @@ import type { Home } from "../system/home.js";
 import { onlyInShell, withheldProxies } from "./environment.js";
 import type { Manager, Service } from "./service.js";
 
-/** Every value that the rules, sources and channels refer to. */
-export function refsOf({ rules, sources, channels = [] }: RuleSet): SecretRef[] {
+/** Every value that this machine needs. A rule with a host finds its own on the worker. */
+export function refsOf({ rules, sources, channels = [], settings }: RuleSet): SecretRef[] {
   const ofConnectors = [...sources, ...channels].map(({ secrets }) => secrets);
-  const ofRules = rules.flatMap((rule) => variablesOf(rule).map(([, ref]) => ref));
+  const ofRules = rules.flatMap((rule) => (rule.host === undefined ? variablesOf(rule).map(([, ref]) => ref) : []));
   const others = [...ofConnectors, ...sources.map(({ env = {} }) => env)].flatMap((refs) => Object.values(refs));
-  return [...new Set([...ofRules, ...others])];
+  return [...new Set([...ofRules, ...others, ...(settings.cluster?.apiKey ? [settings.cluster.apiKey] : [])])];
 }
 
 /** What works from this shell, and will not work in the service. */

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { compileValue } from "../../src/config/compile.js";
-import { createHub, createMachine, startTemporal } from "../support/cluster.js";
+import { createHub, createMachine, guard, startTemporal } from "../support/cluster.js";
 import { createWorld } from "../support/world.js";
 
 const read = (machine, name) =>
@@ -95,6 +95,7 @@ test("two workers share a pool, each task returns to its own, and one that is ab
     "its session is on the worker two, which is not there",
   );
   expect(await hub.ok("status")).toMatch(/one +all +0 of 1 running\n +two +all +not there/);
+  expect((await hub.cli(["doctor"])).stdout).toContain('Worker "one" of all takes 1 round at once');
   const twin = await createMachine("one", temporal).cli(["worker", "--name", "one", "--allow", "~/project"]);
   expect(twin).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('Another worker is called "one"') });
 
@@ -110,7 +111,10 @@ test("two workers share a pool, each task returns to its own, and one that is ab
 test("killing or freezing a worker, the hub or Temporal in mid-round loses nothing, and never leaves two copies of a round", async () => {
   // Each copy holds a port for as long as it lives, so a second one would find it taken.
   const holding = async ({ task, fs, untilExists }) => {
-    const server = process.getBuiltinModule("node:net").createServer().on("error", () => fs.appendFileSync("overlaps", task));
+    const server = process
+      .getBuiltinModule("node:net")
+      .createServer()
+      .on("error", () => fs.appendFileSync("overlaps", task));
     server.listen(`\0${process.cwd()}/${task}`).unref();
     fs.appendFileSync(task, "began\n");
     await untilExists(`${task}.go`);
@@ -171,6 +175,27 @@ test("killing or freezing a worker, the hub or Temporal in mid-round loses nothi
   expect(temporalKilled.at(-1)).toBe("done");
   expect(read(machine, "overlaps")).toBe("");
 }, 240_000);
+
+test("hub and worker get through mutual TLS with an API key, and doctor says what keeps them out", async () => {
+  const temporal = await guard(await startTemporal(), "the-right-key");
+  const cluster = { tls: temporal.tls, apiKey: "env:TEMPORAL_KEY", lostAfter: "30s" };
+  const machine = createMachine("one", temporal, { env: { TEMPORAL_KEY: "the-right-key" }, cluster });
+  const hub = createHub(temporal, [machine], "echo ran > ran.txt", { env: { API_KEY: "env:ONLY_THERE" } }, cluster);
+  const problemsWith = async (key) => {
+    writeFileSync(join(hub.home, "secrets.env"), `TEMPORAL_KEY=${key}\n`, { mode: 0o600 });
+    const { findings } = JSON.parse((await hub.cli(["doctor", "--json"])).stdout);
+    return findings.filter(({ level, area }) => level === "problem" && area !== "port").map(({ text }) => text);
+  };
+  expect(await problemsWith("a-wrong-key")).toEqual([expect.stringContaining("cannot be used (wrong key)")]);
+  expect(await problemsWith("the-right-key")).toEqual([expect.stringContaining("no such worker or pool is there")]);
+
+  machine.write(join(machine.home, "secrets.env"), "ONLY_THERE=a-key-of-that-machine\n");
+  await machine.start();
+  await untilThere(hub, 1);
+  await hub.ok("run", "work");
+  expect(read(machine, "ran.txt")).toBe("ran\n");
+  expect(hub.logBytes().includes("the-right-key")).toBe(false);
+});
 
 test("without Temporal's packages or server, the message says what is missing", async () => {
   const machine = createMachine("one", { address: "127.0.0.1:1" });

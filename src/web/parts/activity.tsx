@@ -41,6 +41,20 @@ export function Activity({ running, actions, queued, counts, rules, paused, spen
           ))}
         </Section>
       )}
+      {rest.workers.length > 0 && (
+        <Section title="Workers">
+          {rest.workers.map(({ name, present, running: load, capacity, error }) => (
+            <Entry
+              key={name}
+              href="#/tasks"
+              icon={present ? "done" : "failed"}
+              title={name}
+              end={present ? `${load} of ${capacity}` : "Not there"}
+              detail={error}
+            />
+          ))}
+        </Section>
+      )}
       {upcoming.length > 0 && (
         <Section title="Next runs">
           {upcoming.slice(0, SHOWN).map(({ name, nextRunAt }) => (

@@ -46,6 +46,24 @@ export async function clientFor(cluster: Cluster, secrets: Secrets, identity?: s
   });
 }
 
+/** The SDK never takes its listener off a signal, so each call gets one of its own. */
+export async function callWithin<Result>(
+  client: Client,
+  ms: number,
+  signal: AbortSignal,
+  ask: () => Promise<Result>,
+): Promise<Result> {
+  const own = new AbortController();
+  const abort = () => own.abort();
+  signal.throwIfAborted();
+  signal.addEventListener("abort", abort);
+  try {
+    return await client.withAbortSignal(own.signal, () => client.withDeadline(Date.now() + ms, ask));
+  } finally {
+    signal.removeEventListener("abort", abort);
+  }
+}
+
 /** The SDK wraps what the server said in sentences that say less. */
 export function describeTrouble({ temporal }: Cluster, error: unknown): string {
   if (error instanceof AutoloopError) return error.message.replace(/\.$/, "");

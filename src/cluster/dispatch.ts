@@ -2,6 +2,7 @@ import type { Client, WorkflowHandle } from "@temporalio/client";
 import { ulid } from "ulid";
 import type { Cluster } from "../core/rules.js";
 import { pause } from "../system/pause.js";
+import { callWithin } from "./connection.js";
 import { pack, queueOf, readCount, unpack, type Order, type Outcome, type Progress } from "./protocol.js";
 
 const LOOK_EVERY_MS = 1000;
@@ -29,8 +30,7 @@ export type Fate = Outcome | "unstarted" | "lost";
 export async function dispatch(job: Dispatch): Promise<Fate | undefined> {
   const { client, cluster, id, stop, leave } = job;
   const handle = client.workflow.getHandle(id);
-  const call = <Result>(ask: () => Promise<Result>) =>
-    client.withAbortSignal(leave, () => client.withDeadline(Date.now() + CALL_TIMEOUT_MS, ask));
+  const call = <Result>(ask: () => Promise<Result>) => callWithin(client, CALL_TIMEOUT_MS, leave, ask);
   const exists = await call(() => handle.describe()).then(Boolean, (error: unknown) =>
     isNamed(error, "WorkflowNotFoundError") ? false : Promise.reject(error),
   );

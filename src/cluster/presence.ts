@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Cluster } from "../core/rules.js";
 import type { Worker } from "../core/workers.js";
 import { pause } from "../system/pause.js";
+import { callWithin } from "./connection.js";
 import { PROTOCOL, WORKER_NAME } from "./protocol.js";
 
 // Workers poll one queue that never has a task, with what they offer as their identity. Temporal remembers when each
@@ -33,9 +34,8 @@ export async function announce(client: Client, cluster: Cluster, offer: Offer, s
     identity: JSON.stringify({ protocol: PROTOCOL, ...offer }),
   };
   while (!signal.aborted) {
-    const poll = () =>
-      client.withDeadline(Date.now() + pollMsOf(cluster), () => client.workflowService.pollWorkflowTaskQueue(request));
-    await client.withAbortSignal(signal, poll).catch(() => pause(500, signal));
+    const poll = () => client.workflowService.pollWorkflowTaskQueue(request);
+    await callWithin(client, pollMsOf(cluster), signal, poll).catch(() => pause(500, signal));
   }
 }
 

@@ -89,7 +89,7 @@ test("two workers share a pool, each task returns to its own, and one that is ab
   expect(machines.map(({ home }) => existsSync(join(home, "log.db")))).toEqual([false, false]);
 
   machines[1].child.kill("SIGTERM");
-  expect((await machines[1].child).exitCode).toBe(0);
+  await expect(machines[1].child).resolves.toMatchObject({ exitCode: 0 });
   await untilThere(hub, 1);
   expect(await hub.ok("answer", onTwo.awaits[0], "Yes")).toContain(
     "its session is on the worker two, which is not there",
@@ -174,6 +174,7 @@ test("killing or freezing a worker, the hub or Temporal in mid-round loses nothi
   });
   expect(temporalKilled.at(-1)).toBe("done");
   expect(read(machine, "overlaps")).toBe("");
+  expect(machine.output).not.toContain("Warning");
 }, 240_000);
 
 test("hub and worker get through mutual TLS with an API key, and doctor says what keeps them out", async () => {

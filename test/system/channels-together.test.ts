@@ -42,7 +42,8 @@ test("when the issue closes, its card is withdrawn in every channel, and a late 
   const server = await world.start();
   await post(`${server.url}/hooks/github`, githubRequest("issues", issue()));
   const copies = await each(world, (peer) => arrival(peer, "c1"));
-  for (const { text } of copies) expect(text).toContain("issues.opened on acme/app#1 by ann");
+  // An invisible joiner keeps "issues.opened" from being taken for a domain.
+  for (const { text } of copies) expect(text.replaceAll("\u2060", "")).toContain("issues.opened on acme/app#1 by ann");
 
   await post(`${server.url}/hooks/github`, githubRequest("issues", issue({ action: "closed" })));
   await each(world, (peer) => closure(peer, "c1", "Withdrawn, because its task had ended"));

@@ -1,10 +1,22 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 
 // The timeouts only end a test that hangs. No test asserts how long anything takes.
 const shared = { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { timeout: 30_000, interval: 25 } } };
 
+// With no earlier run to go by, vitest starts the largest files first. A small slow one would then run last, and alone.
+const SLOWEST =
+  /\/(system\/(gate|agents|channels|cluster|pull-requests|install)|runner\/(actions|round)|core\/promises)\.test/;
+class SlowestFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) => Number(!SLOWEST.test(moduleId));
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
+
 export default defineConfig({
   test: {
+    sequence: { sequencer: SlowestFirst },
     maxWorkers: 3,
     projects: [
       {

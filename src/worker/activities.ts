@@ -1,3 +1,4 @@
+import type { Context } from "@temporalio/activity";
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
@@ -19,8 +20,11 @@ const BEAT_MS = 250;
 const KEPT_MS = 30 * 86_400_000;
 const PRUNE_EVERY_MS = 86_400_000;
 
-export async function activitiesOf(ground: Ground, onNews: (line: string) => void): Promise<Activities> {
-  const { Context } = await import("@temporalio/activity");
+export function activitiesOf(
+  ground: Ground,
+  currentContext: () => Context,
+  onNews: (line: string) => void,
+): Activities {
   const jobs = new Jobs(ground);
   const rounds = makeFolder(ground.home.path("rounds"));
   const folderOf = (id: string) => {
@@ -32,7 +36,7 @@ export async function activitiesOf(ground: Ground, onNews: (line: string) => voi
   let prunedAt = 0;
 
   const run = async ({ id, parts, lostAfterMs }: Ticket, first: Uint8Array) => {
-    const context = Context.current();
+    const context = currentContext();
     let progress: Progress = { count: 0, lines: [] };
     const beating = setInterval(
       () => context.heartbeat({ ...progress, lines: progress.lines.slice(-RECENT_LINES) }),

@@ -1,4 +1,7 @@
+import type * as ActivitySdk from "@temporalio/activity";
+import type { NativeConnection } from "@temporalio/worker";
 import { createHash } from "node:crypto";
+import { createRequire } from "node:module";
 import { hostname } from "node:os";
 import { clientFor, connectionOptions, describeTrouble, loadTemporal } from "../cluster/connection.js";
 import { announce, listWorkers } from "../cluster/presence.js";
@@ -38,12 +41,17 @@ export async function runWorker({
 }: WorkerOptions): Promise<void> {
   const { home } = given;
   const sdk = await loadTemporal("worker", () => import("@temporalio/worker"));
+  // A global install keeps the SDK's other packages inside this one, where only it can find them.
+  const requireOfSdk = createRequire(import.meta.resolve("@temporalio/worker"));
+  const { Context } = requireOfSdk("@temporalio/activity") as typeof ActivitySdk;
+  const modules = ["node_modules", ...(requireOfSdk.resolve.paths("@temporalio/workflow") ?? [])];
   const lock = tryLock(home, "worker");
   if (!lock) throw new AutoloopError("refused", `Another worker uses ${home.root}. Give each its own with --home.`);
   const secrets = new Secrets(home);
   const client = await clientFor(cluster, secrets, name);
   const unusable = (error: unknown) =>
     Promise.reject(new AutoloopError("refused", `${describeTrouble(cluster, error)}.`));
+  let connection: NativeConnection | undefined;
   try {
     const offer = {
       name,
@@ -65,14 +73,15 @@ export async function runWorker({
       shutdownSignals: [],
       telemetryOptions: { logging: { filter: { core: "ERROR", other: "ERROR" }, forward: {} } },
     });
-    const connection = await sdk.NativeConnection.connect(connectionOptions(cluster, secrets)).catch(unusable);
+    connection = await sdk.NativeConnection.connect(connectionOptions(cluster, secrets)).catch(unusable);
     const worker = await sdk.Worker.create({
       connection,
       namespace: cluster.namespace,
       identity: name,
       taskQueue: queueOf(name),
       workflowsPath: packageFile("dist/cluster/workflows.js"),
-      activities: await activitiesOf({ ...given, secrets }, onNews),
+      bundlerOptions: { webpackConfigHook: (config) => ({ ...config, resolve: { ...config.resolve, modules } }) },
+      activities: activitiesOf({ ...given, secrets }, () => Context.current(), onNews),
       maxConcurrentActivityTaskExecutions: 2 * capacity + SPARE_SLOTS,
       maxHeartbeatThrottleInterval: HEARTBEAT_MS,
       // Each workflow has two short steps, so replaying one costs less than keeping it.
@@ -85,8 +94,9 @@ export async function runWorker({
     signal.addEventListener("abort", shutDown);
     onReady();
     await Promise.all([working, announcing]);
-    await connection.close();
   } finally {
+    // Left open, it would keep a worker that failed to start from exiting.
+    await connection?.close();
     await client.connection.close();
     lock.release();
   }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { allowedEnvironment } from "../../src/system/environment.js";
+import { startTemporal } from "../support/cluster.js";
 import { createWorld, ROOT } from "../support/world.js";
 
 const TIMEOUT_MS = 600_000;
@@ -104,6 +105,17 @@ test(
     await sh(`npm install --global ./${filename}`);
     await expectToWork(installer);
 
+    // Only a worker needs Temporal's SDK, and the command that it prints is enough.
+    const worker = ["worker", "--name", "one", "--allow", ".", "--temporal", (await startTemporal()).address];
+    const lacking = (await autoloop(worker, { reject: false })).stderr;
+    await sh(/`(npm install -g .*)`/.exec(lacking)[1]);
+    const working = autoloop(worker, { reject: false });
+    let said = "";
+    working.all.on("data", (chunk) => (said += chunk));
+    await expect.poll(() => said, { timeout: 90_000 }).toMatch(/working as|error/);
+    working.kill();
+    expect(await working).toMatchObject({ exitCode: 0, all: expect.stringContaining("working as one") });
+
     // What `--ignore-scripts` leaves, and an upgrade of Node is much like it.
     rmSync(join(prefix, "lib/node_modules/autoloop/node_modules/better-sqlite3/build"), { recursive: true });
     const { exitCode, stderr } = await autoloop(["status"], { reject: false });
@@ -111,7 +123,7 @@ test(
     await sh(/`(.*npm rebuild.*)`/.exec(stderr)[1]);
     await autoloop(["status"]);
 
-    await sh("npm uninstall --global autoloop");
+    await sh("npm uninstall --global autoloop @temporalio/client @temporalio/worker");
     expect(readdirSync(join(prefix, "bin"))).toEqual([]);
   },
 );

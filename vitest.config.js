@@ -24,11 +24,11 @@ export default defineConfig({
           ...shared,
           name: "unit",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/system/**"],
+          exclude: ["test/system/**", "test/runner/{actions,verify}.test.ts", "test/workspace/clone.test.ts"],
           env: { TEST_SANDBOX: "off" },
         },
       },
-      // What runs agents runs a second time here, in the sandbox.
+      // What runs agents runs here, in the sandbox. Rounds and crashes differ without it, so they are in both projects.
       {
         test: {
           ...shared,

@@ -1,9 +1,13 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Comment } from "../core/pulls/rows.js";
 import { textsIn } from "../sources/fields.js";
 import { askGitea } from "../sources/gitea-members.js";
 import { GitHubClient } from "../sources/github/client.js";
+import { messageOf } from "../text/errors.js";
 import { commentOf, RepositoryApi } from "./api.js";
 import type { Forge } from "./forge.js";
+
+const MOST_MERGE_TRIES = 20;
 
 export function giteaForge(repo: string, token: string, apiUrl = ""): Forge {
   // Its API is near enough to GitHub's for the same client.
@@ -43,10 +47,17 @@ export function giteaForge(repo: string, token: string, apiUrl = ""): Forge {
         data: { repository: { full_name: repo } },
       })) === "member",
     async merge(number, commit, method) {
-      await api.client.call(`${api.path}/pulls/${number}/merge`, {
-        method: "POST",
-        body: { Do: method, head_commit_id: commit },
-      });
+      const request = { method: "POST", body: { Do: method, head_commit_id: commit } } as const;
+      for (let tries = 1; ; tries += 1) {
+        try {
+          await api.client.call(`${api.path}/pulls/${number}/merge`, request);
+          return;
+        } catch (error) {
+          // After a push it refuses until it has looked for conflicts. Nothing was merged, so asking again is safe.
+          if (tries === MOST_MERGE_TRIES || !/try again later/i.test(messageOf(error))) throw error;
+          await sleep(1000);
+        }
+      }
     },
   };
 }

@@ -55,8 +55,8 @@ test("on a real Gitea with the real Claude Code: issue, fix, verify, pull reques
     .poll(() => world.json("cards"), { interval: 200 })
     .toMatchObject([{ title: "Merge alice/app#2: Fix the crash?", url: `${gitea.url}/alice/app/pulls/2` }]);
 
-  await world.ok("answer", "c1", "approve");
-  expect(await alice.get(`${REPO}/pulls/2`)).toMatchObject({ merged: true });
+  const story = await world.ok("answer", "c1", "approve");
+  expect(await alice.get(`${REPO}/pulls/2`), story).toMatchObject({ merged: true });
   expect(atob((await alice.get(`${REPO}/contents/fix.txt`)).content)).toBe("fixed\nand linted\n");
   await expect
     .poll(async () => (await world.json("events")).map(({ type }) => type))

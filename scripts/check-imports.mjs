@@ -9,7 +9,12 @@ const LAYERS =
   );
 
 /** Imports that the order allows, but that would break a promise. */
-const FORBIDDEN = { runner: ["store"], cluster: ["store"], agents: ["sources"], store: ["config", "agents", "sources"] };
+const FORBIDDEN = {
+  runner: ["store"],
+  cluster: ["store"],
+  agents: ["sources"],
+  store: ["config", "agents", "sources"],
+};
 
 /** The folders whose code may be bundled into a page. */
 const IN_BROWSERS = ["web", "text", "wording"];

@@ -36,6 +36,8 @@ export interface State {
   lastDelivery(task: TaskId): Delivery | undefined;
   /** The rule's latest task on a subject of this name, from any source. `latestTasks` gives one for each source. */
   latestTask(rule: string, subject: string): Task | undefined;
+  /** The last of the later tasks that have carried on with this task's session and folder. */
+  lastHeirOf(task: Task): Task | undefined;
   /** The rules that have ever had a task on a subject of this name. */
   rulesWithTasksOn(subject: string): string[];
   unfinishedTasks(of: { rule: string } | { chain: ChainId }): TaskId[];

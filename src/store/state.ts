@@ -39,6 +39,10 @@ export function createState(tables: Tables, log: Log): State {
     lastDelivery: (task) => tables.select("deliveries", "WHERE task = ? ORDER BY id DESC LIMIT 1", numberOf(task))[0],
     latestTask: (rule, subject) =>
       tables.select("tasks", "WHERE subject = ? AND rule = ? ORDER BY id DESC LIMIT 1", subject, rule)[0],
+    lastHeirOf({ id, rule, subject, heirTo = id }) {
+      const clause = "WHERE subject = ? AND rule = ? AND id > ? AND row ->> '$.heirTo' = ? ORDER BY id DESC LIMIT 1";
+      return subject === undefined ? undefined : tables.select("tasks", clause, subject, rule, numberOf(id), heirTo)[0];
+    },
     rulesWithTasksOn: (subject) => tables.distinct("tasks", "rule", "subject = ?", subject),
     unfinishedTasks: (of) =>
       "rule" in of

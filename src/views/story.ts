@@ -174,15 +174,17 @@ function suggestSource({ store, home }: ViewContext, source: string): string {
   return near === undefined ? "" : `. One listens to ${quoted(near)}`;
 }
 
-function describeDelivery(from: ViewContext, { id, task: taskId, superseded, closes, event }: Delivery): string {
+function describeDelivery(from: ViewContext, delivery: Delivery): string {
+  const { id, task: taskId, superseded, handedTo, closes, event } = delivery;
   const task = from.store.state.get("tasks", taskId);
+  if (handedTo) return `${task.id} ended first, and ${handedTo} took its place`;
   if (superseded) return `it gave way to a later tick in ${task.id}`;
   const rounds = roundsOf(from.store, task.id, MAX_STEPS);
   const first = rounds.find(({ through }) => through >= id);
   if (first) return `${task.id} got it in ${first.id}`;
   if (!hasEnded(task)) return `it waits for the next round of ${task.id}`;
   if (closes && task.reason?.cause === "subject-closed") return `it closed the subject, which stopped ${task.id}`;
-  const handed = deliveriesOf(from.store, event).some((delivery) => delivery.task === task.next);
+  const handed = deliveriesOf(from.store, event).some((other) => other.task === task.next);
   if (handed) return `${task.id} ended first, and handed it to ${task.next}`;
   return `it was dropped when ${task.id} ended as ${task.state}, after ${plural(task.rounds, "round")}`;
 }

@@ -11,6 +11,7 @@ import { describeChannelFault } from "./channels.js";
 import { GOAL_FACTS } from "./goals.js";
 import { PULL_FACTS } from "./pulls.js";
 import { describeRoundEnd, describeRoundStart, describeSleep, describeTaskEnd, suffix } from "./tasks.js";
+import { describeReopening } from "./reopening.js";
 import { describeLoss } from "./restore.js";
 import { match } from "./sentences.js";
 
@@ -64,7 +65,7 @@ export function describeFact(state: State, fact: RecordedFact): string {
     "subject.closed": ({ event, task }) => `${event} closed the subject of ${task}`,
     "subject.reopened": ({ event, task }) => `${event} reopened the subject of ${task}`,
     "task.ended": (fact) => describeTaskEnd(state, fact),
-    "task.reopened": ({ task }) => `${task} goes on, because its card had expired only by a wrong clock`,
+    "task.reopened": describeReopening,
     "task.undone": ({ by, isUndone, task, files }) =>
       `${by} ${isUndone ? "undid" : "brought back"} the work of ${task}, in ${plural(files, "file")}`,
     "task.taken": ({ by, task, how, into, head }) =>

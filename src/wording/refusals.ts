@@ -5,6 +5,7 @@ import { oneOf, quoted } from "../text/phrases.js";
 import { Refused } from "../core/handlers.js";
 import { describeCard, describeClosing } from "./cards.js";
 import { GOAL_REFUSALS } from "./goals.js";
+import { describeReopenObstacle } from "./reopening.js";
 import { noSuch, sentences, match } from "./sentences.js";
 
 const FILES = "the rules files";
@@ -48,6 +49,7 @@ export function describeRefusal(refusal: Refusal): string {
     "too-many-questions": ({ limit }) =>
       `Nothing was asked, because ${limit} questions from \`ask\` are open already. Ask again when one is answered.`,
     "task-ended": ({ task }) => `${task.id} has already ended: ${task.state}.`,
+    "not-reopenable": ({ task, obstacle }) => describeReopenObstacle(task, obstacle),
     "all-paused": ({ rule }) =>
       sentences(
         `All rules are paused, so ${quoted(rule)} cannot resume alone.`,

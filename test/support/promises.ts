@@ -110,9 +110,10 @@ export function checkHistory(simulation) {
     ofType("round.finished").map(({ round }) => round),
     "a round has one result",
   );
-  const takenBack = ofType("task.reopened").map(({ task, seq, at }) => {
+  const takenBack = ofType("task.reopened").map(({ task, seq, at, cause }) => {
     const ending = ofType("task.ended").findLast((fact) => fact.task === task && fact.seq < seq);
-    assert.ok(ending.reason.cause === "expired" && ending.at > at, "only an expiry by a wrong clock is taken back");
+    const isEarly = ending.reason?.cause === "expired" && ending.at > at;
+    assert.ok(cause !== "clock" || isEarly, "without a person, only an expiry by a wrong clock is taken back");
     return ending;
   });
   const endings = ofType("task.ended").filter((fact) => !takenBack.includes(fact));

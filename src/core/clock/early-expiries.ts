@@ -46,7 +46,7 @@ function* reopenTask(
   const obstacle = isOverdue(card, task.rule, now) ? "overdue" : obstacleToReopening(state, task, facts);
   if (obstacle) return { id, card: card.id, obstacle };
 
-  yield { type: "task.reopened", task: id };
+  yield { type: "task.reopened", task: id, cause: "clock" };
   const others = facts.flatMap((fact) =>
     fact.type === "card.withdrawn" && fact.cause === "task-ended" && fact.task === id
       ? state.get("cards", fact.card)

@@ -58,5 +58,7 @@ export interface Delivery {
   closes?: boolean;
   /** The rule's filter did not take the event, which is delivered only because it closes the task's subject. */
   unmatched?: boolean;
+  /** The task is not to get the event: a later tick took its place, or the task `handedTo` took it over. */
   superseded?: boolean;
+  handedTo?: TaskId;
 }

@@ -50,10 +50,13 @@ function roundFinished(state: State, fact: FactOf<"round.finished">): RowChange[
   const tookMs = fact.tookMs ?? Math.max(fact.at - round.startedAt, 0);
   const session = sessionAfter(task, fact);
   const finishedAt = fact.tookMs === undefined ? fact.at : Math.min(fact.at, round.startedAt + fact.tookMs);
+  const progress = isFree ? task.progress : progressAfter(task, usage, tookMs);
+  // A round from before a reopening uses up neither the task's input nor its renewed allowances.
+  const isStale = task.stoppedRound === round.id;
   return [
     update("rounds", round, { finishedAt, outcome, summary, usage, label: fact.label }),
     update("tasks", task, {
-      progress: isFree ? task.progress : progressAfter(task, usage, tookMs),
+      progress,
       session,
       keepsDirectory,
       clone: fact.clone ?? task.clone,
@@ -61,7 +64,7 @@ function roundFinished(state: State, fact: FactOf<"round.finished">): RowChange[
       hosts: fact.refusedHosts ? withRefused(task.hosts, fact.refusedHosts) : task.hosts,
       diffSeq: fact.hasDiff ? fact.seq : isFree ? task.diffSeq : undefined,
       ownDiffSeq: isFree && !fact.hasDiff ? task.ownDiffSeq : undefined,
-      ...inputAfterRound(round, fact),
+      ...(isStale ? { stoppedRound: undefined, since: progress } : inputAfterRound(round, fact)),
     }),
     ...(hasEnded(task) ? passOnSession(state, task, session) : []),
     ...(isFree ? refundRound(state, task, round, outcome) : chargeUsage(state, task, round, usage)),

@@ -9,7 +9,7 @@ import { hostsBlocking, hostsFailingVerify, openHostsCard } from "../network/car
 import type { NetworkHost } from "../network/hosts.js";
 import type { State } from "../state.js";
 import { awaitCard, failTask, holdAtLimit, RETRY_BACKOFF_MS } from "../tasks/lifecycle.js";
-import { hasEnded, type Task } from "../tasks/rows.js";
+import { isJobStopped, type Task } from "../tasks/rows.js";
 import { applyVerification } from "../verification/decide.js";
 import { applyReply } from "./replies.js";
 import { hasReturned, isUnavailable, outcomeOf, type RoundResult } from "./results.js";
@@ -22,13 +22,13 @@ export function* finishRound(state: State, id: RoundId, given: RoundResult, now:
   if (round.outcome) return;
 
   const before = state.get("tasks", round.task);
-  const refusal =
-    given.kind === "replied" && !hasEnded(before) ? refusalOfTodos(state, before, given.reply.todos) : undefined;
+  const isStopped = isJobStopped(before, round);
+  const refusal = given.kind === "replied" && !isStopped ? refusalOfTodos(state, before, given.reply.todos) : undefined;
   // Todos that cannot be added make the reply malformed, so that the agent is asked to correct them.
   const result: RoundResult = refusal ? { ...given, kind: "malformed", error: "its todos cannot be added" } : given;
   const outcome = outcomeOf(result);
   const { usage, transcript, keepsDirectory, clone, changes, tookMs, label, unconfined, diff, refusedHosts } = result;
-  const blockingHosts = hasEnded(before) ? [] : hostsBlocking(before, result);
+  const blockingHosts = isStopped ? [] : hostsBlocking(before, result);
   const summary = summaryOf(result);
   yield {
     type: "round.finished",
@@ -57,7 +57,7 @@ export function* finishRound(state: State, id: RoundId, given: RoundResult, now:
   yield* applyProof(state, round, result.proof, now);
   for (const notice of result.notices ?? []) yield* notify(state, notice, { task: round.task, rule: round.rule });
   if (blockingHosts.length > 0) yield* awaitHosts(state, before, blockingHosts, summary);
-  else if (!hasEnded(before)) yield* applyResult(state, before, round, result, now);
+  else if (!isStopped) yield* applyResult(state, before, round, result, now);
   if (unconfined && state.get("rules", round.rule).origin !== "try") {
     yield* notify(state, { about: "no-sandbox", cause: unconfined }, { task: round.task, once: "no-sandbox" });
   }

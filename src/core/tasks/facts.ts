@@ -1,4 +1,4 @@
-import type { CardId, EventId, TaskId } from "../ids.js";
+import type { CardId, EventId, RoundId, TaskId } from "../ids.js";
 import type { TakeResult } from "../rounds/workspace.js";
 import type { EndReason, EndState, GoalWork, Sleep, Task } from "./rows.js";
 
@@ -13,9 +13,17 @@ export type TaskFact = { task: TaskId } & (
   | { type: "task.undone"; by: string; isUndone: boolean; files: number }
   | ({ type: "task.taken" } & Take)
   | { type: "task.ended"; state: EndState; reason?: EndReason; undelivered: number }
-  /** The task was stopped only because a wrong clock expired its card. This is the one way back from an end. */
-  | { type: "task.reopened" }
+  /** The task was stopped only because a wrong clock expired its card. It awaits a copy of that card. */
+  | { type: "task.reopened"; cause: "clock" }
+  /** A person has queued an ended task again. `stoppedRound` is its round that was stopped and has yet to exit. */
+  | ({ type: "task.reopened"; stoppedRound?: RoundId } & Reopening)
 );
+
+/** Who reopened a task, and with which command. */
+export interface Reopening {
+  cause: "say" | "retry";
+  by: string;
+}
 
 /** A person has merged a task's commits, up to `commit`, into a branch of their own. */
 export interface Take extends Pick<TakeResult, "how" | "into" | "head"> {

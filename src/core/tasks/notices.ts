@@ -11,13 +11,19 @@ import { subjectKey } from "./subjects.js";
 const MAX_FILES_NAMED = 20;
 
 /** Gives the rule's notice of a failed task. Further failures update the same notice. */
-export function* notifyFailure(state: State, { id: task, rule }: Task, error?: string): Decision {
+export function* notifyFailure(state: State, failed: Task, error?: string): Decision {
+  const { id: task, rule } = failed;
   const { failures = 1, rule: definition } = state.get("rules", rule);
   yield* withdrawNotice(state, `recovered:${rule}`);
   const { changes, cloned } = state.get("tasks", task);
   const left = cloned ? undefined : changes?.uncommitted?.slice(0, MAX_FILES_NAMED);
   if (definition.tell !== "never")
-    yield* notify(state, { about: "task-failed", error, failures, left }, { task, rule }, `failed:${rule}`);
+    yield* notify(state, { about: "task-failed", error, failures, left }, { task, rule }, failureNoticeKey(failed));
+}
+
+/** Returns the key of the notice that tells of the task's failure. */
+export function failureNoticeKey({ rule }: Task): string {
+  return `failed:${rule}`;
 }
 
 /** Gives a notice, whatever the rule's `tell`, if verify passed only with the task's changes to the tests. */

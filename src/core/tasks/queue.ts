@@ -8,7 +8,8 @@ export function queueKeyOf(task: Task): string {
   const { directory = "", worker = "", rung = 0, rounds, goal, todo, submission } = task;
   const flags = [task.cloned, task.keepsDirectory, task.action].map(Boolean);
   const forGoal = goal === undefined ? [] : [goal, Boolean(todo), Boolean(submission)];
-  return JSON.stringify([directory, ...flags, rung, rounds > 0, worker, ...forGoal]);
+  // A task that waits for its own stopped round has a queue to itself.
+  return JSON.stringify([directory, ...flags, rung, rounds > 0, worker, ...forGoal]) + (task.stoppedRound ?? "");
 }
 
 /** Yields the queued tasks to try next. The rule that has waited longest goes first, with its oldest task first. */

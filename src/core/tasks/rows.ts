@@ -1,6 +1,6 @@
 import type { Card } from "../cards/rows.js";
 import type { GoalRefusal } from "../goals/rows.js";
-import type { ActionId, CardId, ChainId, TaskId, TodoId } from "../ids.js";
+import type { ActionId, CardId, ChainId, RoundId, TaskId, TodoId } from "../ids.js";
 import type { Progress } from "../limits/rows.js";
 import type { TaskHosts } from "../network/hosts.js";
 import type { Pull } from "../pulls/rows.js";
@@ -128,11 +128,25 @@ export interface Task extends GoalWork {
   reason?: EndReason;
   /** The task that took over this task's undelivered events. */
   next?: TaskId;
+  /** An earlier task on the subject, which a person reopened after this one ended. It now gets the subject's events. */
+  yieldsTo?: TaskId;
+  /** A round that was stopped before the task was reopened, and has yet to exit. Its reply counts for nothing. */
+  stoppedRound?: RoundId;
 }
 
 export function hasEnded(task: Task): boolean {
   return (END_STATES as readonly TaskState[]).includes(task.state);
 }
+
+/** Whether a running round or action of the task must stop, because the task has ended since the job began. */
+export function isJobStopped(task: Task, job: { id: string }): boolean {
+  return hasEnded(task) || task.stoppedRound === job.id;
+}
+
+/** Why an ended task cannot go on. `by` is the later task that is in the way. */
+export type ReopenObstacle =
+  | { why: "goal" | "program" | "rule-removed" | "action-ending" | "pruned" | "pull-merged" | "pull-closed" | "undone" }
+  | { why: "handed-over" | "subject-busy" | "session-taken"; by: TaskId };
 
 /** Why a command was refused. It is declared beside `Task` because each of the two types can contain the other. */
 export type Refusal =
@@ -147,4 +161,5 @@ export type Refusal =
   | { code: "unknown-option" | "ambiguous-option"; card: Card; option: string }
   | { code: "too-many-questions"; limit: number }
   | { code: "task-ended"; task: Task }
+  | { code: "not-reopenable"; task: Task; obstacle: ReopenObstacle }
   | { code: "all-paused"; rule: string };

@@ -1,4 +1,5 @@
 // A subject belongs to its source: two forges may each have an `acme/app#1`, and neither speaks for the other's.
+import { update, type RowChange } from "../changes.js";
 import type { EventRow } from "../events/rows.js";
 import type { State } from "../state.js";
 import type { Task } from "./rows.js";
@@ -30,10 +31,28 @@ export function ownerOfTask(state: State, { id, source, scheduled }: Task): stri
   return first && ownerOfEvent(state, state.get("events", first.event));
 }
 
-/** Returns the rule's latest task on a subject of this name for each source that owns one, newest first. */
+/** Returns the rule's last begun or reopened task on a subject of this name, for each source that owns one. */
 export function latestTasks(state: State, rule: string, subject: string | undefined): Task[] {
+  return newestTasks(state, rule, subject).map((task) => (task.yieldsTo ? state.get("tasks", task.yieldsTo) : task));
+}
+
+function newestTasks(state: State, rule: string, subject: string | undefined): Task[] {
   const latest = subject === undefined ? undefined : state.latestTask(rule, subject);
   return latest ? [latest, ...(latest.namesakes ?? []).map((id) => state.get("tasks", id))] : [];
+}
+
+/** Returns the task that gets the events on this task's subject: the task itself, or a later or a reopened one. */
+export function currentTaskOn(state: State, task: Task): Task {
+  const owner = ownerOfTask(state, task);
+  return latestTasks(state, task.rule, task.subject).find((each) => ownerOfTask(state, each) === owner) ?? task;
+}
+
+/** Returns the changes that make a reopened task the one that gets its subject's events. */
+export function takeSubjectBack(state: State, task: Task): RowChange[] {
+  const owner = ownerOfTask(state, task);
+  return newestTasks(state, task.rule, task.subject)
+    .filter((each) => each.id !== task.id && ownerOfTask(state, each) === owner)
+    .map((each) => update("tasks", each, { yieldsTo: task.id }));
 }
 
 /** Whether an event whose subject has this owner is about the task's subject, given that the names are equal. */

@@ -11,7 +11,7 @@ import { effectiveRuleOf } from "../../core/rules/effective-rule.js";
 import { settingsOf } from "../../core/rules/queries.js";
 import { variablesOf } from "../../core/rules/rule.js";
 import type { ClusterSettings } from "../../core/rules/settings.js";
-import { hasEnded } from "../../core/tasks/rows.js";
+import { isJobStopped } from "../../core/tasks/rows.js";
 import { RunFolder } from "../../runner/run-folder.js";
 import { tryLock } from "../../store/lock.js";
 import { makeFolder } from "../../system/home.js";
@@ -82,7 +82,7 @@ export class RemoteJobs {
     const { store, machine } = this.deps;
     return store.snapshot(() => {
       const task = store.state.get("tasks", job.task);
-      if (hasEnded(task) || (isRound(job) && store.state.get("rules", job.rule).version !== job.version))
+      if (isJobStopped(task, job) || (isRound(job) && store.state.get("rules", job.rule).version !== job.version))
         return undefined;
       const rule = effectiveRuleOf(store.state, task);
       // Inline values may be sent to the worker, because a rule with a `host` is refused if it has an inline secret.

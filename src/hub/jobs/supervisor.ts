@@ -4,7 +4,7 @@ import { isRound, type Job } from "../../core/rounds/job.js";
 import type { RoundResult } from "../../core/rounds/results.js";
 import type { Round } from "../../core/rounds/rows.js";
 import { effectiveRuleOf } from "../../core/rules/effective-rule.js";
-import { hasEnded } from "../../core/tasks/rows.js";
+import { isJobStopped } from "../../core/tasks/rows.js";
 import { collectAction, collectRound, launchRunner, RunnerConnection } from "../../runner/client.js";
 import { localPlan } from "../../runner/local-plan.js";
 import type { Launch } from "../../runner/plan.js";
@@ -51,7 +51,7 @@ export class JobSupervisor {
     for (const [id, { leave }] of this.watched) if (!ids.has(id)) leave.set();
     for (const job of running) {
       const { stop } = this.watched.get(job.id) ?? this.watch(job, startedJobs.includes(job.id));
-      if (hasEnded(state.get("tasks", job.task))) stop.set();
+      if (isJobStopped(state.get("tasks", job.task), job)) stop.set();
     }
   }
 
@@ -61,7 +61,7 @@ export class JobSupervisor {
       const folder = new RunFolder(this.deps.home.runFolder(job));
       if (!folder.isClaimed()) continue;
       const live = await RunnerConnection.to(folder, () => {});
-      if (live && hasEnded(this.deps.store.state.get("tasks", job.task))) await live.stop();
+      if (live && isJobStopped(this.deps.store.state.get("tasks", job.task), job)) await live.stop();
       if (live) live.detach();
       else await this.deps.run(collectResult(job, folder));
     }
@@ -145,7 +145,7 @@ export async function launch(deps: LaunchDeps, job: Job, folder: RunFolder): Pro
   const place = findPlacement(machine, rule, task, !isRound(job));
 
   let error: string | undefined;
-  if (hasEnded(task)) error = "its task had ended";
+  if (isJobStopped(task, job)) error = "its task had ended";
   else if (isRound(job) && version !== job.version) error = "its rule had changed";
   else if ("lack" in place) error = describeUnmetRequirement(place.lack);
   else {
@@ -156,7 +156,7 @@ export async function launch(deps: LaunchDeps, job: Job, folder: RunFolder): Pro
 
   error = `Its runner did not start: ${error ?? "it left without a word"}`;
   if (!isRound(job)) return { type: "finish-action", action: job.id, result: { kind: "not-started", error } };
-  const result: RoundResult = hasEnded(task) ? { kind: "stopped" } : { kind: "transient", error };
+  const result: RoundResult = isJobStopped(task, job) ? { kind: "stopped" } : { kind: "transient", error };
   return { type: "finish-round", round: job.id, result };
 }
 

@@ -44,13 +44,13 @@ export function ownerOfFolder({ state, tables }: Store, folder: string): Task | 
   if (!first || first.createdAt.toString(36) !== time) return undefined;
   if (first.subject === undefined) return first;
 
-  const later = "WHERE subject = ? AND rule = ? AND id > ?";
-  const values = [first.subject, first.rule, numberOf(first.id)];
   // Most sessions are never reused, which the subject's next task shows unless it is from another source.
-  const [next] = tables.select("tasks", `${later} ORDER BY id LIMIT 1`, ...values);
-  if (next?.heirTo !== first.id && !next?.namesakes?.includes(first.id)) return first;
-  const lastReuser = `${later} AND row ->> '$.heirTo' = ? ORDER BY id DESC LIMIT 1`;
-  return tables.select("tasks", lastReuser, ...values, first.id)[0] ?? first;
+  const following = "WHERE subject = ? AND rule = ? AND id > ? ORDER BY id LIMIT 1";
+  const [next] = tables.select("tasks", following, first.subject, first.rule, numberOf(first.id));
+  // A task with renewed allowances may have been reopened after that next task, and have an heir further on.
+  const mayHaveHeir =
+    next?.heirTo === first.id || next?.namesakes?.includes(first.id) || first.since?.time !== undefined;
+  return (mayHaveHeir && state.lastHeirOf(first)) || first;
 }
 
 /** The ids of all of a task's sessions: those that it could resume, and those that its earlier rounds used. */

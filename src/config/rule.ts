@@ -119,7 +119,7 @@ function compileWhen(when: WrittenRule["when"], context: CompileContext): Schedu
   return {
     source,
     types,
-    where: where && Object.fromEntries(Object.entries(where).map(([path, wanted]) => [path, [wanted].flat()])),
+    where,
     caseless: caseless.length > 0 ? caseless : undefined,
     from: from ?? (sender.family === "forge" ? "members" : "anyone"),
     echoes,

@@ -14,6 +14,7 @@ import { clusterSchema } from "./cluster.js";
 import { shapeWithSecretRefs } from "./connectors.js";
 import { deliverSchema } from "./deliver.js";
 import { LISTEN_HINT, parseListen } from "./listen.js";
+import { wanted } from "./where.js";
 
 const count = z.int().min(1);
 const dollars = z.number().refine((usd) => usd > 0, "must be more than zero");
@@ -33,16 +34,15 @@ const cron = text.superRefine((expression, context) => {
 
 const cardWait = duration.refine((ms) => ms >= 1000, "must be a second or longer");
 
-const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
-const wanted = either([scalar, z.array(scalar).min(1)], "a value or a list of values (write a.b for a nested key)");
-
 const when = z
   .strictObject({
     cron: cron.describe("A crontab schedule: minute, hour, day of month, month, day of week"),
     timezone,
     source: text.describe('A name under "sources", or "cli", "agent", "goal" or "autoloop:ask"'),
     types: z.array(text).min(1).describe("Event types; * stands for any text"),
-    where: z.record(text, wanted).describe("Dotted paths in the event's data, each with a value or a list of values"),
+    where: z
+      .record(text, wanted)
+      .describe("Dotted paths in the event's data, each with a value, a test or a list of them"),
     from: either([z.enum(["members", "anyone"]), z.array(text).min(1)], '"members", "anyone" or a list of logins'),
     echoes: z.boolean().describe("Also take what autoloop itself has posted or pushed"),
   })

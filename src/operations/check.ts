@@ -9,6 +9,7 @@ import { AutoloopError } from "../text/errors.js";
 import { quoted } from "../text/phrases.js";
 import { iso } from "../views/items.js";
 import { describeUnmetRequirement, describeProblem } from "../wording/faults.js";
+import { literalStarWarnings } from "../wording/filters.js";
 import { checkAgentLogin } from "./logins.js";
 import { readRules } from "./rules.js";
 import { unmetRequirements, machineWithoutFunctions } from "../hub/machine/machine.js";
@@ -44,7 +45,7 @@ export function checkRules(home: Home, draft: RulesDraft | undefined, after: num
       ...sandboxWarning(sandboxModeOf(settings)),
       ...secrets.problems().map(describeProblem),
       ...sourceWarnings(sources, secrets),
-      ...rules.flatMap((rule) => typeWarnings(rule, sources)),
+      ...rules.flatMap((rule) => [...typeWarnings(rule, sources), ...literalStarWarnings(rule)]),
       ...channels.flatMap((channel) => channelWarning(channel, secrets, settings.publicUrl) ?? []),
       ...new Set(rules.flatMap((rule) => ruleWarnings(rule, secrets, home))),
     ],

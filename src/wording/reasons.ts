@@ -3,9 +3,10 @@ import type { EventRow, FilterMiss } from "../core/events/rows.js";
 import { valuesAt } from "../core/rules/filter.js";
 import type { Usage } from "../core/rounds/results.js";
 import type { Outage } from "../core/agents/rows.js";
-import type { Scalar } from "../core/rules/rule.js";
+import type { Wanted } from "../core/rules/rule.js";
 import type { EndReason } from "../core/tasks/rows.js";
 import { oneOf, plural, quoted, shorten } from "../text/phrases.js";
+import { describeUnwanted } from "./filters.js";
 import { localTime } from "../text/time.js";
 import { describeUnmetRequirement } from "./faults.js";
 import { describeAllowance, formatUsd } from "./spend.js";
@@ -76,7 +77,7 @@ export function describeMiss(miss: FilterMiss, event: EventRow, data: unknown): 
     where: ({ path, wanted }) => {
       const found = data === undefined ? undefined : valuesAt(data, path);
       const instead = found && (found.length === 0 ? "missing" : show(found.slice(0, 5)).join(", "));
-      return `its ${path} is ${instead ? `${instead}, ` : ""}not ${oneOf(show(wanted))}`;
+      return describeUnwanted(path, wanted, instead);
     },
     echoes: () => `it is ${echoOf}'s own doing, and the rule does not set "echoes"`,
     from: ({ from }) => {
@@ -87,8 +88,8 @@ export function describeMiss(miss: FilterMiss, event: EventRow, data: unknown): 
 }
 
 /** Explains why an event whose data is no longer stored missed a rule, by listing all of the rule's conditions. */
-export function describeUnknownMiss(where: Record<string, Scalar[]>): string {
-  const failures = Object.entries(where).map(([path, wanted]) => `its ${path} is not ${oneOf(show(wanted))}`);
+export function describeUnknownMiss(where: Record<string, Wanted[]>): string {
+  const failures = Object.entries(where).map(([path, wanted]) => describeUnwanted(path, wanted));
   return failures.join(", or ") || "it did not meet the rule's conditions";
 }
 

@@ -3,6 +3,7 @@ import { formatDuration } from "../text/duration.js";
 import { oneOf, quoted } from "../text/phrases.js";
 import { shellJoin } from "../text/shell.js";
 import { localTime } from "../text/time.js";
+import { describeWanted } from "./filters.js";
 import { describeAllowance } from "./spend.js";
 
 type Row = [name: string, text: string | undefined];
@@ -41,7 +42,7 @@ function explainStart({ when, debounce }: Rule, next: number[]): Row[] {
   const types = when.types ? oneOf(when.types) : "any event";
   const conditions = Object.entries(when.where ?? {}).map(([path, values]): Row => [
     "where",
-    `${path} is ${oneOf(values.map((value) => JSON.stringify(value)))}`,
+    `${path} is ${describeWanted(values)}`,
   ]);
   const wait =
     debounce && `${formatDuration(debounce.waitMs)} for more events, and ${formatDuration(debounce.maxMs)} at most`;

@@ -1,5 +1,5 @@
 import type { CardId, ChainId, EventId, RoundId, TaskId } from "../ids.js";
-import type { Scalar } from "../rules/rule.js";
+import type { Wanted } from "../rules/rule.js";
 
 /** An event as a source reports it. All of it is untrusted text, which is compared and stored but never obeyed. */
 export interface EventInput {
@@ -21,7 +21,7 @@ export interface EventInput {
 /** The first condition of a rule that an event failed. */
 export type FilterMiss = { rule: string } & (
   | { condition: "types"; types: string[] }
-  | { condition: "where"; path: string; wanted: Scalar[] }
+  | { condition: "where"; path: string; wanted: Wanted[] }
   | { condition: "echoes" }
   | { condition: "from"; from: "members" | string[] }
 );

@@ -1,5 +1,6 @@
 import type { EventInput, FilterMiss } from "../events/rows.js";
-import type { Filter, Scalar } from "./rule.js";
+import type { Filter, Scalar, Wanted } from "./rule.js";
+import { contains, startsWith } from "./text-tests.js";
 
 /** One way to split a dotted path: its first key, and the rest. */
 interface PathSplit {
@@ -21,8 +22,7 @@ export function findMiss(rule: string, filter: Filter, event: EventInput): Filte
   for (const [path, wanted] of Object.entries(where)) {
     const found = valuesAt(event.data, path);
     const ignoresCase = caseless?.includes(path) ?? false;
-    if (!wanted.some((value) => includesValue(found, value, ignoresCase)))
-      return { rule, condition: "where", path, wanted };
+    if (!wanted.some((each) => isMet(found, each, ignoresCase))) return { rule, condition: "where", path, wanted };
   }
 
   if (event.echoOf && !echoes) return { rule, condition: "echoes" };
@@ -77,12 +77,30 @@ function comparedText(value: string | number | boolean, ignoresCase: boolean): s
   return ignoresCase ? String(value).toLowerCase() : String(value);
 }
 
+export function isScalar(wanted: Wanted): wanted is Scalar {
+  return typeof wanted !== "object" || wanted === null;
+}
+
+/** Whether a path's values meet a condition. One value must pass the tests of text, and none may meet the `not`. */
+function isMet(found: unknown[], wanted: Wanted, ignoresCase: boolean): boolean {
+  if (isScalar(wanted)) return includesValue(found, wanted, ignoresCase);
+  const { contains: part = "", startsWith: start = "", not = [] } = wanted;
+  if (not.some((each) => isMet(found, each, ignoresCase))) return false;
+  if (part === "" && start === "") return true;
+  return found.some(
+    (value) => isComparable(value) && startsWith(String(value), start) && contains(String(value), part),
+  );
+}
+
+function isComparable(value: unknown): value is string | number | boolean {
+  return typeof value === "string" || typeof value === "number" || typeof value === "boolean";
+}
+
 function includesValue(found: unknown[], wanted: Scalar, ignoresCase: boolean): boolean {
   if (wanted === null) return found.length === 0 || found.includes(null);
-  return found.some((value) => {
-    const comparable = typeof value === "string" || typeof value === "number" || typeof value === "boolean";
-    return comparable && comparedText(value, ignoresCase) === comparedText(wanted, ignoresCase);
-  });
+  return found.some(
+    (value) => isComparable(value) && comparedText(value, ignoresCase) === comparedText(wanted, ignoresCase),
+  );
 }
 
 function isFrom(from: "members" | string[], { standing = "member", actor }: EventInput): boolean {

@@ -1,5 +1,5 @@
 import type { EventInput } from "../events/rows.js";
-import { findMiss } from "./filter.js";
+import { findMiss, isScalar } from "./filter.js";
 import type { SourceListener } from "./rows.js";
 import type { Filter } from "./rule.js";
 
@@ -98,10 +98,10 @@ const prefixKey = (prefix: string) => `prefix ${prefix}`;
 const senderKey = (login: string) => `from ${login.toLowerCase()}`;
 const valueKey = (path: string, value: unknown) => `where ${path} ${String(value).toLowerCase()}`;
 
-/** Returns a filter's indexable conditions, most selective kind first. A `where` that accepts null is left out. */
+/** Returns a filter's indexable conditions, most selective kind first. Of `where`, only values but null are indexed. */
 function conditionsOf({ types, where = {}, from }: Filter): IndexedCondition[] {
   const conditions: IndexedCondition[] = Object.entries(where)
-    .filter(([, wanted]) => !wanted.includes(null))
+    .filter(([, wanted]) => wanted.every((each) => each !== null && isScalar(each)))
     .map(([path, wanted]) => ({ path, keys: wanted.map((value) => valueKey(path, value)) }));
   if (Array.isArray(from)) conditions.push({ keys: from.map(senderKey) });
   if (types) {

@@ -11,6 +11,9 @@ export type CommandLine = string | string[];
 
 export type Scalar = string | number | boolean | null;
 
+/** What a path of `where` may have: a value, or whatever passes all of an object's tests. */
+export type Wanted = Scalar | { contains?: string; startsWith?: string; not?: Wanted[] };
+
 export type Access = "read" | "edit" | "full";
 
 export interface Schedule {
@@ -21,7 +24,7 @@ export interface Schedule {
 export interface Filter {
   source: string;
   types?: string[];
-  where?: Record<string, Scalar[]>;
+  where?: Record<string, Wanted[]>;
   /** The paths of `where` whose values are compared without case, as the source itself compares them. */
   caseless?: string[];
   from: "members" | "anyone" | string[];

@@ -8,6 +8,11 @@ export function parentOf(path: string): string {
   return path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 }
 
+/** The folders above a path, as `a` and `a/b` for `a/b/c`. */
+export function parentsOf(path: string): string[] {
+  return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
+}
+
 export function subPath(folder: string, name: string): string {
   return folder === "" ? name : `${folder}/${name}`;
 }

@@ -1,8 +1,11 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { planTake } from "../../src/hub/commands/take-task.js";
+import { planTake, takeTask } from "../../src/hub/commands/take-task.js";
+import { Home } from "../../src/system/home.js";
+import { createCheckout } from "../support/checkouts.js";
 import { createSite } from "../support/site.js";
 
-test("the API and the library refuse to take a running task or a worker's, and say why a diff is incomplete", async () => {
+test("the API and the library refuse to take a running task, and say why a diff is incomplete", async () => {
   const site = await createSite();
   const { hub, engine, world, play, get } = site;
   const place = { directory: world.project, cloned: true };
@@ -20,9 +23,31 @@ test("the API and the library refuse to take a running task or a worker's, and s
   await hub.stop("t2");
   await expect(hub.take("t2")).rejects.toThrow("t2 is still stopping");
   await expect(hub.take("t1")).rejects.toThrow("is no longer in a git repository");
+});
 
-  const ofWorker = { ...engine.store.state.get("tasks", "t1"), worker: "mini" };
-  expect(() => planTake({ find: () => ofWorker, runningJobs: () => [] }, "t1")).toThrow(
-    "t1 ran on the worker mini. Its commits are on autoloop/t1 there",
+test("a worker's commits can be taken once they have been fetched, and the refusal says how", async () => {
+  const world = createCheckout();
+  const there = join(world.userHome, "on-the-worker");
+  const commit = world.sh(`git clone -q . ${there}; cd ${there}; git checkout -qb autoloop/t1
+    echo new > new; git add new; git commit -qm Work; git rev-parse HEAD`);
+  const take = (fields) => {
+    const task = {
+      id: "t1",
+      state: "done",
+      worker: "mini",
+      cloned: true,
+      clone: { branch: "autoloop/t1", commit },
+      ...fields,
+    };
+    return takeTask(new Home(world.home), planTake({ find: () => task, get: () => task, runningJobs: () => [] }, "t1"));
+  };
+
+  await expect(take({ directory: "/only/there" })).rejects.toThrow(
+    "t1 ran on the worker mini, and its commits are there. Fetch them in your checkout, and merge autoloop/t1. " +
+      "With ssh: git fetch mini:/only/there autoloop/t1:autoloop/t1",
   );
+  await expect(take({ directory: world.project })).rejects.toThrow(`Fetch them in ${world.project}, and take it again`);
+  expect(() => take({ directory: "/app", cloned: false })).toThrow("already in /app on the worker mini.");
+  world.git("fetch", there, "autoloop/t1:autoloop/t1");
+  expect(await take({ directory: world.project })).toMatchObject({ how: "fast-forward", files: ["new"] });
 });

@@ -32,3 +32,24 @@ test("a diff is read on a terminal and on a phone, and a second tap takes it, wi
   await page.getByText("web:owner took the work of t1 into main").waitFor();
   expect(world.sh("cat b.bin c.vault; git status --porcelain --ignored")).toBe("large\nsecret");
 });
+
+test("a task's submodule commits are taken twice with no update between, and missing LFS content changes nothing", async () => {
+  const world = createCheckout({ workspace: "clone" });
+  world.sh(`git config --global protocol.file.allow always; git lfs install; git lfs track '*.bin'; echo old > z.bin
+    git init -q ~/lib; echo 0 > ~/lib/v; git -C ~/lib add v; git -C ~/lib commit -qm Lib
+    git submodule -q add ~/lib lib; git add .; git commit -qm Parts`);
+  const bump = (version) =>
+    `echo ${version} > lib/v; git -C lib commit -qam Bump; git add -A; git commit -qm Bump; echo ASK`;
+  await world.work(bump(1));
+  expect(await world.ok("take", "t1")).toContain("Run `git submodule update` to check out lib.");
+
+  await world.answer("c1", "--text", `echo new | tee README.md z.bin; ${bump(2)}`);
+  world.sh("git commit -q --allow-empty -m Mine; mv .git/lfs/objects ~/objects");
+  const { exitCode, stderr } = await world.cli(["take", "t1"]);
+  expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/Nothing was changed: [^]*z\.bin/)]);
+  expect(world.sh("cat README.md z.bin lib/v; git status --porcelain")).toBe("hello\nold\n0\n M lib");
+
+  world.sh("rm -rf .git/lfs/objects; mv ~/objects .git/lfs/objects");
+  expect(await world.json("take", "t1")).toMatchObject({ how: "merge", submodules: ["lib"] });
+  expect(world.sh("git submodule -q update; cat README.md z.bin lib/v; git status --porcelain")).toBe("new\nnew\n2");
+});

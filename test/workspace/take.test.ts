@@ -9,9 +9,11 @@ const COMMIT = "git add -A; git commit -qm Work";
 
 function cloning(files) {
   const world = createCheckout({ workspace: "clone" }, files);
-  /** All that a refused take must leave as it is: refs, index entries, and each file's bytes. */
+  /** All that a refused take must leave as it is: refs, index entries, folders, links, and each file's mode and bytes. */
   const state = () =>
-    world.sh("git for-each-ref; git ls-files -s; find . -path ./.git -prune -o -type f -exec cksum {} + | sort");
+    world.sh(
+      "git for-each-ref; git ls-files -s; ls .git | grep take || :; find . -path ./.git -prune -o -printf '%p %M %l\\n' -type f -exec cksum {} + | sort",
+    );
   async function refusal(task = "t1", options = {}) {
     const before = state();
     const { exitCode, stderr } = await world.cli(["take", task], options);
@@ -127,7 +129,7 @@ test("take runs none of the agent's hooks, filters, merge drivers or programs", 
   expect(existsSync(mark)).toBe(true);
 });
 
-test("take keeps an ignored folder, respects the lock of a round in place, and says what a failed write left", async () => {
+test("take keeps an ignored folder, and respects the lock of a round in place", async () => {
   const world = cloning({ ".gitignore": "out\n" });
   await world.work(`echo task | tee first out z; git add -f out; ${COMMIT}`);
   world.sh("mkdir out; echo mine > out/kept; git commit -q --allow-empty -m Mine");
@@ -137,11 +139,43 @@ test("take keeps an ignored folder, respects the lock of a round in place, and s
   const lock = await waitForFolderLock(join(snapshotFolderOf(world.home, world.project), "lock"), 0);
   expect(await world.refusal().finally(() => lock.release())).toContain("a round or another command is at work");
 
+  expect(await world.json("take", "t1")).toMatchObject({ how: "merge", files: ["first", "out", "z"] });
+});
+
+test("if git fails while it writes the files or moves the branch, take puts everything back", async () => {
+  const world = cloning({ edited: "old\n", gone: "old\n", "dir/x": "x\n", file: "f\n", mine: "old\n" });
+  const outside = join(world.root, "outside");
+  world.write(join(outside, "x"), "not the checkout's\n");
+  world.sh("ln -s edited link; git add link; git commit -qm Link; chmod 600 edited; chmod 700 dir");
+  await world.work(`rm -r gone dir file link; ln -s ${outside} dir; mkdir -p file new/deep
+    echo task | tee edited file/y new/deep/y link z; ${COMMIT}`);
+  world.sh("echo staged > mine; git add mine; echo unstaged >> mine");
+
+  // `z` is the last file that git writes.
   world.sh("echo 'z filter=broken' > .git/info/attributes; git config filter.broken.smudge 'git-lfs no-such-command'");
   world.sh("git config filter.broken.required true");
-  const { stderr } = await world.cli(["take", "t1"]);
-  world.sh("rm .git/info/attributes; git clean -qfx");
-  expect(stderr).toContain("The branch has not moved, but git had already changed first, out,");
+  expect(await world.refusal()).toMatch(/Nothing was changed: [^]*smudge filter broken failed/);
+  world.sh("rm .git/info/attributes; touch .git/refs/heads/main.lock");
+  expect(await world.refusal()).toMatch(/Nothing was changed: [^]*main\.lock/);
+  expect(world.sh(`git status --porcelain; cat ${outside}/x`)).toBe("MM mine\nnot the checkout's");
 
-  expect(await world.json("take", "t1")).toMatchObject({ how: "merge", files: ["first", "out", "z"] });
+  world.sh("rm .git/refs/heads/main.lock");
+  await world.ok("take", "t1");
+  expect(world.sh("git status --porcelain; cat z; ls .git | grep take || :")).toBe("MM mine\ntask");
+});
+
+test("take merges, follows renames and names conflicts with a git that has no `merge-tree --write-tree`", async () => {
+  const world = cloning({ a: "1\n2\n3\n4\n5\n", b: "b\n", mine: "old\n" });
+  await world.work(`sed -i s/1/one/ a; echo new > new; ${COMMIT}`);
+  await world.work(`echo task > b; ${COMMIT}`);
+  world.sh(
+    "git mv a moved; sed -i s/5/five/ moved; echo mine > b; git commit -qam Mine; echo staged > mine; git add mine",
+  );
+  const old = `#!/bin/sh\ncase " $* " in *" merge-tree "*) exit 129;; esac\nexec ${world.sh("command -v git")} "$@"\n`;
+  world.write(join(world.root, "old/git"), old, 0o755);
+  const env = { ...world.env, PATH: `${world.root}/old:${world.env.PATH}` };
+
+  expect(await world.refusal("t2", { env })).toContain("t2 conflicts with main in b.");
+  expect((await world.cli(["take", "t1"], { env })).stdout).toContain("1 commit, 2 files");
+  expect(world.sh("cat moved new; git status --porcelain")).toBe("one\n2\n3\n4\nfive\nnew\nM  mine");
 });

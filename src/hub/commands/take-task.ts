@@ -8,34 +8,40 @@ import { findRepositoryTop, usersGit } from "../../git/repository.js";
 import { openSourceRepository } from "../../git/source-repository.js";
 import { realPath } from "../../system/files.js";
 import { waitForFolderLock } from "../../system/folder-lock.js";
-import type { Home } from "../../system/home.js";
+import { expandTilde, type Home } from "../../system/home.js";
 import { AutoloopError } from "../../text/errors.js";
+import { shellJoin } from "../../text/shell.js";
 import { describeRefusal } from "../../wording/refusals.js";
 import { snapshotFolderOf } from "../../workspace/checkout.js";
-import { takeCommits, takeRefusal, type TaskCommits } from "../../workspace/clone/take.js";
+import { takeRefusal } from "../../workspace/clone/fast-forward.js";
+import { takeCommits, type TaskCommits } from "../../workspace/clone/take.js";
 
 const LOCK_WAIT_MS = 5000;
 
 interface TakePlan extends TaskCommits {
   /** The rule's directory, from which the task's clone was made. */
   directory: string;
+  /** The worker whose repository got the commits. They can be taken once they have been fetched from there. */
+  worker?: string;
   unsaved?: string;
 }
 
-/** Finds a task's commits. Throws, with what to do instead, unless the task is at rest and has committed in a clone here. */
+/** Finds a task's commits. Throws, with what to do instead, unless the task is at rest and has committed in a clone. */
 export function planTake(state: State, id: TaskId): TakePlan {
   const task = state.find("tasks", id);
   const obstacle = task ? whyNotTakeable(state, task) : describeRefusal({ code: "unknown-id", id });
   if (obstacle) throw new AutoloopError("refused", obstacle);
-  const { directory, clone: { branch, commit, unsaved } = {} } = state.get("tasks", id);
-  if (directory && branch && commit) return { task: id, directory, branch, commit, unsaved };
-  const left = unsaved ? ` Its uncommitted work is in ${unsaved}.` : "";
+  const { directory, worker, clone: { branch, commit, unsaved } = {} } = state.get("tasks", id);
+  if (directory && branch && commit) return { task: id, directory, worker, branch, commit, unsaved };
+  const left = unsaved ? ` Its uncommitted work is in ${unsaved}${onWorker(worker)}.` : "";
   throw new AutoloopError("refused", `${id} has made no commits, so there is nothing to take.${left}`);
 }
 
 /** Merges a task's commits into its repository's checkout, under the lock that rounds in place also take. */
 export async function takeTask(home: Home, plan: TakePlan): Promise<TakeResult> {
-  const top = findRepositoryTop(realPath(plan.directory));
+  const top = findRepositoryTop(realPath(expandTilde(plan.directory)));
+  if (plan.worker !== undefined && !(top && (await usersGit(top).commit(plan.commit))))
+    throw takeRefusal(describeFetch(plan, top));
   if (top === undefined) throw takeRefusal(`${plan.directory} is no longer in a git repository.`);
   const lock = await waitForFolderLock(join(snapshotFolderOf(realPath(home.root), top), "lock"), LOCK_WAIT_MS);
   if (!lock) throw takeRefusal(`a round or another command is at work in ${top}. Try again when it has ended.`);
@@ -49,13 +55,22 @@ export async function takeTask(home: Home, plan: TakePlan): Promise<TakeResult> 
 }
 
 function whyNotTakeable(state: State, task: Task): string | undefined {
-  const { id, worker, directory, cloned, clone } = task;
+  const { id, worker, directory, cloned } = task;
   if (task.state === "running" || task.state === "queued")
     return `${id} is ${task.state}. Wait for it, or stop it first: autoloop stop ${id}`;
   if (state.runningJobs().some((job) => job.task === id)) return `${id} is still stopping. Try again in a moment.`;
   if (directory !== undefined && !cloned)
-    return `${id} worked in place, so there is nothing to take: any changes are already in ${directory}.`;
-  if (!worker) return undefined;
-  const where = clone?.branch ? `Its commits are on ${clone.branch} there: fetch that branch.` : "It has no commits.";
-  return `${id} ran on the worker ${worker}. ${where}`;
+    return `${id} worked in place, so there is nothing to take: any changes are already in ${directory}${onWorker(worker)}.`;
+  return undefined;
+}
+
+function onWorker(worker: string | undefined): string {
+  return worker === undefined ? "" : ` on the worker ${worker}`;
+}
+
+/** Says how to get a worker's commits. `top` is this machine's repository at the task's path, if it has one. */
+function describeFetch({ task, worker, directory, branch }: TakePlan, top: string | undefined): string {
+  const fetch = shellJoin(["git", "fetch", `${worker}:${directory}`, `${branch}:${branch}`]);
+  const then = top ? `in ${top}, and take it again` : `in your checkout, and merge ${branch}`;
+  return `${task} ran${onWorker(worker)}, and its commits are there. Fetch them ${then}. With ssh: ${fetch}`;
 }

@@ -5,10 +5,10 @@ import { post } from "../api.js";
 import { Confirm } from "./write-button.js";
 
 /** Offers to merge a task's branch into the user's checkout. A refusal stays on the page, since it names files. */
-export function TakeWork({ id, branch, state, worker, takenInto }: TaskView) {
+export function TakeWork({ id, branch, state, takenInto }: TaskView) {
   const [refusal, setRefusal] = useState<string>();
   const [unsaved, setUnsaved] = useState<string>();
-  if (!branch || worker || state === "queued" || state === "running") return null;
+  if (!branch || state === "queued" || state === "running") return null;
   if (takenInto) {
     const left = unsaved ? ` Work that is not on its branch stays in ${unsaved}.` : "";
     return <p class="aside">{`Taken into ${takenInto}.${left}`}</p>;

@@ -4,23 +4,24 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TakeResult } from "../../core/rounds/workspace.js";
-import { decodeName, pathsOf, statAt } from "../../git/file-names.js";
-import { GitError, readAll, type Git } from "../../git/git.js";
+import { pathsOf, statAt } from "../../git/file-names.js";
+import type { Git } from "../../git/git.js";
 import { readIndex } from "../../git/index-listing.js";
 import { readOperation } from "../../git/operation.js";
 import { branchOf, readHead } from "../../git/refs.js";
 import { isOn } from "../../git/settings.js";
 import type { SourceRepository } from "../../git/source-repository.js";
 import { readStatus } from "../../git/status.js";
-import { AutoloopError } from "../../text/errors.js";
 import { formatList } from "../../text/phrases.js";
+import { parentsOf } from "../paths.js";
 import { isSubmodule, treeChanges, type FileChange } from "../snapshots/file-changes.js";
+import { fastForward, takeRefusal } from "./fast-forward.js";
 import { guardedGit, pathsNeedingCode } from "./guarded-git.js";
+import { mergeTrees, type TreeMerge } from "./merge-trees.js";
 
 const MAX_FILES_NAMED = 30;
 /** How long the merge commit may take, since signing it can wait for a passphrase that nobody types. */
 const COMMIT_TIMEOUT_MS = 120_000;
-const USAGE_EXIT_CODE = 129;
 
 /** The operations that git can be in the middle of, each by the file or folder that marks it. */
 const OPERATIONS = {
@@ -39,10 +40,6 @@ export interface TaskCommits {
   commit: string;
 }
 
-export function takeRefusal(reason: string): AutoloopError {
-  return new AutoloopError("refused", `Nothing was changed: ${reason}`);
-}
-
 /** Merges a task's commits into the branch that is checked out. Throws a refusal that names what is in the way. */
 export async function takeCommits(source: SourceRepository, work: TaskCommits): Promise<TakeResult> {
   const { task, branch, commit } = work;
@@ -56,15 +53,14 @@ export async function takeCommits(source: SourceRepository, work: TaskCommits): 
 
   const isAhead = await git.test("merge-base", "--is-ancestor", head, commit);
   const byHand = `git merge ${(await git.commit(`refs/heads/${branch}`)) === commit ? branch : commit}`;
-  const { tree, conflicts } = isAhead ? { tree: commit } : await mergeTrees(git, head, commit, byHand);
+  const { tree, conflicts }: TreeMerge = isAhead
+    ? { tree: commit }
+    : await withScratch((scratch) => mergeTrees(git, head, commit, scratch));
   if (conflicts)
     throw takeRefusal(`${task} conflicts with ${into}${listed(conflicts, " in ")}. To resolve that by hand: ${byHand}`);
 
   const changes = await treeChanges(git, head, tree);
-  const scratch = mkdtempSync(join(tmpdir(), "autoloop-take-"));
-  const unsafe = await pathsNeedingCode(source, changes, tree, scratch).finally(() =>
-    rmSync(scratch, { recursive: true }),
-  );
+  const unsafe = await withScratch((scratch) => pathsNeedingCode(source, changes, tree, scratch));
   if (unsafe.length > 0) {
     const risk = `git could run the agent's code, through a filter or its settings, if it wrote ${listed(unsafe)}`;
     throw takeRefusal(`${risk}. Read the diff of ${task}, and then merge it yourself: ${byHand}`);
@@ -78,10 +74,20 @@ export async function takeCommits(source: SourceRepository, work: TaskCommits): 
   const signing = isOn(source.settings, "commit.gpgsign") ? ["--gpg-sign"] : [];
   const merge = ["commit-tree", ...signing, "-p", head, "-p", commit, "-m", `Merge branch '${branch}'`, tree];
   const merged = isAhead ? commit : await git.with({ timeoutMs: COMMIT_TIMEOUT_MS }).text(merge);
-  await fastForward(git, source, merged, changes, task);
+  await fastForward(git, source, {
+    from: head,
+    to: merged,
+    paths: pathsOf(changes),
+    reflogAction: `autoloop take ${task}`,
+  });
   const submodules = pathsOf(changes.filter(({ to }) => isSubmodule(to)));
   const how = isAhead ? "fast-forward" : "merge";
   return { how, directory, into, head: merged, commits, files: pathsOf(changes), submodules };
+}
+
+function withScratch<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
+  const folder = mkdtempSync(join(tmpdir(), "autoloop-take-"));
+  return use(folder).finally(() => rmSync(folder, { recursive: true }));
 }
 
 function listed(paths: string[], lead = ""): string {
@@ -99,22 +105,15 @@ async function readTarget(git: Git, { top, gitFolder }: SourceRepository) {
   return { into, head };
 }
 
-/** Merges two commits without touching the index or the work tree. `conflicts` is set unless the merge is clean. */
-async function mergeTrees(git: Git, ours: string, theirs: string, byHand: string) {
-  const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
-  const { value, exitCode } = await git.read(args, readAll, { okExitCodes: [1, USAGE_EXIT_CODE] });
-  if (exitCode === USAGE_EXIT_CODE)
-    throw takeRefusal(`your branch has moved on, and merging then needs git 2.38. Update git, or run: ${byHand}`);
-  const [tree = "", ...paths] = decodeName(value).split("\0").filter(Boolean);
-  return { tree, conflicts: exitCode === 0 ? undefined : paths };
-}
-
 /** The user's uncommitted, staged and ignored paths that `changes` would overwrite or remove. */
 async function findWorkInTheWay(git: Git, { top, objectFormat }: SourceRepository, changes: FileChange[]) {
   const changed = new Set(pathsOf(changes));
   const written = changes.filter(({ to }) => to);
   const folders = new Set(pathsOf(written).flatMap(parentsOf));
-  const uncommitted = pathsOf(await readStatus(git, readIndex(git, objectFormat))).filter(
+  // A merge leaves a submodule's files alone, so it does not matter which commit the submodule has checked out.
+  const bumped = new Set(pathsOf(changes.filter(({ from, to }) => isSubmodule(from) && isSubmodule(to))));
+  const status = await readStatus(git, readIndex(git, objectFormat));
+  const uncommitted = pathsOf(status.filter(({ path, state }) => state !== "unstaged" || !bumped.has(path))).filter(
     (path) => changed.has(path) || folders.has(path) || parentsOf(path).some((parent) => changed.has(parent)),
   );
   // `git status` leaves out ignored files, so look at each place where the merge puts a new file or folder.
@@ -128,27 +127,4 @@ async function findWorkInTheWay(git: Git, { top, objectFormat }: SourceRepositor
     (path) => !parentsOf(path).some((up) => changed.has(up)),
   );
   return [...new Set([...uncommitted, ...ignored])].toSorted();
-}
-
-/** The folders above a path, as `a` and `a/b` for `a/b/c`. */
-function parentsOf(path: string): string[] {
-  return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
-}
-
-/** Moves the branch, index and files to `commit`. git checks once more that none of the user's work is in the way. */
-async function fastForward(git: Git, source: SourceRepository, commit: string, changes: FileChange[], task: string) {
-  const stamps = () => changes.map(({ path }) => statAt(source.top, path)?.ctimeMs);
-  const before = stamps();
-  const options = ["--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-stat", "--quiet"];
-  try {
-    await git.with({ env: { GIT_REFLOG_ACTION: `autoloop take ${task}` } }).run("merge", ...options, commit);
-  } catch (error) {
-    const after = stamps();
-    const touched = pathsOf(changes.filter((_, at) => before[at] !== after[at]));
-    if (touched.length === 0 || !(error instanceof GitError)) throw error;
-    const state = `The branch has not moved, but git had already changed ${listed(touched)}, which held no work of yours`;
-    throw new AutoloopError("refused", `${error.message}\n${state}. Restore those, and take it again.`, {
-      cause: error,
-    });
-  }
 }

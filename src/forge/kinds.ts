@@ -1,8 +1,12 @@
 import type { DeliverSettings } from "../core/rules/rule.js";
 import type { Forge } from "./api.js";
-import { giteaForge } from "./gitea.js";
-import { gitHubForge } from "./github.js";
+import { giteaForge } from "./gitea/gitea.js";
+import { gitHubForge } from "./github/github.js";
 
-export function createForge({ forge, apiUrl }: DeliverSettings, repo: string, token: string): Forge {
+export function createForge(
+  { forge, apiUrl }: Pick<DeliverSettings, "forge" | "apiUrl">,
+  repo: string,
+  token: string,
+): Forge {
   return { github: gitHubForge, gitea: giteaForge }[forge](repo, token, apiUrl);
 }

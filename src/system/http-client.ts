@@ -51,6 +51,19 @@ export async function readBodyUpTo({ body }: Response, mostBytes: number): Promi
   return Buffer.concat(chunks).toString();
 }
 
+/** Reads a response's body to its end, and returns the whole lines among about its last `mostBytes`. */
+export async function readBodyEnd({ body }: Response, mostBytes: number): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let [bytes, isCut] = [0, false];
+  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+    chunks.push(chunk);
+    for (bytes += chunk.length; bytes > mostBytes && chunks.length > 1; isCut = true)
+      bytes -= chunks.shift()?.length ?? 0;
+  }
+  const text = Buffer.concat(chunks).toString();
+  return isCut ? text.replace(/^[^\n]*\n?/, "") : text;
+}
+
 /** Describes a proxy's refusal of a tunnel. undici gives the status only in the message of an error's cause. */
 function describeProxyRefusal(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { gitHubForge } from "../../src/forge/github.js";
+import { gitHubForge } from "../../src/forge/github/github.js";
 import { fakeGitHub, TOKEN } from "../support/github.js";
 import { fakeServer } from "../support/servers.js";
 
@@ -14,7 +14,13 @@ async function connect(runs = []) {
   return { github, forge: gitHubForge("acme/app", TOKEN, github.url) };
 }
 
-const job = (id, conclusion) => ({ id, name: "ci", status: "completed", conclusion, app: { slug: "github-actions" } });
+const job = (id, conclusion) => ({
+  id,
+  name: `job ${id}`,
+  status: "completed",
+  conclusion,
+  app: { slug: "github-actions" },
+});
 
 test("a look that finds no change uses none of the quota, and misses no page that is new", async () => {
   const { github, forge } = await connect([job(1, "success")]);
@@ -51,7 +57,7 @@ test("a failed job comes with its log up to the error, which is fetched once and
   expect(await forge.checks("a")).toMatchObject([
     { state: "passed", summary: undefined },
     { state: "failed", summary: expect.stringMatching(/^(installing\n)+expected 2\n##\[error\]Exit code 1$/) },
-    { state: "failed", summary: undefined },
+    { state: "failed", summary: expect.stringMatching(/^The job.s log could not be read: GitHub answered 404/) },
   ]);
   expect(downloads).toEqual([undefined]);
 });

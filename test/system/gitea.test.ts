@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { giteaForge } from "../../src/forge/gitea.js";
+import { giteaForge } from "../../src/forge/gitea/gitea.js";
 import { startGitea } from "../support/gitea.js";
 import { createWorld, SECRET } from "../support/world.js";
 

@@ -22,12 +22,40 @@ export interface Pull extends PullId {
   merged?: string;
 }
 
+/** The latest run of one check. */
 export interface PullCheck {
   name: string;
   state: "passed" | "failed" | "pending";
+  /** Whether the forge refuses to merge until the check has passed. */
+  isRequired?: boolean;
+  /** Whether the check is required and has not reported at all. Its state is then `pending`. */
+  isMissing?: boolean;
+  /** What the check says of itself. For a failed job, the end of its log follows. */
   summary?: string;
   url?: string;
 }
+
+/** A reason, other than its checks, why the forge would not merge a pull request now. */
+export type PullBlock =
+  /** The forge has not yet worked out whether it can merge. */
+  | { is: "computing" }
+  /** `isUnconfirmed` is set by Gitea, which says the same of a conflict and of a search for one that is under way. */
+  | { is: "conflicts"; isUnconfirmed?: boolean }
+  /** The base has moved, and the forge merges only a branch that is up to date. */
+  | { is: "behind" }
+  | { is: "draft" }
+  /** Approvals are lacking. `from` names the people and teams who were asked, and may be empty. */
+  | { is: "reviews"; from: string[]; missing?: number }
+  | { is: "changes-requested"; by: string[] }
+  /** The base takes only signed commits, and a commit has no signature that the forge accepts. */
+  | { is: "signatures" }
+  | { is: "other"; reason: string };
+
+/** A pull request's place in a merge queue or a merge train, or that a person has set it to merge by itself. */
+export type PullQueueState =
+  | { is: "queued" | "auto-merge" }
+  /** The last time that the pull request was taken out unmerged. `at` is by the forge's clock. */
+  | { is: "removed"; at: number; reason?: string };
 
 export interface PullComment {
   id: string;
@@ -42,10 +70,14 @@ export interface PullSnapshot {
   state: "open" | "merged" | "closed";
   title: string;
   head: string;
+  /** The name of the branch to merge into. */
+  base?: string;
   mergeCommit?: string;
   hasConflicts?: boolean;
   diffstat?: string;
   checks: PullCheck[];
+  blocks?: PullBlock[];
+  queue?: PullQueueState;
   /** The comments of the repository's members, without autoloop's own. */
   comments: PullComment[];
 }

@@ -1,4 +1,5 @@
-import { fetchWithProxy } from "../../system/http-client.js";
+import { valuesAt } from "../../core/rules/filter.js";
+import { fetchWithProxy, readBodyEnd, type FetchOptions } from "../../system/http-client.js";
 import { withTimeoutSignal } from "../../system/timers.js";
 import { HOUR_MS } from "../../text/duration.js";
 import { whyUnreachable } from "../../text/failures.js";
@@ -7,16 +8,19 @@ import { shorten } from "../../text/phrases.js";
 import { isUnexpired } from "../../text/time.js";
 import { fieldReader } from "../fields.js";
 import { ServiceError } from "../source.js";
+import { ApiRefusal, wordsOf } from "./refusals.js";
 
 const GITHUB_HEADERS = { accept: "application/vnd.github+json", "x-github-api-version": "2022-11-28" };
 const TIMEOUT_MS = 30_000;
 const MAX_REDIRECTS = 5;
+const REDIRECTS = [301, 302, 303, 307, 308];
+const MAX_DOWNLOAD_BYTES = 2_000_000;
 /** The wait that GitHub recommends after a rate limit that names no time. */
 const SLOW_DOWN_MS = 60_000;
 const MAX_HOLD_MS = HOUR_MS;
 
 export interface ApiRequest {
-  method?: "GET" | "POST" | "PUT";
+  method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   body?: object;
   /** The ETag of this address's last response. If nothing changed, the status is 304 and no quota is used. */
   etag?: string;
@@ -41,16 +45,6 @@ interface RawResponse {
   data?: unknown;
 }
 
-/** The forge understood the request and refused it. Trying again later does not help. */
-class ApiRefusal extends ServiceError {
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message, { isLasting: true });
-  }
-}
-
 export function isRefusal(error: unknown, ...statuses: number[]): boolean {
   return error instanceof ApiRefusal && statuses.includes(error.status);
 }
@@ -69,6 +63,11 @@ export class ForgeClient {
     private readonly name = "GitHub",
   ) {}
 
+  /** The query parameter that sets the size of a page. */
+  get pageSizeKey(): string {
+    return this.name === "Gitea" ? "limit" : "per_page";
+  }
+
   /** Calls the API, following redirects on its own host. `target` is an encoded path, or a URL from a response. */
   async call(target: string, request: ApiRequest = {}): Promise<ApiResponse> {
     let url = this.resolve(target);
@@ -79,7 +78,7 @@ export class ForgeClient {
       }
       const raw = await this.sendChecked(url, request);
       const { status, headers, data } = raw;
-      const location = [301, 302, 307, 308].includes(status) && headers.location;
+      const location = REDIRECTS.includes(status) && headers.location;
       if (!location) {
         const next = /<([^<>]+)>; *rel="next"/.exec(String(headers.link))?.[1];
         const total = Number(headers["x-total-count"]) || undefined;
@@ -90,17 +89,44 @@ export class ForgeClient {
     throw new ServiceError(`${this.name} redirects without end. Check "apiUrl"`, { isLasting: true });
   }
 
-  /** Returns the address to which the API redirects a download. */
-  async locate(path: string, request: ApiRequest): Promise<URL> {
-    const { location } = (await this.sendChecked(path, request)).headers;
-    if (location === undefined) throw new ServiceError(`${this.name} gave no address for the download`);
-    return new URL(location, this.apiUrl);
+  /** Calls GitHub's GraphQL API, which reports most errors with the status 200, and returns its `data`. */
+  async graphql(query: string, variables: object): Promise<unknown> {
+    const url = `${this.apiUrl.replace(/\/v3$/, "")}/graphql`;
+    const { data: reply } = await this.call(url, { method: "POST", body: { query, variables } });
+    const { at, all } = fieldReader(reply);
+    const [type, said] = [at("errors.type") ?? at("errors.extensions.code"), all("errors.message").join(": ")];
+    if (said === "") return valuesAt(reply, "data")[0];
+    if (type?.startsWith("RATE_LIMIT")) throw this.holdFor(undefined);
+    // An error of no type is a fault on GitHub's side, such as a timeout.
+    if (type === undefined) throw new ServiceError(`${this.name} could not answer a query`);
+    throw new ServiceError(`${this.name} refused (${shorten(said, 200)})`, { isLasting: true });
+  }
+
+  /** Downloads a text and returns its end. A redirect is followed to any host, but only the API's gets the token. */
+  download(path: string): Promise<string> {
+    return withTimeoutSignal(TIMEOUT_MS, undefined, async (signal) => {
+      let [url, isApi] = [new URL(this.resolve(path)), true];
+      for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects += 1) {
+        isApi &&= url.origin === new URL(this.apiUrl).origin;
+        if (isApi) this.requireNoHold();
+        const headers = isApi ? this.commonHeaders() : {};
+        const [response, text] = await this.fetchText(url, { headers, signal }, (given) =>
+          readBodyEnd(given, MAX_DOWNLOAD_BYTES),
+        );
+        if (response.ok) return text;
+        const location = REDIRECTS.includes(response.status) && response.headers.get("location");
+        if (!location)
+          throw isApi
+            ? this.toError(parseResponse(response, text))
+            : new ServiceError(`the download failed with ${response.status}`);
+        url = new URL(location, url);
+      }
+      throw new ServiceError("the download redirects without end");
+    });
   }
 
   private async sendChecked(url: string, request: ApiRequest): Promise<RawResponse> {
-    // GitHub may ban a client that keeps sending requests while it is rate limited.
-    if (isUnexpired(this.blockedUntil, MAX_HOLD_MS, Date.now()))
-      throw rateLimited(this.name, this.blockedUntil - Date.now());
+    this.requireNoHold();
     const raw = await withTimeoutSignal(TIMEOUT_MS, request.signal, (signal) => this.send(url, { ...request, signal }));
     if (raw.status >= 400) throw this.toError(raw);
     this.slowDowns = 0;
@@ -110,23 +136,24 @@ export class ForgeClient {
   /** Sends one request, and returns the response whatever its status. It follows no redirect and heeds no rate limit. */
   async send(target: string, { method = "GET", body, etag, signal }: ApiRequest): Promise<RawResponse> {
     const headers = {
-      authorization: `Bearer ${this.token}`,
-      ...(this.name === "GitHub" && GITHUB_HEADERS),
+      ...this.commonHeaders(),
       ...(body && { "content-type": "application/json" }),
       ...(etag && { "if-none-match": etag }),
     };
-    const url = this.resolve(target);
-    const [response, text] = await fetchWithProxy(url, { method, headers, body: body && JSON.stringify(body), signal })
-      .then(async (given) => [given, await given.text()] as const)
-      .catch((error: unknown) => {
-        throw new ServiceError(`${this.name} cannot be reached (${whyUnreachable(error, signal)})`);
-      });
-    const raw = { status: response.status, headers: Object.fromEntries(response.headers) };
+    const options = { method, headers, body: body && JSON.stringify(body), signal };
+    return parseResponse(...(await this.fetchText(this.resolve(target), options, (response) => response.text())));
+  }
+
+  private commonHeaders(): Record<string, string> {
+    return { authorization: `Bearer ${this.token}`, ...(this.name === "GitHub" && GITHUB_HEADERS) };
+  }
+
+  private async fetchText(url: string | URL, options: FetchOptions, read: (response: Response) => Promise<string>) {
     try {
-      return { ...raw, data: text === "" ? undefined : parseJson(text) };
-    } catch {
-      if (!response.ok) return raw;
-      throw new ServiceError('the reply is not JSON. Check "apiUrl", and whether the network wants a sign-in');
+      const response = await fetchWithProxy(url, options);
+      return [response, await read(response)] as const;
+    } catch (error) {
+      throw new ServiceError(`${this.name} cannot be reached (${whyUnreachable(error, options.signal)})`);
     }
   }
 
@@ -136,29 +163,42 @@ export class ForgeClient {
 
   private toError(raw: RawResponse): ServiceError {
     const { status, headers, data } = raw;
-    // The `message` of a 422 is only "Validation Failed", so the details in `errors` are added.
-    const said = fieldReader(data).all("message", "errors", "errors.message", "errors.field").join(": ");
-    const isSpent = headers["x-ratelimit-remaining"] === "0";
+    const said = wordsOf(data);
+    // GitLab's headers have no `x-`.
+    const limit = (name: string) => headers[`x-ratelimit-${name}`] ?? headers[`ratelimit-${name}`];
+    const isSpent = limit("remaining") === "0";
     if (status === 429 || (status === 403 && (isSpent || "retry-after" in headers || /rate limit/i.test(said)))) {
-      const untilResetMs = isSpent ? Number(headers["x-ratelimit-reset"]) * 1000 - serverTime(raw) : NaN;
-      const askedMs = [Number(headers["retry-after"]) * 1000, untilResetMs].find(Number.isFinite);
-      const waitMs = Math.min(Math.max(askedMs ?? SLOW_DOWN_MS * 2 ** this.slowDowns, 1000), MAX_HOLD_MS);
-      this.slowDowns += 1;
-      this.blockedUntil = Date.now() + waitMs;
-      return rateLimited(this.name, waitMs);
+      const untilResetMs = isSpent ? Number(limit("reset")) * 1000 - serverTime(raw) : NaN;
+      return this.holdFor([Number(headers["retry-after"]) * 1000, untilResetMs].find(Number.isFinite));
     }
     if (status >= 500 || status === 408) return new ServiceError(`${this.name} answered ${status}`);
-    const fix = FIXES.get(status);
-    const refusal = `${this.name} answered ${status}${said && ` (${shorten(said, 200)})`}`;
-    return new ApiRefusal(status, fix ? `${refusal}. ${fix}` : refusal);
+    return new ApiRefusal(this.name, status, said);
+  }
+
+  /** Holds back all requests after a rate limit, for the time that the forge asked or else for ever longer. */
+  private holdFor(askedMs: number | undefined): ServiceError {
+    const waitMs = Math.min(Math.max(askedMs ?? SLOW_DOWN_MS * 2 ** this.slowDowns, 1000), MAX_HOLD_MS);
+    this.slowDowns += 1;
+    this.blockedUntil = Date.now() + waitMs;
+    return rateLimited(this.name, waitMs);
+  }
+
+  /** Throws during a hold, because GitHub may ban a client that keeps sending requests while it is rate limited. */
+  private requireNoHold(): void {
+    if (isUnexpired(this.blockedUntil, MAX_HOLD_MS, Date.now()))
+      throw rateLimited(this.name, this.blockedUntil - Date.now());
   }
 }
 
-const FIXES = new Map([
-  [401, 'The "token" is wrong or has expired'],
-  [403, 'Check what the "token" may do'],
-  [404, 'Check the name, and that the "token" may see it'],
-]);
+function parseResponse(response: Response, text: string): RawResponse {
+  const raw = { status: response.status, headers: Object.fromEntries(response.headers) };
+  try {
+    return { ...raw, data: text === "" ? undefined : parseJson(text) };
+  } catch {
+    if (!response.ok) return raw;
+    throw new ServiceError('the reply is not JSON. Check "apiUrl", and whether the network wants a sign-in');
+  }
+}
 
 function rateLimited(name: string, retryAfterMs: number): ServiceError {
   return new ServiceError(`${name}'s rate limit is reached. It is asked again when it allows`, { retryAfterMs });

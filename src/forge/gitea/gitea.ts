@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { fieldReader } from "../../sources/fields.js";
+import { ForgeClient } from "../../sources/forges/client.js";
+import { giteaMemberLookup } from "../../sources/gitea/members.js";
+import { messageOf } from "../../text/errors.js";
+import type { Forge } from "../api.js";
+import { withStatus } from "../common.js";
+import { issueThreads, parseFeedback } from "../github-style/comments.js";
+import { isTrue, listPullsSince, listStatuses, openPull, parseSummary, repositoryPath } from "../github-style/pulls.js";
+import { encodePath, RepositoryClient, unlessRefused } from "../repository-client.js";
+import { readMergeStatus } from "./merge-status.js";
+
+const MAX_MERGE_TRIES = 20;
+
+export function giteaForge(repo: string, token: string, apiUrl = ""): Forge {
+  const client = new ForgeClient(token, apiUrl, "Gitea");
+  const api = new RepositoryClient(client, repositoryPath(repo));
+  const lookUpStanding = giteaMemberLookup(apiUrl, token);
+  const reviewEvent = { type: "review", standing: "stranger", data: { repository: { full_name: repo } } } as const;
+  const isMember = async (actor: string) => (await lookUpStanding?.({ ...reviewEvent, actor })) === "member";
+  const checks = (commit: string) => listStatuses(api, commit);
+  return {
+    ...issueThreads(api, isMember),
+    isMember,
+    checks,
+    isPrivate: async () => isTrue(await api.get(""), "private"),
+    open: (request) => openPull(api, repo, request, () => api.list("/pulls?state=open")),
+    madeSince: (time, fork) => listPullsSince(api, repo, time, fork),
+    read: async (number) => parseSummary(await api.get(`/pulls/${number}`)),
+    async inspect(number) {
+      const pull = await api.get(`/pulls/${number}`);
+      const summary = parseSummary(pull);
+      return withStatus(summary, async () => readMergeStatus(api, pull, await checks(summary.head)));
+    },
+    async comments(number) {
+      const comments = parseFeedback("comment", await api.list(`/issues/${number}/comments`));
+      for (const review of await api.list(`/pulls/${number}/reviews`)) {
+        const { at } = fieldReader(review);
+        if (at("state") === "PENDING") continue;
+        if (at("state") !== "APPROVED") comments.push(...parseFeedback("review", [review]));
+        if (Number(at("comments_count")) > 0)
+          comments.push(
+            ...parseFeedback("line", await api.list(`/pulls/${number}/reviews/${Number(at("id"))}/comments`)),
+          );
+      }
+      return comments;
+    },
+    async merge(number, commit, method) {
+      for (let tries = 1; ; tries += 1) {
+        try {
+          await api.send("POST", `/pulls/${number}/merge`, { Do: method, head_commit_id: commit });
+          return "merged";
+        } catch (error) {
+          // After a push, Gitea refuses until it has checked for conflicts. Nothing was merged, so a retry is safe.
+          if (tries === MAX_MERGE_TRIES || !/try again later/i.test(messageOf(error))) throw error;
+          await sleep(1000);
+        }
+      }
+    },
+    async deleteBranch(branch, commit, fork = repo) {
+      const path = `${repositoryPath(fork)}/branches/${encodePath(branch)}`;
+      const found = await unlessRefused(client.call(path), 404);
+      if (fieldReader(found?.data).at("commit.id") === commit)
+        await unlessRefused(client.call(path, { method: "DELETE" }), 404);
+    },
+  };
+}

@@ -50,6 +50,24 @@ export interface LoginFile {
 /** The decision on a call. After `refused` the agent is told why and goes on. After `held` the round must end. */
 export type Ruling = { ruling: "run" | "held" } | { ruling: "refused"; reason: string };
 
+export interface CallOutcome {
+  output: string;
+  failed?: boolean;
+  exitCode?: number;
+}
+
+/** Takes what the model says and does, for the round's record. `id` is the agent's own id for a tool call. */
+export interface RoundRecorder {
+  /** Records a message of the model. With `mayBeCut`, the start of a secret at its end is left out. */
+  message(text: string, mayBeCut?: boolean): void;
+  /** Notes a call's tool and input. The call is recorded when it is judged, refused or finished. */
+  announce(id: string, tool: string, input: unknown): void;
+  /** Records an announced call that the adapter refuses without asking the gate. */
+  refuse(id: string, reason: string): void;
+  /** Records the result of an announced call. */
+  finish(id: string, outcome: CallOutcome): void;
+}
+
 /** All that the runner gives an adapter for one round. */
 export interface AgentRound {
   agent: Agent;
@@ -76,8 +94,10 @@ export interface AgentRound {
   start(start: StartOptions): RunningProcess;
   /** Whether the agent can write at `path`, whose links must already be resolved. */
   canWrite(path: string): boolean;
-  /** Puts a tool call to the gate. `why` is the model's own reason for it, which a card shows. */
-  judge(call: ToolCall, why?: string): Ruling;
+  /** Puts a tool call to the gate, and records it. `why` is the model's own reason for it, which a card shows. */
+  judge(call: ToolCall, why?: string, id?: string): Ruling;
+  recorder: RoundRecorder;
+  /** Records plain output, or a remark of the adapter's own. */
   progress: (line: string) => void;
   /** Shows a line of plain output that has no line break yet. */
   progressSoFar: (text: string) => void;

@@ -1,7 +1,7 @@
 // Helpers for a CLI's settings and messages, whose shape autoloop does not control.
 import { parse } from "jsonc-parser";
 import { readIfPresent } from "../system/files.js";
-import { isRecord } from "../text/json.js";
+import { asText, isRecord } from "../text/json.js";
 import { words } from "../text/phrases.js";
 
 export type JsonObject = Record<string, unknown>;
@@ -15,6 +15,12 @@ export function readJsonc(path: string): JsonObject {
 export function objectAt(value: unknown, ...[key, ...rest]: string[]): JsonObject {
   if (!isRecord(value)) return {};
   return key === undefined ? value : objectAt(value[key], ...rest);
+}
+
+/** Returns the text of a tool's result, which is a string or a list of blocks. A block without text shows as its type. */
+export function textOfBlocks(content: unknown): string {
+  if (!Array.isArray(content)) return asText(content) ?? "";
+  return content.map((block) => asText(objectAt(block).text) ?? `[${asText(objectAt(block).type)}]`).join("\n");
 }
 
 /** Looks up a key that an agent chose. Inherited keys, such as `constructor`, are not found. */

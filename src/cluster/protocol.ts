@@ -27,7 +27,7 @@ export interface JobResponse {
   progress: RemoteOutput;
 }
 
-/** A job's last lines of output, and the number of lines that it has printed in all. */
+/** The last lines of a job's record, as they are stored, and the number of all its lines. */
 export interface RemoteOutput {
   count: number;
   lines: string[];

@@ -69,14 +69,18 @@ export class LoopRound<Input, Output> {
       return { result: { kind: "replied", reply: { outcome: "done", summary } }, product: summary };
     }
 
-    const [{ runProvedRound }, { WorkspaceRuntime }, { digestOfFiles }] = await Promise.all([
-      import("../runner/proofs/proved-round.js"),
-      import("../workspace/runtime.js"),
-      import("../workspace/in-place/unrecorded.js"),
-    ]);
+    const [{ runProvedRound }, { WorkspaceRuntime }, { digestOfFiles }, { OutputPublisher }, { RunFolder }] =
+      await Promise.all([
+        import("../runner/proofs/proved-round.js"),
+        import("../workspace/runtime.js"),
+        import("../workspace/in-place/unrecorded.js"),
+        import("../runner/output.js"),
+        import("../runner/run-folder.js"),
+      ]);
     this.partial.obeysSignal = true;
     const launch = { ...this.launch, plan: { ...plan, context: { ...plan.context, input } } };
-    const result = await runProvedRound(launch, this.signal, () => {});
+    const output = new OutputPublisher(new RunFolder(launch.folder));
+    const result = await runProvedRound(launch, this.signal, (item) => output.add(item));
     Object.assign(this.partial, { obeysSignal: this.signal.aborted, usage: result.usage ?? this.usage });
     if (result.kind === "replied") this.acted = { output: (result.reply.summary ?? "") as Output };
     const product =

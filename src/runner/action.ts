@@ -15,13 +15,13 @@ import type { Mask } from "../text/mask.js";
 import { bindApproval, changedParts } from "../workspace/approval-binding.js";
 import { InPlaceWorkspace } from "../workspace/in-place/workspace.js";
 import { WorkspaceRuntime } from "../workspace/runtime.js";
-import type { OnProgress } from "../workspace/task-workspace.js";
 import { collectOutput, createReporter, sanitizeUnfinished } from "./output-sanitizer.js";
 import type { ActionLaunch, ActionPlan } from "./plan.js";
+import type { Report } from "./record-entries.js";
 import { truncateDiff } from "./result.js";
 
 /** Runs an approved command outside the sandbox, if nothing that its approval was bound to has changed. */
-export async function runAction(launch: ActionLaunch, stop: AbortSignal, report: OnProgress): Promise<ActionResult> {
+export async function runAction(launch: ActionLaunch, stop: AbortSignal, report: Report): Promise<ActionResult> {
   const { task, proposal, workspace, timeoutMs, hasNoDirectory } = launch.plan;
   if (proposal.step) {
     // A built-in step's `command` is only a description, so it must never reach a shell, even if the rule has changed.
@@ -103,7 +103,7 @@ function gitForActions({ source, spec, root, sharedGitSettings }: WorkspaceRunti
   return { ...gitVariables(), ...settingsAsVariables([...own, ...settings]), GIT_TERMINAL_PROMPT: "0" };
 }
 
-async function execute(launch: ActionLaunch, env: Environment, signal: AbortSignal, mask: Mask, report: OnProgress) {
+async function execute(launch: ActionLaunch, env: Environment, signal: AbortSignal, mask: Mask, report: Report) {
   const { plan, folder, secrets } = launch;
   const { output, onLine } = collectOutput(mask, report);
   // bash is preferred, because agents write their commands for it.

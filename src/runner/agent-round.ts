@@ -20,6 +20,7 @@ import { sanitizeOutput, type Reporter } from "./output-sanitizer.js";
 import type { RoundLaunch } from "./plan.js";
 import { writePrompt } from "./prompt.js";
 import type { CallJudge } from "./proposals.js";
+import { Recorder } from "./recorder.js";
 import type { RunFolder } from "./run-folder.js";
 import { findSkill } from "./skills.js";
 import { assertSandboxStillWorks } from "./workspaces.js";
@@ -42,6 +43,7 @@ export async function runAgent(
   const ownEnv = { AUTOLOOP_CONTEXT: contextFile, AUTOLOOP_SESSION: plan.session.id };
   const endAgent = new AbortController();
   const logins: LentLogin[] = [];
+  const recorder = new Recorder(shell);
   let [gateway, view, shown]: [Gateway?, SandboxView?, ConfineOptions?] = [];
 
   const round: AgentRound = {
@@ -58,6 +60,7 @@ export async function runAgent(
       return makeFolder(join(runtime.home, "sessions", plan.session.id));
     },
     transcript: plan.session.transcript,
+    recorder,
     progress,
     progressSoFar: shell.progressSoFar,
     sanitize: (printed) => sanitizeOutput(printed, shell.mask),
@@ -76,8 +79,12 @@ export async function runAgent(
       const tidy = (exit: ProcessExit) => ({ ...exit, errorOutput: round.sanitize(exit.errorOutput) });
       return { ...child, exited: child.exited.then(tidy), endWithin: (graceMs) => child.endWithin(graceMs).then(tidy) };
     },
-    judge(call, why) {
+    judge(call, why, id) {
+      const isLate = judge.held !== undefined;
       const ruling = judge.judge(call, why);
+      if (isLate) recorder.judged(id, call, "refused", "An earlier call of this round awaits approval");
+      else if (ruling.ruling === "refused") recorder.judged(id, call, "refused", ruling.reason);
+      else recorder.judged(id, call, judge.held ? "held" : "allowed", judge.held?.objection.reason);
       // After a held call the adapter ends the round. This timer ends an agent that carries on regardless.
       if (ruling.ruling === "held") setTimeout(() => endAgent.abort(), EXIT_GRACE_MS).unref();
       return ruling;

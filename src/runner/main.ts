@@ -10,10 +10,10 @@ import { onLines } from "../system/lines.js";
 import { listenAt } from "../system/sockets.js";
 import { reportCrashes } from "../system/stack-traces.js";
 import { messageOf } from "../text/errors.js";
-import type { OnProgress } from "../workspace/task-workspace.js";
 import { OutputPublisher } from "./output.js";
 import type { Launch } from "./plan.js";
 import type { ProofRequest } from "./proofs/records.js";
+import type { Report } from "./record-entries.js";
 import { RunFolder, type JobResult } from "./run-folder.js";
 
 const MAX_SAVE_ATTEMPTS = 3600;
@@ -50,7 +50,7 @@ async function main(launch: Launch): Promise<never> {
   process.exit(0);
 }
 
-async function run(launch: Launch, folder: RunFolder, stop: AbortSignal, report: OnProgress): Promise<JobResult> {
+async function run(launch: Launch, folder: RunFolder, stop: AbortSignal, report: Report): Promise<JobResult> {
   const { plan } = launch;
   try {
     if (plan.kind === "round") {

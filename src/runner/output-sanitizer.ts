@@ -2,6 +2,7 @@ import { createMask, withoutSecretStart, type Mask } from "../text/mask.js";
 import { renderTerminalOutput } from "../text/terminal.js";
 import { OutputTail } from "./output.js";
 import { UNFINISHED } from "./output-log.js";
+import type { RecordEntry, Report } from "./record-entries.js";
 
 /** Renders terminal codes and masks secrets, both before and after: a code could split or half overwrite a secret. */
 export function sanitizeOutput(printed: string, mask: Mask): string {
@@ -29,7 +30,7 @@ export function collectOutput(mask: Mask, report: (line: string) => void) {
 export type Reporter = ReturnType<typeof createReporter>;
 
 /** Returns functions that report a job's output with its secrets masked. They also mask what `addSecrets` adds later. */
-export function createReporter(initialSecrets: string[], report: (line: string) => void) {
+export function createReporter(initialSecrets: string[], report: Report) {
   const secrets = [...initialSecrets];
   let current = createMask(secrets);
   const mask: Mask = (value) => current(value);
@@ -37,6 +38,9 @@ export function createReporter(initialSecrets: string[], report: (line: string) 
     mask,
     progress: (line: string) => report(sanitizeOutput(line, mask)),
     progressSoFar: (text: string) => report(sanitizeUnfinished(text, secrets)),
+    /** Adds an entry, whose texts must already be masked. */
+    record: (entry: RecordEntry) => report(entry),
+    withoutSecretStart: (text: string) => withoutSecretStart(text, secrets),
     addSecrets: (more: string[]) => {
       secrets.push(...more);
       current = createMask(secrets);

@@ -1,17 +1,19 @@
 import type { Socket } from "node:net";
-import { shorten, tail } from "../text/phrases.js";
+import { tail } from "../text/phrases.js";
 import { UNFINISHED } from "./output-log.js";
+import { formatLine, plainLines, splitOutput, type RecordEntry, type RecordLine } from "./record-entries.js";
 import type { RunFolder } from "./run-folder.js";
 
 const MAX_TAIL_LENGTH = 30_000;
-const MAX_LINE_LENGTH = 2000;
+const MAX_GLIMPSE_LENGTH = 200;
 const REPLAYED_LINES = 20;
 const MAX_UNREAD_BYTES = 1_000_000;
 
-/** Writes a job's output to its log file, and sends it to every hub that is connected. */
+/** Writes a job's record, and sends it as plain output to every hub that is connected. */
 export class OutputPublisher {
   private readonly watchers = new Set<Socket>();
   private recent: string[] = [];
+  private hasBegun = false;
 
   constructor(private readonly folder: RunFolder) {}
 
@@ -25,27 +27,37 @@ export class OutputPublisher {
     for (const socket of this.watchers) socket.destroy();
   }
 
-  add(text: string): void {
-    for (const line of text.split("\n"))
-      if (line.trim() !== "" || line === UNFINISHED) this.addLine(withoutMiddle(line));
+  add(item: string | RecordEntry): void {
+    const lines: RecordLine[] =
+      typeof item !== "string" ? [{ ...item, at: Date.now() }] : item === UNFINISHED ? [item] : splitOutput(item);
+    for (const line of lines) {
+      // The line is stored first, because a hub that hears of it may read the record at once.
+      this.store(line);
+      for (const text of progressOf(line)) this.send(text);
+    }
   }
 
-  private addLine(line: string): void {
-    this.recent = [...this.recent.slice(1 - REPLAYED_LINES), line];
-    // A hub that has stopped reading must not hold up the round or fill its memory.
-    for (const socket of this.watchers) if (socket.writableLength < MAX_UNREAD_BYTES) socket.write(`${line}\n`);
+  private store(line: RecordLine): void {
     try {
-      this.folder.output.append(line);
+      if (!this.hasBegun) this.folder.output.append(formatLine({ kind: "begin", at: Date.now() }));
+      this.hasBegun = true;
+      this.folder.output.append(formatLine(line));
     } catch {
       // On a full disk the line is dropped, so that the round can go on.
     }
   }
+
+  private send(line: string): void {
+    this.recent = [...this.recent.slice(1 - REPLAYED_LINES), line];
+    // A hub that has stopped reading must not hold up the round or fill its memory.
+    for (const socket of this.watchers) if (socket.writableLength < MAX_UNREAD_BYTES) socket.write(`${line}\n`);
+  }
 }
 
-/** Shortens a long line in the middle, because an error may be the last thing on it. */
-function withoutMiddle(line: string): string {
-  if (line.length <= MAX_LINE_LENGTH) return line;
-  return shorten(line, MAX_LINE_LENGTH / 2) + tail(line, MAX_LINE_LENGTH / 2).slice(1);
+/** Returns what a hub is told of a record's line. A result's end goes as an unfinished line, which no command prints. */
+export function progressOf(line: RecordLine): string[] {
+  if (typeof line === "string" || line.kind !== "result") return plainLines(line);
+  return [tail(line.output.slice(line.output.lastIndexOf("\n") + 1), MAX_GLIMPSE_LENGTH) + UNFINISHED];
 }
 
 /** Keeps the last 30,000 characters of a command's output, which is what an agent and a card are shown. */

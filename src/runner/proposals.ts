@@ -135,7 +135,7 @@ export class CallJudge {
   }
 
   judge(call: ToolCall, why?: string): Ruling {
-    const { runtime, mask, progress } = this.shell;
+    const { runtime, mask } = this.shell;
     if (this.held) return { ruling: "held" };
     // A patch that deletes files is first judged as an `rm` of them, which is also a command that a person can approve.
     if (call.kind === "write" && call.deleted?.length) {
@@ -145,15 +145,11 @@ export class CallJudge {
     }
     const verdict = judgeForCard(call, this.context, mask);
     if (verdict.verdict === "green") return { ruling: "run" };
-    if (verdict.verdict === "denied") {
-      progress(`Refused: ${verdict.reason}`);
-      return { ruling: "refused", reason: verdict.reason };
-    }
+    if (verdict.verdict === "denied") return { ruling: "refused", reason: verdict.reason };
     const isAuto = verdict.auto && !this.plan.asksFirst;
     if (call.kind !== "shell" && (isAuto || this.useGrant(textOf(call)))) return { ruling: "run" };
 
     this.held = { call, objection: verdict, why };
-    progress(`Held for approval: ${verdict.reason}`);
     return { ruling: "held" };
   }
 

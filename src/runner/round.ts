@@ -15,12 +15,13 @@ import { CloneWorkspace } from "../workspace/clone/workspace.js";
 import { fetchRemotes } from "../workspace/fetch.js";
 import { InPlaceWorkspace } from "../workspace/in-place/workspace.js";
 import { WorkspaceRuntime } from "../workspace/runtime.js";
-import type { OnProgress, TaskWorkspace } from "../workspace/task-workspace.js";
+import type { TaskWorkspace } from "../workspace/task-workspace.js";
 import { runAgent, type RunnableKind } from "./agent-round.js";
 import type { Shell } from "./commands.js";
 import { createReporter, type Reporter } from "./output-sanitizer.js";
 import type { Context, RoundLaunch, RoundPlan } from "./plan.js";
 import { CallJudge, withProposal } from "./proposals.js";
+import type { Report } from "./record-entries.js";
 import { redactResult, sanitizeResult } from "./result.js";
 import { RunFolder } from "./run-folder.js";
 import { claimsDone, owesVerification } from "./verification/claims.js";
@@ -39,11 +40,11 @@ interface RoundIo {
   signal: AbortSignal;
   /** Returns the ending of a round that `signal` has cut short. */
   cutShort: () => RoundEnding;
-  report: OnProgress;
+  report: Report;
 }
 
 /** Runs one round to its end. Aborting `stop` ends it early. */
-export async function runRound(launch: RoundLaunch, stop: AbortSignal, report: OnProgress): Promise<RoundResult> {
+export async function runRound(launch: RoundLaunch, stop: AbortSignal, report: Report): Promise<RoundResult> {
   const { agent, roundTimeMs } = launch.plan;
   const kind = kindOfAgent(agent);
   if (!kind?.run) return { kind: "failed", error: `No runner knows "${agent.use}" agents` };

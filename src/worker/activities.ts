@@ -2,15 +2,15 @@ import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node
 import { join } from "node:path";
 import type { Context } from "@temporalio/activity";
 import { pack, unpack, withCount } from "../cluster/protocol.js";
-import type { Activities, JobHeader, JobRequest, RemoteOutput } from "../cluster/protocol.js";
-import { UNFINISHED } from "../runner/output-log.js";
+import type { Activities, JobHeader, JobRequest } from "../cluster/protocol.js";
+import { RecordSender } from "../cluster/record-copy.js";
 import { RunFolder } from "../runner/run-folder.js";
 import { makeFolder } from "../system/home.js";
 import { DAY_MS } from "../text/duration.js";
 import { WorkerJobs, type WorkerPolicy } from "./jobs.js";
 
-const HEARTBEAT_LINES = 40;
-const RESPONSE_LINES = 500;
+const MAX_HEARTBEAT_RECORD_BYTES = 64_000;
+const MAX_RESPONSE_RECORD_BYTES = 4_000_000;
 const HEARTBEAT_MS = 250;
 const RETENTION_MS = 30 * DAY_MS;
 const PRUNE_EVERY_MS = DAY_MS;
@@ -33,21 +33,19 @@ export function createActivities(
 
   const run = async ({ id, parts, lostAfterMs }: JobHeader, first: Uint8Array) => {
     const context = currentContext();
-    let progress: RemoteOutput = { count: 0, lines: [] };
-    const sendHeartbeat = () => context.heartbeat({ ...progress, lines: progress.lines.slice(-HEARTBEAT_LINES) });
+    const folder = jobFolder(id);
+    const record = new RecordSender(new RunFolder(folder).output);
+    const sendHeartbeat = () => context.heartbeat(record.latest(MAX_HEARTBEAT_RECORD_BYTES));
     const heartbeats = setInterval(sendHeartbeat, HEARTBEAT_MS);
     try {
       const rest = Array.from({ length: parts - 1 }, (_, index) => partFile(id, "order", index + 1));
       const request = unpack([first, ...rest.map((path) => readFileSync(path))]) as JobRequest;
       for (const path of rest) rmSync(path);
       log(`${id} began, for rule "${request.rule.name}"`);
-      const onLine = (line: string) =>
-        (progress = { count: progress.count + 1, lines: [...progress.lines.slice(1 - RESPONSE_LINES), line] });
-      const folder = jobFolder(id);
-      const result = await jobs.run(request, folder, { lostAfterMs, signal: context.cancellationSignal, onLine });
+      const result = await jobs.run(request, folder, { lostAfterMs, signal: context.cancellationSignal });
       log(`${id} ended: ${result.kind}`);
 
-      const response = pack({ result, progress: withLastLines(progress, new RunFolder(folder).output.read()) });
+      const response = pack({ result, progress: record.latest(MAX_RESPONSE_RECORD_BYTES) });
       for (const [index, part] of response.entries())
         if (index > 0) writeFileSync(partFile(id, "outcome", index), part);
       if (Math.abs(Date.now() - prunedAt) > PRUNE_EVERY_MS) prunedAt = prune(rounds);
@@ -68,11 +66,4 @@ function prune(rounds: string): number {
     if (statSync(path).mtimeMs < Date.now() - RETENTION_MS) rmSync(path, { recursive: true, force: true });
   }
   return Date.now();
-}
-
-/** Adds the end of a job's output from its folder. A runner stops sending lines while its reader lags behind. */
-function withLastLines(progress: RemoteOutput, kept: string[]): RemoteOutput {
-  if (kept.length === 0 || kept.at(-1) === progress.lines.at(-1)?.replace(UNFINISHED, "")) return progress;
-  const lines = kept.slice(-RESPONSE_LINES);
-  return { count: progress.count + lines.length, lines };
 }

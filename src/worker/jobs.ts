@@ -19,7 +19,6 @@ interface RunOptions {
   lostAfterMs: number;
   /** Aborts to ask the job to end. */
   signal: AbortSignal;
-  onLine: (line: string) => void;
 }
 
 /** Runs a worker's jobs, with the same runner that a hub uses. */
@@ -60,14 +59,14 @@ export class WorkerJobs {
     if (/\/r[^/]*$/.test(previous)) collectRound(folder);
   }
 
-  private async runToEnd(launch: Launch, { signal, onLine, lostAfterMs }: RunOptions): Promise<JobResponse["result"]> {
+  private async runToEnd(launch: Launch, { signal, lostAfterMs }: RunOptions): Promise<JobResponse["result"]> {
     const folder = new RunFolder(launch.folder);
     const isRound = launch.plan.kind === "round";
     const launchError = signal.aborted || folder.isClaimed() ? undefined : await launchRunner(launch);
     const error = `Its runner did not start: ${launchError ?? "it was stopped"}`;
     if (folder.claim("nobody")) return { kind: isRound ? "transient" : "not-started", error };
 
-    const runner = await RunnerConnection.to(folder, onLine);
+    const runner = await RunnerConnection.to(folder, () => {});
     if (runner) {
       const renewing = setInterval(() => runner.renew(), lostAfterMs / 10);
       const stop = () => void runner.stop();

@@ -39,12 +39,12 @@ test("no part of a secret shows, whether it is overwritten, coloured or half wri
   expect(sanitizeUnfinished(`is ${secret}, it says`, [secret])).toBe("is [secret], it says\r");
 });
 
-test("the log keeps the last one to two megabytes, and a reader's offset outlasts the rotation", () => {
+test("the log keeps the last 15 to 16 megabytes, and a reader's offset outlasts the rotation", () => {
   const { project } = createWorld();
   const [writer, reader] = [new OutputLog(project), new OutputLog(project)];
   const lineOf = (number) => `${number} ${"é".repeat(500)}`;
   let offset = 0;
-  for (let first = 0; first < 3500; first += 100) {
+  for (let first = 0; first < 17_500; first += 100) {
     const lines = Array.from({ length: 100 }, (_, index) => lineOf(first + index));
     for (const line of lines) writer.append(line);
     const piece = reader.readAfter(offset, 128_000);
@@ -52,8 +52,8 @@ test("the log keeps the last one to two megabytes, and a reader's offset outlast
     offset = piece.offset;
   }
   const bytes = readdirSync(project).reduce((sum, name) => sum + statSync(join(project, name)).size, 0);
-  expect(Math.floor(bytes / 1e6)).toBe(1);
-  expect(reader.readAfter(0, 1500)).toMatchObject({ lines: [lineOf(3499)], hasGap: true, offset });
+  expect(Math.floor(bytes / 1e6)).toBe(15);
+  expect(reader.readAfter(0, 1500)).toMatchObject({ lines: [lineOf(17_499)], hasGap: true, offset });
 });
 
 test("an unfinished line is shown until the next takes its place, and so is one that a crash cut short", () => {

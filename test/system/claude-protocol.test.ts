@@ -84,7 +84,7 @@ test("with every tool on, nothing outlives the turn, while a slow build and a te
     join(world.home, "rounds", readdirSync(join(world.home, "rounds"))[0], "output.log"),
     "utf8",
   );
-  expect(output).toContain("Refused Monitor");
+  expect(output).toMatch(/"tool":"Monitor".*"verdict":"refused"/);
   expect(output).not.toContain("autoloop does not know");
 });
 

@@ -5,7 +5,7 @@ import { withoutShell } from "../../gate/shell/plain.js";
 import { findProgram } from "../../system/files.js";
 import { asText } from "../../text/json.js";
 import { shellJoin } from "../../text/shell.js";
-import type { AgentRound } from "../agent.js";
+import type { AgentRound, RoundRecorder } from "../agent.js";
 import { objectAt, ownValue } from "../json.js";
 import { TOOL_KINDS } from "./protocol.js";
 
@@ -46,6 +46,18 @@ export function readCall(update: ToolCallUpdate, { cwd, env }: Pick<AgentRound, 
 export function unreadableCall(update: ToolCallUpdate): ToolCall {
   const input = { kind: update.kind, title: update.title, text: textIn(update), input: objectAt(update.rawInput) };
   return { kind: "tool", name: "unreadable", input };
+}
+
+/** Passes what is known of a call to the round's record, with its result if its latest `status` says that it has ended. */
+export function recordCall(recorder: RoundRecorder, call: ToolCallUpdate, status: ToolCallUpdate["status"]): void {
+  const { toolCallId: id, name, kind, title, content, rawInput, rawOutput } = call;
+  const edit = content?.find((item) => item.type === "diff");
+  const given = objectAt(rawInput);
+  const input = Object.keys(given).length > 0 ? given : edit ? { path: edit.path, text: edit.newText } : { title };
+  recorder.announce(id, name ?? kind ?? "tool", input);
+  if (status !== "completed" && status !== "failed") return;
+  const output = textIn(call) || (asText(rawOutput) ?? asText(objectAt(rawOutput).output) ?? "");
+  recorder.finish(id, { output, failed: status === "failed" });
 }
 
 export function textIn({ content }: ToolCallUpdate): string {

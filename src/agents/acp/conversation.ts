@@ -35,6 +35,8 @@ export class AcpConversation {
   private interruptedBy?: AgentEnding;
   private agent?: acp.ClientContext;
   private message = "";
+  /** The model's text since its last call. It is recorded whole, so that a secret split across chunks is masked. */
+  private unrecorded = "";
   private wasRetried = false;
 
   constructor(
@@ -85,7 +87,7 @@ export class AcpConversation {
       if (usage) this.addTokens(before, usage.inputTokens, usage.outputTokens + (usage.thoughtTokens ?? 0));
       const { message, wasRetried } = this;
       const { lastRuling } = permissions;
-      round.progress(textBeforeReply(message, round.fence));
+      this.recordMessage(stopReason !== "end_turn");
       next = this.interruptedBy ?? followUps.after({ stopReason, message, wasRetried, lastRuling });
     }
     return next;
@@ -94,6 +96,7 @@ export class AcpConversation {
   private onUpdate({ sessionId, update }: acp.SessionNotification): void {
     // Ignore updates until the session is open, because loading a session replays its history.
     if (this.sessionId === undefined) return;
+    if (update.sessionUpdate === "tool_call") this.recordMessage(true);
     if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") {
       const isNamed = update.sessionUpdate === "tool_call" && this.dialect.announcesByName;
       const { title } = this.permissions.merge(isNamed ? { ...update, name: update.title } : update);
@@ -103,22 +106,29 @@ export class AcpConversation {
     if (sessionId !== this.sessionId) return;
 
     if (update.sessionUpdate === "tool_call") {
-      this.round.progress(this.message);
       this.message = "";
       this.wasRetried = false;
     } else if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
       this.message += update.content.text;
+      if (this.unrecorded.length < MAX_REPLY_BYTES) this.unrecorded += update.content.text;
       // Only the end of a very long message is kept, because the reply is there.
       if (this.message.length > 2 * MAX_REPLY_BYTES) this.message = this.message.slice(-MAX_REPLY_BYTES);
     } else if (update.sessionUpdate === "agent_thought_chunk" && update["_meta"]?.retry === true) {
       // Gemini CLI is retrying the model request, so the text that has arrived so far no longer counts.
-      this.message = "";
+      this.message = this.unrecorded = "";
       this.wasRetried = true;
     } else if (update.sessionUpdate === "usage_update") {
       if (update.cost?.currency === "USD") this.totals = { usd: update.cost.amount };
       // Count each request as it comes, because a prompt that is cancelled or fails reports no total.
       this.addTokens(this.tokens, update.used);
     } else if (update.sessionUpdate === "notice") this.round.progress(update.title);
+  }
+
+  /** Records the model's text so far. With `mayBeCut`, its last chunk may not have come. */
+  recordMessage(mayBeCut: boolean): void {
+    const isFull = this.unrecorded.length >= MAX_REPLY_BYTES;
+    this.round.recorder.message(textBeforeReply(this.unrecorded, this.round.fence), mayBeCut || isFull);
+    this.unrecorded = "";
   }
 
   private addTokens(before: Usage | undefined, input: number, output?: number): void {
@@ -130,6 +140,7 @@ export class AcpConversation {
 
   private async onPermission(request: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse> {
     const { sessionId, toolCall, options } = request;
+    this.recordMessage(true);
     const ruling = this.interruptedBy ? "held" : await this.permissions.judge(toolCall);
     if (ruling === "held") await this.agent?.notify("session/cancel", { sessionId });
     const option = options.find(({ kind }) => kind === (ruling === "run" ? "allow_once" : "reject_once"));
@@ -159,6 +170,7 @@ export async function runRound(round: AgentRound, argv: string[], dialect: Diale
   const agent = round.start({ argv, env, fixed, keepsSession: true, onLine: (line) => conversation.receive(line) });
   const exitedEarly = agent.exited.then((exit) => endedEarly(dialect.name, exit));
   const ending = await Promise.race([conversation.run(agent), exitedEarly]);
+  conversation.recordMessage(true);
   agent.endInput();
   await agent.endWithin(EXIT_GRACE_MS);
 

@@ -4,7 +4,7 @@ import { waitAtMost } from "../../system/timers.js";
 import type { AgentRound, Ruling } from "../agent.js";
 import { BackgroundWork } from "../background-work.js";
 import { objectAt, ownValue, pickEntries } from "../json.js";
-import { readCall } from "./calls.js";
+import { readCall, recordCall } from "./calls.js";
 import type { Dialect } from "./dialect.js";
 import { TOOL_KINDS } from "./protocol.js";
 
@@ -31,6 +31,7 @@ export class Permissions {
     const status = before?.status === "in_progress" ? before.status : update.status;
     const merged = { ...before, ...given, toolCallId: update.toolCallId, rawInput, status };
     this.known.set(update.toolCallId, merged);
+    recordCall(this.round.recorder, merged, update.status);
     if (update.status === "in_progress") this.started.emit(`call ${update.toolCallId}`);
     return merged;
   }
@@ -45,15 +46,18 @@ export class Permissions {
     this.asked.add(request.toolCallId);
     const requested = this.merge(request);
     const whole = this.dialect.givesInputLate ? await this.waitForInput(request.toolCallId) : requested;
-    if (!whole) return (this.lastRuling = "refused");
+    if (!whole) {
+      this.round.recorder.refuse(request.toolCallId, "The agent did not send the call's input");
+      return (this.lastRuling = "refused");
+    }
 
     const { round, dialect } = this;
     const update = { ...whole, kind: requested.kind, title: requested.title, locations: requested.locations };
     const { call, why, inBackground } = dialect.read?.(update) ?? { call: readCall(update, round) };
-    round.progress(call.kind === "shell" ? `$ ${call.command}` : (requested.title ?? call.name));
     const kind = requested.kind ?? "other";
     const isOffered = ownValue(TOOL_KINDS, kind) === "tool" || (round.agent.tools?.includes(kind) ?? true);
-    this.lastRuling = isOffered ? round.judge(call, why).ruling : "refused";
+    this.lastRuling = isOffered ? round.judge(call, why, request.toolCallId).ruling : "refused";
+    if (!isOffered) round.recorder.refuse(request.toolCallId, `The agent's "tools" leave out ${kind}`);
     if (this.lastRuling === "run") this.background.note(call);
     if (this.lastRuling === "run" && inBackground) this.background.needsReminder = true;
     return this.lastRuling;

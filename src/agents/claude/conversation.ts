@@ -10,7 +10,14 @@ import { objectAt, type JsonObject } from "../json.js";
 import { classifyResult, type ProviderHints } from "./failures.js";
 import { skillRootsAbove } from "./instructions.js";
 import { REQUESTS } from "./protocol.js";
-import { progressLines, readLine, sessionTotals, type ControlRequest, type ResultEvent } from "./stream.js";
+import {
+  progressLines,
+  readLine,
+  recordEvent,
+  sessionTotals,
+  type ControlRequest,
+  type ResultEvent,
+} from "./stream.js";
 import { ToolHook } from "./tool-hook.js";
 
 /** The settings that keep a repository's skills, commands and agents from getting round the gate. */
@@ -102,6 +109,7 @@ export class ClaudeConversation {
     const event = readLine(line);
     if (!event) return;
     for (const note of progressLines(event)) this.round.progress(note);
+    recordEvent(event, this.round.recorder);
     if (event.type === "control_request") void this.answer(event);
     if (event.type === "control_response")
       this.pendingRequests.get(event.response.request_id)?.(event.response.response);

@@ -2,14 +2,23 @@ import * as z from "zod";
 import type { Usage } from "../../core/rounds/results.js";
 import { parseStored } from "../../system/files.js";
 import { asText, isRecord } from "../../text/json.js";
+import type { RoundRecorder } from "../agent.js";
+import { textOfBlocks } from "../json.js";
 import { MESSAGES } from "./protocol.js";
-import { isUnknownTool } from "./tools.js";
+import { isUnknownTool, TOOLS } from "./tools.js";
 
 const block = z.object({
   type: z.string(),
   text: z.string().optional(),
+  id: z.string().optional(),
   name: z.string().optional(),
   input: z.record(z.string(), z.unknown()).optional(),
+});
+
+const toolResult = z.object({
+  tool_use_id: z.string().optional(),
+  content: z.unknown().optional(),
+  is_error: z.boolean().nullish(),
 });
 
 const modelUsage = z.object({
@@ -51,6 +60,7 @@ const streamEvent = z.discriminatedUnion("type", [
     message: z.object({ content: z.array(block) }),
     error: z.string().optional(),
   }),
+  z.object({ type: z.literal("user"), message: z.object({ content: z.array(toolResult).catch([]) }) }),
   z.object({
     type: z.literal("rate_limit_event"),
     rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().optional() }),
@@ -85,13 +95,19 @@ export function progressLines(event: StreamEvent): string[] {
   if (event.type === "unreadable") return [`Claude sent a message that autoloop does not know: ${event.name}`];
   if (event.type === "init")
     return event.tools.filter(isUnknownTool).map((name) => `Claude has a tool that autoloop does not know: ${name}`);
-  if (event.type !== "assistant") return [];
-  return event.message.content.flatMap(({ text, name, input = {} }) => {
-    if (name === undefined) return text ?? [];
-    if (name === "StructuredOutput" || name === "AskUserQuestion") return [];
-    const target = asText(input.command ?? input.file_path ?? input.pattern ?? input.url ?? input.query) ?? "";
-    return `${name === "Bash" ? "$" : name} ${target}`;
-  });
+  return [];
+}
+
+/** Records the model's words, its calls and their results. A reply or a question is left out, since the log has it. */
+export function recordEvent(event: StreamEvent, recorder: RoundRecorder): void {
+  if (event.type === "assistant")
+    for (const { text, id, name, input } of event.message.content) {
+      if (text) recorder.message(text);
+      if (id && name && ![...TOOLS.reply, ...TOOLS.question].includes(name)) recorder.announce(id, name, input);
+    }
+  if (event.type === "user")
+    for (const { tool_use_id: id, content, is_error: failed } of event.message.content)
+      if (id) recorder.finish(id, { output: textOfBlocks(content), failed: failed === true });
 }
 
 /** Returns the tokens and dollars of the whole session so far. Reads from the prompt cache do not count as tokens. */

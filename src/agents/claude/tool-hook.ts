@@ -3,6 +3,7 @@ import type { Question } from "../../core/rounds/results.js";
 import type { ToolCall } from "../../gate/gate.js";
 import { asText } from "../../text/json.js";
 import type { AgentRound } from "../agent.js";
+import { objectAt } from "../json.js";
 import { toCall, TOOLS } from "./tools.js";
 
 const hookInput = z.object({
@@ -40,7 +41,10 @@ export class ToolHook {
   constructor(private readonly round: AgentRound) {}
 
   answer(input: unknown): HookRuling {
-    if (this.isOver) return this.end("The round has ended. Do this again when you are resumed.");
+    if (this.isOver) {
+      this.round.recorder.refuse(asText(objectAt(input).tool_use_id) ?? "", "The round had ended");
+      return this.end("The round has ended. Do this again when you are resumed.");
+    }
     try {
       return this.judge(hookInput.parse(input));
     } catch {
@@ -54,12 +58,13 @@ export class ToolHook {
       this.questions = askInput.parse(input).questions.map(toQuestion);
       return this.end("Your question was passed on to a person. You will be resumed with the answer.");
     }
+    this.round.recorder.announce(id, name, input);
     const call = toCall(name, input, cwd);
     if ("refusal" in call) {
-      this.round.progress(`Refused ${name}: ${call.refusal}`);
+      this.round.recorder.refuse(id, call.refusal);
       return refuse(call.refusal);
     }
-    const judged = this.round.judge(call, call.kind === "shell" ? asText(input.description) : undefined);
+    const judged = this.round.judge(call, call.kind === "shell" ? asText(input.description) : undefined, id);
     if (judged.ruling === "refused") return refuse(judged.reason);
     if (judged.ruling === "run") return this.allow(id, call);
     return this.end("This needs approval, and has not run. You will be resumed with the decision.");

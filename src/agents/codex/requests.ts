@@ -19,6 +19,8 @@ export const threadItem = z.object({
   id: z.string(),
   text: z.string().optional(),
   changes: z.array(change).optional(),
+  server: z.unknown().optional(),
+  tool: z.unknown().optional(),
   /** Is "async" for a message that the model sent through a tool in mid-turn, and not as its final message. */
   delivery: z.string().nullish(),
   questions: z.array(z.object({ title: z.string(), options: z.array(z.string()).nullish() })).nullish(),

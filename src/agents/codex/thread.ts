@@ -1,13 +1,15 @@
 import * as z from "zod";
 import type { Question } from "../../core/rounds/results.js";
-import { textOf } from "../../gate/gate.js";
+import type { ToolCall } from "../../gate/gate.js";
+import { asText } from "../../text/json.js";
 import { shorten } from "../../text/phrases.js";
 import type { AgentEnding, AgentRound } from "../agent.js";
 import { BackgroundWork } from "../background-work.js";
-import { ownValue } from "../json.js";
+import { objectAt, ownValue } from "../json.js";
 import { readMessage, textBeforeReply } from "../reply.js";
 import { classifyCodexError, resetTimeIn, turnError } from "./failures.js";
 import { ITEMS, type NOTIFICATIONS } from "./protocol.js";
+import { mcpToolName, recordItem } from "./recording.js";
 import { questionsIn, readRequest, threadItem, type ThreadItem } from "./requests.js";
 import type { RpcClient, RpcHandlers } from "./rpc.js";
 import { UsageMeter } from "./usage-meter.js";
@@ -36,6 +38,7 @@ export class CodexThread implements RpcHandlers {
   /** The id of each running turn, by the id of its thread. */
   private readonly turns = new Map<string, string>();
   private readonly running = new Map<string, ThreadItem>();
+  private readonly askedItems = new WeakSet<ThreadItem>();
   private readonly background = new BackgroundWork();
   /** The ids of the items and turns that were running when the main thread's last turn ended. */
   private leftRunning: string[] = [];
@@ -46,6 +49,7 @@ export class CodexThread implements RpcHandlers {
     "item/started": (params) => {
       const { item } = itemNotice.safeParse(params).data ?? {};
       if (item && ITEMS.work.includes(item.type)) this.running.set(item.id, item);
+      recordItem(this.round.recorder, params, false);
     },
     "item/completed": (params) => this.itemCompleted(params),
     "thread/tokenUsage/updated": (params) => this.meter.record(params),
@@ -93,13 +97,22 @@ export class CodexThread implements RpcHandlers {
     }
 
     const { call } = request;
-    this.round.progress(call.kind === "shell" ? `$ ${call.command}` : textOf(call));
-    const ruling = this.isStopping ? "held" : this.round.judge(call).ruling;
+    const id = asText(objectAt(params).itemId) ?? this.itemOfTool(call);
+    if (this.isStopping && id) this.round.recorder.refuse(id, "The round had ended");
+    const ruling = this.isStopping ? "held" : this.round.judge(call, undefined, id).ruling;
     if (ruling === "run") this.background.note(call);
     const decision = { run: "accept", refused: "decline", held: "cancel" }[ruling];
     // Stop every turn: "cancel" ends only the calling thread's turn for a command, and no turn for a tool.
     if (ruling === "held") setImmediate(() => void this.stop());
     return call.kind === "tool" ? { action: decision, content: null, _meta: null } : { decision };
+  }
+
+  /** Finds the item of an MCP tool's call, whose approval request does not name it. Codex asks in the order of starting. */
+  private itemOfTool(call: ToolCall): string | undefined {
+    const isCalled = (item: ThreadItem) => call.kind === "tool" && mcpToolName(item) === call.name;
+    const item = [...this.running.values()].find((each) => isCalled(each) && !this.askedItems.has(each));
+    if (item) this.askedItems.add(item);
+    return item?.id;
   }
 
   /** Records questions and ends the turn, so that the model neither waits for an answer nor acts on a guess. */
@@ -112,9 +125,10 @@ export class CodexThread implements RpcHandlers {
     const { threadId, item } = itemNotice.safeParse(params).data ?? {};
     if (!item) return;
     this.running.delete(item.id);
+    recordItem(this.round.recorder, params, true);
     if (!ITEMS.message.includes(item.type)) return;
     const { text = "" } = item;
-    if (threadId === this.id) this.round.progress(textBeforeReply(text, this.round.fence));
+    if (threadId === this.id) this.round.recorder.message(textBeforeReply(text, this.round.fence));
     if (item.delivery === "async") {
       const questions = questionsIn(item);
       if (questions.length > 0) this.ask(questions);

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { Client } from "@temporalio/client";
 import { createClient, describeTemporalError } from "../../cluster/connection.js";
 import type { JobRequest, RemoteOutput } from "../../cluster/protocol.js";
+import { RecordReceiver } from "../../cluster/record-copy.js";
 import { superviseRemoteJob, type RemoteEnd } from "../../cluster/remote-job.js";
 import type { ActionResult } from "../../core/actions/proposal.js";
 import type { Command } from "../../core/decide.js";
@@ -12,6 +13,8 @@ import { settingsOf } from "../../core/rules/queries.js";
 import { variablesOf } from "../../core/rules/rule.js";
 import type { ClusterSettings } from "../../core/rules/settings.js";
 import { isJobStopped } from "../../core/tasks/rows.js";
+import { progressOf } from "../../runner/output.js";
+import { formatLine } from "../../runner/record-entries.js";
 import { RunFolder } from "../../runner/run-folder.js";
 import { tryLock } from "../../store/lock.js";
 import { makeFolder } from "../../system/home.js";
@@ -93,17 +96,16 @@ export class RemoteJobs {
     });
   }
 
-  /** Writes a remote job's output into the job's folder, where `why` and the inbox read it. A lock lets only one hub write. */
+  /** Copies a remote job's record into the job's folder, where `why` and the inbox read it. A lock lets only one hub write. */
   private openOutput(job: Job, folder: RunFolder, mask: Mask) {
     makeFolder(folder.path);
     const lock = tryLock(this.deps.home, "output", String(Number(job.id.slice(1)) % 4096), job.id.charAt(0));
-    let seen = folder.output.count();
-    const add = ({ count, lines }: RemoteOutput) => {
-      for (const line of count > seen ? mask(lines).slice(seen - count) : []) {
-        if (lock) folder.output.append(line);
-        this.deps.signals.emit("progress", job, line);
+    const receiver = new RecordReceiver(folder.output);
+    const add = (sent: RemoteOutput) => {
+      for (const line of mask(receiver.take(sent, this.deps.now()))) {
+        if (lock) folder.output.append(formatLine(line));
+        for (const text of progressOf(line)) this.deps.signals.emit("progress", job, text);
       }
-      seen = Math.max(seen, count);
     };
     return { add, close: () => lock?.release() };
   }

@@ -1,13 +1,13 @@
 import { kindOfAgent } from "../../agents/kinds.js";
 import type { ProofReport, RoundResult } from "../../core/rounds/results.js";
 import { describeUngated, describeUnmetRequirement, nameInstalled } from "../../wording/faults.js";
-import type { OnProgress } from "../../workspace/task-workspace.js";
 import type { RoundLaunch } from "../plan.js";
+import type { Report } from "../record-entries.js";
 import { runRound } from "../round.js";
 import { findCli, isRecent, readProofRecord, unmetGateRequirement, type ProofRecord } from "./records.js";
 
 /** Runs a round, unless its agent's CLI lets a red call past the gate. A new version of a CLI is proved first. */
-export async function runProvedRound(launch: RoundLaunch, stop: AbortSignal, report: OnProgress): Promise<RoundResult> {
+export async function runProvedRound(launch: RoundLaunch, stop: AbortSignal, report: Report): Promise<RoundResult> {
   const record = await proofFor(launch, stop, report);
   if (!record) return stop.aborted ? { kind: "stopped" } : runRound(launch, stop, report);
   const proof = reportOf(record);
@@ -16,7 +16,7 @@ export async function runProvedRound(launch: RoundLaunch, stop: AbortSignal, rep
 }
 
 /** Returns the proof of the round's CLI, or `undefined` if the agent has no proof or cannot start anyway. */
-async function proofFor({ plan, home, values }: RoundLaunch, signal: AbortSignal, progress: OnProgress) {
+async function proofFor({ plan, home, values }: RoundLaunch, signal: AbortSignal, progress: Report) {
   const { agent, env, workspace } = plan;
   const checkup = kindOfAgent(agent)?.checkup;
   const searchPath = env.PATH === undefined ? process.env.PATH : values[env.PATH];

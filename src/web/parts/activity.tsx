@@ -98,5 +98,5 @@ function Entry(props: { href: string; icon: IconName; title: string; end?: Compo
 function LatestLine({ task }: { task: TaskId }) {
   const [line, setLine] = useState(latestLines.value[task]);
   useEffect(() => latestLines.listen(() => setLine((before) => latestLines.value[task] ?? before)), [task]);
-  return <samp class="truncate">{line ?? "working"}</samp>;
+  return <samp class="truncate">{line || "working"}</samp>;
 }

@@ -4,6 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { AcpConversation } from "../../../src/agents/acp/conversation.js";
 import * as tables from "../../../src/agents/acp/protocol.js";
+import { createRecorder } from "../../support/recorder.js";
 
 const update = (fields, sessionId = "s") => ({ method: "session/update", params: { sessionId, update: fields } });
 const says = (text, sessionId?) =>
@@ -35,6 +36,7 @@ async function round(answers, fields = {}, dialect = {}) {
     prompt: "",
     agent: {},
     progress() {},
+    recorder: createRecorder(),
     keepTranscript() {},
     judge: (call) => (judged.push(call), { ruling: "run" }),
     ...fields,

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { classifyCodexError } from "../../../src/agents/codex/failures.js";
 import { CodexThread } from "../../../src/agents/codex/thread.js";
+import { createRecorder } from "../../support/recorder.js";
 
 // The names are those of `codex app-server generate-json-schema`.
 test.each([
@@ -25,7 +26,14 @@ test.each([
 });
 
 function follow(transcript) {
-  const turn = { cwd: "/", fence: "autoloop-1", transcript, progress() {}, judge: () => ({ ruling: "run" }) };
+  const turn = {
+    cwd: "/",
+    fence: "autoloop-1",
+    transcript,
+    progress() {},
+    recorder: createRecorder(),
+    judge: () => ({ ruling: "run" }),
+  };
   const thread = Object.assign(new CodexThread(turn), { id: "main" });
   const tell = (method, params) => thread.notification(method, { threadId: "main", ...params });
   const tokens = (inputTokens) => ({ inputTokens, cachedInputTokens: 0, outputTokens: 0 });

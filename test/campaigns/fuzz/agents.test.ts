@@ -2,11 +2,12 @@ import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { AcpConversation } from "../../../src/agents/acp/conversation.js";
 import { classifyResult } from "../../../src/agents/claude/failures.js";
-import { progressLines, readLine, sessionTotals } from "../../../src/agents/claude/stream.js";
+import { progressLines, readLine, recordEvent, sessionTotals } from "../../../src/agents/claude/stream.js";
 import { RpcClient } from "../../../src/agents/codex/rpc.js";
 import { CodexThread } from "../../../src/agents/codex/thread.js";
 import { usageSince } from "../../../src/agents/endings.js";
 import { readMessage, readReplyText } from "../../../src/agents/reply.js";
+import { createRecorder } from "../../support/recorder.js";
 import { watched } from "../../support/watchdog.js";
 import { ACP, CLAUDE, CODEX, FENCE, messageWith, REPLIES } from "./streams.js";
 import { check, createTally, damaged, INTERNAL_ERROR, mutated, pick, pumped, unroll } from "./tools.js";
@@ -28,6 +29,7 @@ const turn = {
   prompt: "",
   agent: {},
   progress() {},
+  recorder: createRecorder(),
   keepTranscript() {},
   judge: () => ({ ruling: "run" }),
 };
@@ -37,6 +39,7 @@ const READERS = {
   claude(lines) {
     const events = watched(() => lines.flatMap((line) => readLine(line) ?? []));
     for (const event of events) for (const note of progressLines(event)) expect(note).toBeTypeOf("string");
+    for (const event of events) recordEvent(event, turn.recorder);
     const result = events.findLast(({ type }) => type === "result");
     const resetsAt = events.findLast(({ rate_limit_info: limit }) => limit)?.rate_limit_info.resetsAt;
     const usage = result && usageSince(sessionTotals(result));

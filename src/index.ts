@@ -1,11 +1,13 @@
 export { open, type OpenOptions } from "./hub/open.js";
 export { AutoloopError, type ErrorKind } from "./text/errors.js";
 export type { RecordedFact as Fact } from "./core/facts.js";
-export type { AnswerInput, AskOptions, Hub, NewEvent, Settled, TaskSelection } from "./hub/hub.js";
+export type { AnswerInput, AskOptions, Hub, NewEvent, SayOptions, Settled, TaskSelection } from "./hub/hub.js";
 export type { Receipt } from "./hub/intake/receipts.js";
 export type { CardView, EventView, LessonView, RoundView, TakeView, TaskView, UndoView } from "./views/items.js";
 export type { FinishedTask } from "./core/tasks/finished.js";
 export type { Rehearsal } from "./views/rehearsal.js";
+export type { MessageView, SayView } from "./views/messages.js";
+export type { LineComment } from "./core/messages/rows.js";
 export type { Status } from "./views/status.js";
 export type { Story } from "./views/story.js";
 export type { TaskDiff } from "./views/task-diff.js";

@@ -4,6 +4,7 @@ import { clockDeciders } from "./clock/decide.js";
 import { eventDeciders } from "./events/decide.js";
 import { goalDeciders } from "./goals/decide.js";
 import type { Decision } from "./handlers.js";
+import { messageDeciders } from "./messages/decide.js";
 import { outboxDeciders } from "./outbox/decide.js";
 import { outsideDeciders } from "./outside/decide.js";
 import { pullDeciders } from "./pulls/decide.js";
@@ -24,6 +25,7 @@ const DECIDERS = {
   ...clockDeciders,
   ...eventDeciders,
   ...goalDeciders,
+  ...messageDeciders,
   ...outboxDeciders,
   ...outsideDeciders,
   ...pullDeciders,

@@ -8,6 +8,7 @@ import type { Fact, RecordedFact } from "./facts.js";
 import { goalEvolvers } from "./goals/evolve.js";
 import type { Evolvers } from "./handlers.js";
 import { limitEvolvers } from "./limits/evolve.js";
+import { messageEvolvers } from "./messages/evolve.js";
 import { outboxEvolvers } from "./outbox/evolve.js";
 import { pullEvolvers } from "./pulls/evolve.js";
 import { requestEvolvers } from "./requests/handlers.js";
@@ -29,6 +30,7 @@ const EVOLVERS: Evolvers<Fact> = {
   ...eventEvolvers,
   ...goalEvolvers,
   ...limitEvolvers,
+  ...messageEvolvers,
   ...outboxEvolvers,
   ...pullEvolvers,
   ...requestEvolvers,

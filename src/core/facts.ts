@@ -5,6 +5,7 @@ import type { ClockFact } from "./clock/facts.js";
 import type { EventFact } from "./events/facts.js";
 import type { GoalFact } from "./goals/facts.js";
 import type { LimitFact } from "./limits/facts.js";
+import type { MessageFact } from "./messages/facts.js";
 import type { OutboxFact } from "./outbox/facts.js";
 import type { PullFact } from "./pulls/facts.js";
 import type { RequestFact } from "./requests/types.js";
@@ -25,6 +26,7 @@ export type Fact =
   | EventFact
   | GoalFact
   | LimitFact
+  | MessageFact
   | OutboxFact
   | PullFact
   | RequestFact

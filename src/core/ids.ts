@@ -4,6 +4,7 @@ export type RoundId = `r${number}`;
 export type CardId = `c${number}`;
 export type LessonId = `l${number}`;
 export type TodoId = `d${number}`;
+export type MessageId = `m${number}`;
 export type ActionId = `a${number}`;
 
 /** A chain has the id of the outside event that began it. */

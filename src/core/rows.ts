@@ -4,6 +4,7 @@ import type { Card, CardWait } from "./cards/rows.js";
 import type { Delivery, EventRow } from "./events/rows.js";
 import type { Goal, Todo } from "./goals/rows.js";
 import type { Chain, Spend, SubjectRate } from "./limits/rows.js";
+import type { Message } from "./messages/rows.js";
 import type { CardCopy, ChannelRow } from "./outbox/rows.js";
 import type { Round } from "./rounds/rows.js";
 import type { ListenersRow, OriginRow, Pause, RuleRow } from "./rules/rows.js";
@@ -25,6 +26,7 @@ export interface Rows {
   tasks: Task;
   rounds: Round;
   actions: Action;
+  messages: Message;
   cards: Card;
   told: Mark;
   channels: ChannelRow;

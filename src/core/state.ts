@@ -2,6 +2,7 @@ import type { Card, CardWait } from "./cards/rows.js";
 import type { Delivery, EventRow } from "./events/rows.js";
 import type { RecordedFact } from "./facts.js";
 import type { CardId, ChainId, TaskId } from "./ids.js";
+import type { Message } from "./messages/rows.js";
 import type { Job } from "./rounds/job.js";
 import type { Round } from "./rounds/rows.js";
 import type { Rows, TableName } from "./rows.js";
@@ -15,7 +16,8 @@ export interface State {
   /** Like `find`, but throws if the row is missing. Use it for an id that another row or a fact refers to. */
   get<T extends TableName>(table: T, id: Rows[T]["id"]): Rows[T];
   nextNumber(
-    table: "events" | "tasks" | "rounds" | "actions" | "cards" | "copies" | "todos" | "lessons" | "listeners",
+    table:
+      "events" | "tasks" | "rounds" | "actions" | "cards" | "copies" | "todos" | "lessons" | "listeners" | "messages",
   ): number;
 
   /** The time of the log's latest fact, which is now once a decider has yielded one. Evolvers must not call it. */
@@ -34,6 +36,8 @@ export interface State {
   eventByKey(source: string, key: string): EventRow | undefined;
   deliveriesAfter(task: TaskId, cursor: number, limit: number): Delivery[];
   lastDelivery(task: TaskId): Delivery | undefined;
+  /** The task's messages whose id has a number above `after`, oldest first. */
+  messagesAfter(task: TaskId, after: number): Message[];
   /** The rule's latest task on a subject of this name, from any source. `latestTasks` gives one for each source. */
   latestTask(rule: string, subject: string): Task | undefined;
   /** The last of the later tasks that have carried on with this task's session and folder. */

@@ -2,11 +2,13 @@ import type { EventInput } from "../core/events/rows.js";
 import type { RecordedFact } from "../core/facts.js";
 import { numberOf, type TaskId } from "../core/ids.js";
 import { merge } from "../core/changes.js";
+import type { LineComment } from "../core/messages/rows.js";
 import { newestEvents, newestRows, openCards, type ListOptions } from "../store/queries.js";
 import { deepCopy } from "../text/deep-copy.js";
 import { AutoloopError } from "../text/errors.js";
 import { cardView, eventView, lessonView, roundView, taskView, type ViewContext } from "../views/items.js";
 import type { CardView, EventView, LessonView, RoundView, TakeView, TaskView, UndoView } from "../views/items.js";
+import type { SayView } from "../views/messages.js";
 import type { Rehearsal } from "../views/rehearsal.js";
 import { statusView, type Status } from "../views/status.js";
 import { findStory, type Story } from "../views/story.js";
@@ -36,6 +38,13 @@ export interface AnswerInput extends ActorOption {
   always?: boolean;
   /** The card's `version` when it was shown. If the card has changed since, the answer is refused. */
   version?: string;
+}
+
+export interface SayOptions extends ActorOption {
+  /** The text that the message replies to. The agent gets it as data, never as instructions. */
+  quote?: string;
+  /** Comments on lines of the task's diff. Of each, only `text` is an instruction. */
+  comments?: LineComment[];
 }
 
 export interface AskOptions extends ActorOption {
@@ -75,6 +84,11 @@ export class Hub {
 
   answer(card: string | number, answer?: AnswerInput): Promise<CardView> {
     return call(this, "answer", { card: String(card) }, answer);
+  }
+
+  /** Gives a task the person's words as instructions, and wakes or reopens it. Resolves once they are on disk. */
+  say(task: string | number, text: string, options?: SayOptions): Promise<SayView> {
+    return call(this, "say", { task: String(task), text }, options);
   }
 
   /** Sends the person a notice, and gives its card. */

@@ -1,5 +1,6 @@
 import type { Proposal } from "../core/actions/proposal.js";
-import type { CardId, EventId, TaskId } from "../core/ids.js";
+import type { CardId, EventId, MessageId, TaskId } from "../core/ids.js";
+import type { MessageContent } from "../core/messages/rows.js";
 import type { PullFeedback, PullStep } from "../core/pulls/rows.js";
 import type { Transcript } from "../core/rounds/results.js";
 import type { Agent, CommandLine, DeliverSettings, GatePatterns, SecretRef } from "../core/rules/rule.js";
@@ -29,10 +30,18 @@ export interface ContextAnswer {
   by: string;
 }
 
+/** A person's message. Its `text` and its comments' `text` are also in the prompt, as instructions. */
+export interface ContextMessage extends MessageContent {
+  id: MessageId;
+}
+
 export interface ContextAction {
   command: string;
-  /** `granted`: the agent may now make that tool call, once. `lapsed`: it was granted to another agent, which never made it. */
-  state: "ran" | "rejected" | "unknown" | "granted" | "lapsed";
+  /**
+   * `granted`: the agent may now make that tool call, once. `lapsed`: it was granted to another agent, which never made
+   * it. `withdrawn`: it did not run, because the person sent a message first.
+   */
+  state: "ran" | "rejected" | "unknown" | "granted" | "lapsed" | "withdrawn";
   exitCode?: number;
   output?: string;
   /** The note that the person wrote when they approved or rejected the action. */
@@ -48,6 +57,12 @@ export interface Context {
   lastDoneAt: string | null;
   answers: ContextAnswer[];
   actions: ContextAction[];
+  /** What a person has said to the task, and no round has yet taken in. */
+  messages?: ContextMessage[];
+  /** The messages that earlier rounds took in, for a session that has not seen them or an agent that keeps none. */
+  earlierMessages?: ContextMessage[];
+  /** The agent's questions that were withdrawn with no answer, because the person sent a message instead. */
+  unanswered?: { card: CardId; title: string }[];
   /** The result of the latest verification, if it failed. */
   verify?: { exitCode: number; output: string; failedAtStart?: boolean };
   /** The first 1,000 files with uncommitted work that is not this task's, relative to the agent's directory. */

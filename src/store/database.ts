@@ -96,9 +96,10 @@ function enableWal(database: Database.Database): void {
   }
 }
 
-/** Upgrades a log from format 1 to 2, inside a transaction. Format 2 adds a table, a column and some optional fields. */
+/** Upgrades a log from format 1 to 2, inside a transaction. Format 2 adds tables, a column and some optional fields. */
 export function upgrade(connection: SqlConnection): void {
   connection.database.exec(`DROP TABLE IF EXISTS listeners; ${projectionSchema(["listeners"])}`);
+  connection.database.exec(`DROP TABLE IF EXISTS messages; ${projectionSchema(["messages"])}`);
   // The table is made anew, because `ADD COLUMN` would put the column after `row`, which must come last.
   connection.database.exec(`
     CREATE TABLE old_tasks AS SELECT * FROM tasks;

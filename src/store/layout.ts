@@ -85,6 +85,7 @@ export const LAYOUTS: { [T in TableName]: Layout<Rows[T]> } = {
     columns: { running: (row) => (row.state === "running" ? 1 : null), finished: (row) => row.finishedAt },
     indexes: ["(running) WHERE running IS NOT NULL", "(finished) WHERE finished IS NOT NULL"],
   },
+  messages: { numbered: true, columns: { task: (row) => numberOf(row.task) }, indexes: ["(task)"] },
   told: {},
   spend: {},
   goals: { columns: { open: (row) => (row.closed ? null : 1) }, indexes: ["(open) WHERE open IS NOT NULL"] },

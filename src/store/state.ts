@@ -37,6 +37,8 @@ export function createState(tables: Tables, log: Log): State {
       return tables.select("deliveries", clause, numberOf(task), cursor, sqlLimit(limit));
     },
     lastDelivery: (task) => tables.select("deliveries", "WHERE task = ? ORDER BY id DESC LIMIT 1", numberOf(task))[0],
+    messagesAfter: (task, after) =>
+      tables.select("messages", "WHERE task = ? AND id > ? ORDER BY id", numberOf(task), after),
     latestTask: (rule, subject) =>
       tables.select("tasks", "WHERE subject = ? AND rule = ? ORDER BY id DESC LIMIT 1", subject, rule)[0],
     lastHeirOf({ id, rule, subject, heirTo = id }) {

@@ -15,6 +15,7 @@ const WITHDRAWALS: Record<Withdrawal, string> = {
   resolved: "its cause was gone",
   expired: "it had expired",
   "pull-changed": "its pull request had changed",
+  message: "a person wrote to its task",
   superseded: "a later one took its place",
 };
 

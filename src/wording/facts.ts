@@ -9,6 +9,7 @@ import { describeCard, describeClosing } from "./cards.js";
 import { describeVerifyResult } from "./card-details.js";
 import { describeChannelFault } from "./channels.js";
 import { GOAL_FACTS } from "./goals.js";
+import { describeMessageContent } from "./messages.js";
 import { PULL_FACTS } from "./pulls.js";
 import { describeRoundEnd, describeRoundStart, describeSleep, describeTaskEnd, suffix } from "./tasks.js";
 import { describeReopening } from "./reopening.js";
@@ -57,11 +58,13 @@ export function describeFact(state: State, fact: RecordedFact): string {
     "task.queued": ({ cause, task }) =>
       cause === "again"
         ? `${task} was queued again`
-        : `${task} was queued by ${cause === "timer" ? "its" : "an"} ${cause}`,
+        : `${task} was queued by ${cause === "timer" ? "its" : cause === "message" ? "a" : "an"} ${cause}`,
     "task.slept": describeSleep,
     "task.held": ({ task, card }) => `${task} awaits ${card}, with no process running`,
     "task.released": ({ card, task }) =>
-      `${card} released ${task}; it was ${describeClosing(state.get("cards", card))}`,
+      state.get("cards", card).state === "open"
+        ? `${card} released ${task}, and still holds other work`
+        : `${card} released ${task}; it was ${describeClosing(state.get("cards", card))}`,
     "subject.closed": ({ event, task }) => `${event} closed the subject of ${task}`,
     "subject.reopened": ({ event, task }) => `${event} reopened the subject of ${task}`,
     "task.ended": (fact) => describeTaskEnd(state, fact),
@@ -72,6 +75,7 @@ export function describeFact(state: State, fact: RecordedFact): string {
       how === "already"
         ? `${by} found the work of ${task} already in ${into}`
         : `${by} took the work of ${task} into ${into}, which moved to ${head.slice(0, 8)}`,
+    "message.sent": (fact) => `${fact.by} said to ${fact.task}: ${describeMessageContent(fact)}`,
     "round.started": describeRoundStart,
     "round.finished": (fact) => describeRoundEnd(state, fact),
     "diff.stored": ({ task }) => `The diff of ${task} was stored apart from the diff that its card shows`,
@@ -79,6 +83,7 @@ export function describeFact(state: State, fact: RecordedFact): string {
       `${action} was proposed: ${proposal.command}\n${proposal.reason}`.trimEnd(),
     "action.approved": ({ action, by, text }) => `${action} was approved by ${by}${suffix(text)}`,
     "action.rejected": ({ action, by, text }) => `${action} was rejected by ${by}${suffix(text)}`,
+    "action.withdrawn": ({ action }) => `${action} will not run, because a message came first`,
     "action.started": ({ action, task }) => `${action} started for ${task}: ${state.get("actions", action).command}`,
     "action.finished": ({ outcome, action, exitCode }) =>
       outcome === "ran" ? `${action} exited with code ${exitCode}` : `${action} ${ACTION_OUTCOMES[outcome]}`,

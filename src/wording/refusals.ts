@@ -5,6 +5,7 @@ import { oneOf, quoted } from "../text/phrases.js";
 import { Refused } from "../core/handlers.js";
 import { describeCard, describeClosing } from "./cards.js";
 import { GOAL_REFUSALS } from "./goals.js";
+import { describeMessageObstacle } from "./messages.js";
 import { describeReopenObstacle } from "./reopening.js";
 import { noSuch, sentences, match } from "./sentences.js";
 
@@ -48,6 +49,7 @@ export function describeRefusal(refusal: Refusal): string {
     "unknown-option": ({ card, option }) => `${card.id} has no option ${quoted(option)}. ${howToAnswer(card)}`,
     "too-many-questions": ({ limit }) =>
       `Nothing was asked, because ${limit} questions from \`ask\` are open already. Ask again when one is answered.`,
+    "takes-no-message": ({ task, obstacle }) => describeMessageObstacle(task, obstacle),
     "task-ended": ({ task }) => `${task.id} has already ended: ${task.state}.`,
     "not-reopenable": ({ task, obstacle }) => describeReopenObstacle(task, obstacle),
     "all-paused": ({ rule }) =>

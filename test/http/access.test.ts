@@ -13,6 +13,7 @@ const BODIES = {
   todos: '{"text":"More","mine":true}',
   retry: '{"todo":"d1"}',
   drop: '{"todo":"d1"}',
+  say: '{"text":"Darker"}',
   notify: '{"text":"Done"}',
   ask: '{"text":"Go on?"}',
   "/api/stop": '{"rule":"PRIVATE"}',

@@ -8,6 +8,7 @@ const BODIES = {
   todos: { text: "More", verify: "true" },
   retry: { todo: "d3" },
   drop: { todo: "d2" },
+  say: { text: "Darker", quote: "Done", comments: [{ text: "Why?", path: "a", line: 1, side: "old", quote: "-old" }] },
   notify: { text: "Done" },
   ask: { text: "Go on?", options: ["Yes"], rule: "work" },
   run: { rule: "work" },

@@ -40,6 +40,14 @@ export function answer(cli: Cli, card: string, option: string | undefined, optio
   });
 }
 
+export function say(cli: Cli, task: string, text: string, options: WaitFlag): Promise<ExitCode> {
+  return recordAndWork(cli, options, async (hub) => {
+    const said = await hub.say(task, text);
+    if (!cli.json) cli.out.paragraph([], said.note);
+    return said;
+  });
+}
+
 export function notify(cli: Cli, text: string): Promise<ExitCode> {
   return recordAndWork(cli, { wait: true }, async (hub) => {
     const card = await hub.notify(text);

@@ -42,6 +42,10 @@ export function defineWork({ define }: CliCommand): void {
     .option("--edit <command>", "approve this command instead of the proposed one")
     .option("--always", "approve it, and save it to the rule's gate.auto or network")
     .option(...NO_WAIT);
+  define("say <task> <text>", "tell a task what to do; it is woken or reopened", work("say"))
+    .example("t7 'No, use the other API'")
+    .configureOutput(whenTooMany("Put your words in quotes."))
+    .option(...NO_WAIT);
   define("notify <text>", "send yourself a notice, from a script", work("notify")).example("'The backup is done'");
   define("ask <question>", "open a card from a script; its answer is an event", work("ask"))
     .example("'Deploy 1.4?' --option Yes --option No --rule deploy")

@@ -2,6 +2,7 @@ import { notify } from "../cards/lifecycle.js";
 import type { Answer } from "../cards/rows.js";
 import type { Deciders, Decision } from "../handlers.js";
 import type { ActionId, CardId, TaskId } from "../ids.js";
+import { wakeForMessages } from "../messages/wake.js";
 import { finishStep } from "../pulls/steps.js";
 import { mayHaveRunSinceBackup } from "../restore/since-backup.js";
 import type { State } from "../state.js";
@@ -48,6 +49,12 @@ export function* finishAction(state: State, { action: id, result }: ActionComman
   const body = JSON.stringify((result.kind === "changed" ? result.diff : "output" in result && result.output) || "");
   yield { type: "action.finished", action: id, task: action.task, outcome: result.kind, exitCode, hasDiff, body };
 
+  yield* applyActionResult(state, action, result, now);
+  // Words from before a command was cut off do not show that the person has checked on it, so its card stays.
+  if (result.kind !== "unknown" || action.proposal.step) yield* wakeForMessages(state, action.task);
+}
+
+function* applyActionResult(state: State, action: Action, result: ActionResult, now: number): Decision {
   const task = state.get("tasks", action.task);
   const { command, proposal } = action;
   if (proposal.step && (result.kind === "stepped" || !hasEnded(task)))

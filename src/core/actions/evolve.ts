@@ -3,6 +3,7 @@ import type { Evolvers } from "../handlers.js";
 import type { ActionId } from "../ids.js";
 import { outdateCopies } from "../outbox/evolve.js";
 import type { State } from "../state.js";
+import type { Task } from "../tasks/rows.js";
 import type { ActionFact } from "./facts.js";
 import type { Action } from "./rows.js";
 
@@ -22,6 +23,10 @@ export const actionEvolvers: Evolvers<ActionFact> = {
           updateById(state, "tasks", task, { action }),
         ],
   "action.rejected": (state, { action, text }) => settleAction(state, action, { state: "rejected", text }),
+  "action.withdrawn": (state, { action }) => [
+    ...settleAction(state, action, { state: "withdrawn" }, { action: undefined }),
+    ...markNotRun(state, state.get("actions", action)),
+  ],
   "action.started"(state, { action, task, rule, version, access, worker, directory, workTree, cloned, at }) {
     const execution = { rule, version, access, worker, directory, workTree, cloned, startedAt: at };
     return [
@@ -35,11 +40,10 @@ export const actionEvolvers: Evolvers<ActionFact> = {
       return settleAction(state, id, { state: end, exitCode, outputSeq: seq, finishedAt: at });
     }
     const action = state.get("actions", id);
-    const card = action.card && { ...state.get("cards", action.card), didNotRun: true };
     const { diffSeq, ownDiffSeq = diffSeq } = state.get("tasks", task);
     return [
       update("actions", action, { state: "dropped" }),
-      ...(card ? [put("cards", card), ...outdateCopies(state, card)] : []),
+      ...markNotRun(state, action),
       ...(hasDiff === undefined
         ? []
         : [updateById(state, "tasks", task, { diffSeq: hasDiff ? seq : undefined, ownDiffSeq })]),
@@ -47,12 +51,19 @@ export const actionEvolvers: Evolvers<ActionFact> = {
   },
 };
 
+/** Makes the card on which an action was approved say that nothing ran. */
+function markNotRun(state: State, action: Action): RowChange[] {
+  const card = action.card && { ...state.get("cards", action.card), didNotRun: true };
+  return card ? [put("cards", card), ...outdateCopies(state, card)] : [];
+}
+
 /** Updates an action, and adds it to what its task's next round is told. */
-function settleAction(state: State, id: ActionId, fields: Partial<Action>): RowChange[] {
+function settleAction(state: State, id: ActionId, fields: Partial<Action>, ofTask?: Partial<Task>): RowChange[] {
   const action = state.get("actions", id);
   const settled = update("actions", action, fields);
-  // The agent did not propose a push or a merge, and hears of those only through the pull request's feedback.
-  if (action.proposal.step) return [settled];
   const task = state.get("tasks", action.task);
-  return [settled, update("tasks", task, { news: { ...task.news, actions: [...(task.news.actions ?? []), id] } })];
+  // The agent did not propose a push or a merge, and hears of those only through the pull request's feedback.
+  if (action.proposal.step) return ofTask ? [settled, update("tasks", task, ofTask)] : [settled];
+  const news = { ...task.news, actions: [...(task.news.actions ?? []), id] };
+  return [settled, update("tasks", task, { ...ofTask, news })];
 }

@@ -8,7 +8,7 @@ export interface Action extends Partial<Omit<Execution, "task">> {
   proposal: Proposal;
   /** The command to run: the proposed one, unless a person edited it. */
   command: string;
-  state: "proposed" | "approved" | "running" | "ran" | "unknown" | "rejected" | "granted" | "dropped";
+  state: "proposed" | "approved" | "running" | "ran" | "unknown" | "rejected" | "granted" | "dropped" | "withdrawn";
   /** The note of the person who decided, or the gate's reason for denying the command. */
   text?: string;
   exitCode?: number;

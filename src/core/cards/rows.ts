@@ -11,7 +11,7 @@ export interface Answer {
   edit?: string;
 }
 
-export type Withdrawal = "task-ended" | "resolved" | "expired" | "superseded" | "pull-changed";
+export type Withdrawal = "task-ended" | "resolved" | "expired" | "superseded" | "pull-changed" | "message";
 
 export interface Card {
   id: CardId;

@@ -63,6 +63,7 @@ function* startTask(state: State, command: RoundCommand & { type: "start-task" }
     date: command.today.date,
     hub,
     ...batch,
+    lastMessage: task.messages?.last,
   };
   yield* withdrawCrowdedNotice(state, rule.name);
 }

@@ -58,6 +58,7 @@ function roundFinished(state: State, fact: FactOf<"round.finished">): RowChange[
     update("tasks", task, {
       progress,
       session,
+      messages: task.messages && { ...task.messages, heard: Math.max(task.messages.heard, fact.heard ?? 0) },
       keepsDirectory,
       clone: fact.clone ?? task.clone,
       changes: fact.changes ?? task.changes,
@@ -116,10 +117,14 @@ function inputAfterRound(round: Round, fact: FactOf<"round.finished">): Partial<
     : { cursor, retries, news: {}, summary };
 }
 
-function sessionAfter({ session }: Task, { outcome, transcript }: FactOf<"round.finished">): Session | undefined {
+function sessionAfter(
+  { session }: Task,
+  { outcome, transcript, heard }: FactOf<"round.finished">,
+): Session | undefined {
   if (!session || outcome === "session-lost") return session?.aside;
   return merge(session, {
     transcript: transcript ? { ...session.transcript, ...transcript } : session.transcript,
+    heard: heard ?? session.heard,
     used: session.used || hasReturned(outcome),
     isBehind: hasReturned(outcome) ? undefined : session.isBehind,
   });

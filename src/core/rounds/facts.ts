@@ -30,6 +30,8 @@ interface RoundFinished extends Pick<
   summary?: string;
   /** The round's duration as its runner measured it, since a hub may collect the result days later. */
   tookMs?: number;
+  /** The number of the last message that the agent has taken in. */
+  heard?: number;
   /** Why the todos in the agent's reply were not accepted. */
   refusal?: Refusal;
   /** The fact's body is the round's diff. */

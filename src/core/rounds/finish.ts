@@ -5,13 +5,15 @@ import { refusalOfTodos } from "../goals/validation.js";
 import type { Decision } from "../handlers.js";
 import type { RoundId } from "../ids.js";
 import { conditionReached, sizeConsentOf } from "../limits/budgets.js";
+import { hasLateMessages } from "../messages/rows.js";
+import { wakeForMessages } from "../messages/wake.js";
 import { hostsBlocking, hostsFailingVerify, openHostsCard } from "../network/cards.js";
 import type { NetworkHost } from "../network/hosts.js";
 import type { State } from "../state.js";
-import { awaitCard, failTask, holdAtLimit, RETRY_BACKOFF_MS } from "../tasks/lifecycle.js";
+import { awaitCard, holdAtLimit, RETRY_BACKOFF_MS } from "../tasks/lifecycle.js";
 import { isJobStopped, type Task } from "../tasks/rows.js";
 import { applyVerification } from "../verification/decide.js";
-import { applyReply } from "./replies.js";
+import { applyReply, failUnlessLate } from "./replies.js";
 import { hasReturned, isUnavailable, outcomeOf, type RoundResult } from "./results.js";
 import type { Round } from "./rows.js";
 
@@ -30,6 +32,9 @@ export function* finishRound(state: State, id: RoundId, given: RoundResult, now:
   const { usage, transcript, keepsDirectory, clone, changes, tookMs, label, unconfined, diff, refusedHosts } = result;
   const blockingHosts = isStopped ? [] : hostsBlocking(before, result);
   const summary = summaryOf(result);
+  // A round that has replied has worked through the messages that it began with, whatever its agent reports.
+  const hasWorkedThrough = ["replied", "malformed"].includes(result.kind) && !isStopped && blockingHosts.length === 0;
+  const heard = Math.max(result.heard ?? 0, (hasWorkedThrough && round.lastMessage) || 0) || undefined;
   yield {
     type: "round.finished",
     round: id,
@@ -45,6 +50,7 @@ export function* finishRound(state: State, id: RoundId, given: RoundResult, now:
     changes,
     refusal,
     refusedHosts,
+    heard,
     lackedHosts: blockingHosts.length > 0 || undefined,
     hasDiff: diff ? true : undefined,
     body: diff ? JSON.stringify(diff) : undefined,
@@ -58,6 +64,7 @@ export function* finishRound(state: State, id: RoundId, given: RoundResult, now:
   for (const notice of result.notices ?? []) yield* notify(state, notice, { task: round.task, rule: round.rule });
   if (blockingHosts.length > 0) yield* awaitHosts(state, before, blockingHosts, summary);
   else if (!isStopped) yield* applyResult(state, before, round, result, now);
+  if (hasLateMessages(state.get("tasks", round.task), round)) yield* wakeForMessages(state, round.task);
   if (unconfined && state.get("rules", round.rule).origin !== "try") {
     yield* notify(state, { about: "no-sandbox", cause: unconfined }, { task: round.task, once: "no-sandbox" });
   }
@@ -83,10 +90,10 @@ function* applyResult(state: State, task: Task, round: Round, result: RoundResul
       return yield* applyReply(state, task, round, verification ? { ...reply, outcome: "done" } : reply, now);
     }
     case "failed":
-      return yield* failTask(state, task, { cause: "error", error: result.error });
+      return yield* failUnlessLate(state, task, round, { cause: "error", error: result.error });
     case "malformed":
       if (task.news.replyError !== undefined)
-        return yield* failTask(state, task, { cause: "error", error: result.error });
+        return yield* failUnlessLate(state, task, round, { cause: "error", error: result.error });
       break;
     case "session-lost":
       if (task.session?.used) yield* notify(state, { about: "session-lost" }, { task: task.id, rule: task.rule });
@@ -113,7 +120,8 @@ function* applyResult(state: State, task: Task, round: Round, result: RoundResul
     case "stopped":
     case "lost": {
       const backoffMs = RETRY_BACKOFF_MS[task.retries];
-      if (backoffMs === undefined) return yield* failTask(state, task, { cause: "retries", error: summaryOf(result) });
+      if (backoffMs === undefined)
+        return yield* failUnlessLate(state, task, round, { cause: "retries", error: summaryOf(result) });
       return yield { type: "task.slept", task: task.id, cause: "retry", until: now + backoffMs };
     }
   }

@@ -4,6 +4,7 @@ import { receiveEvent } from "../events/decide.js";
 import { proposeTodos } from "../goals/outcomes.js";
 import type { Decision } from "../handlers.js";
 import type { CardId } from "../ids.js";
+import { hasLateMessages } from "../messages/rows.js";
 import { notifyRefusedHosts, openHostsCard } from "../network/cards.js";
 import { distinctHosts } from "../network/hosts.js";
 import { startDelivery } from "../pulls/steps.js";
@@ -42,7 +43,10 @@ export function* applyReply(state: State, task: Task, round: Round, reply: Reply
     const waiting = state.deliveriesAfter(task.id, round.through, 1).length > 0;
     if (waiting) yield { type: "task.queued", task: task.id, cause: "event" };
   } else if (reply.outcome === "failed") {
-    yield* failTask(state, task, { cause: "error", error: reply.summary });
+    yield* failUnlessLate(state, task, round, { cause: "error", error: reply.summary });
+  } else if (hasLateMessages(state.get("tasks", task.id), round)) {
+    // The work is neither delivered nor reported as done, since the message may call for other work.
+    yield { type: "task.queued", task: task.id, cause: "message" };
   } else {
     if (!(yield* startDelivery(state, task.id, now))) {
       yield* notifyRecovery(state, task);
@@ -54,6 +58,18 @@ export function* applyReply(state: State, task: Task, round: Round, reply: Reply
   }
 
   yield* emitEvents(state, round, reply);
+}
+
+/** Fails a task, unless a message came too late for its round. That message gets a round of its own. */
+export function* failUnlessLate(
+  state: State,
+  task: Task,
+  round: Round,
+  reason: Parameters<typeof failTask>[2],
+): Decision {
+  if (hasLateMessages(state.get("tasks", task.id), round))
+    yield { type: "task.queued", task: task.id, cause: "message" };
+  else yield* failTask(state, task, reason);
 }
 
 function* emitEvents(state: State, round: Round, { events = [] }: Reply): Decision {

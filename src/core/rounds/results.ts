@@ -81,6 +81,8 @@ export type RoundResult = RoundEnding &
     unconfined?: string;
     proof?: ProofReport;
     refusedHosts?: NetworkHost[];
+    /** The number of the last message that the model has answered to, for an agent that keeps a transcript. */
+    heard?: number;
     transcript?: Transcript;
     usage?: Usage;
   };

@@ -33,6 +33,8 @@ export interface Round extends Execution {
   hops: number;
   /** The id of the last delivery that the round was given. */
   through: number;
+  /** The number of the task's last message when the round began. Later ones reach the round only by steering. */
+  lastMessage?: number;
   finishedAt?: number;
   outcome?: Outcome;
   summary?: string;

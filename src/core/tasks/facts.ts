@@ -4,7 +4,7 @@ import type { EndReason, EndState, GoalWork, Sleep, Task } from "./rows.js";
 
 export type TaskFact = { task: TaskId } & (
   | ({ type: "task.created" } & NewTask & Pick<Task, "namesakes" | "session" | "heirTo" | "worker">)
-  | { type: "task.queued"; cause: "timer" | "event" | "answer" | "action" | "again" }
+  | { type: "task.queued"; cause: "timer" | "event" | "answer" | "action" | "message" | "again" }
   | ({ type: "task.slept" } & Sleep)
   | { type: "task.held"; card: CardId }
   | { type: "task.released"; card: CardId }

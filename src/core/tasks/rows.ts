@@ -2,6 +2,7 @@ import type { Card } from "../cards/rows.js";
 import type { GoalRefusal } from "../goals/rows.js";
 import type { ActionId, CardId, ChainId, RoundId, TaskId, TodoId } from "../ids.js";
 import type { Progress } from "../limits/rows.js";
+import type { MessageObstacle, TaskMessages } from "../messages/rows.js";
 import type { TaskHosts } from "../network/hosts.js";
 import type { Pull } from "../pulls/rows.js";
 import type { Transcript } from "../rounds/results.js";
@@ -30,6 +31,8 @@ export interface Session {
   transcript?: Transcript;
   /** Some round has replied in this session, so losing the session loses work. */
   used?: boolean;
+  /** The number of the last message that the agent has taken in, in this session. */
+  heard?: number;
   /** Another agent has worked on the task since this session last replied, so its next round gets a recap. */
   isBehind?: boolean;
   /** The other agent's session, kept when the task last switched to its rule's fallback or back. */
@@ -100,6 +103,7 @@ export interface Task extends GoalWork {
   /** The id of the last delivery that a round was given, whether or not that round replied. */
   given: number;
   news: TaskNews;
+  messages?: TaskMessages;
   waitingOn: CardId[];
   sleep?: Sleep;
   /** An approved action, which runs before the task's next round. */
@@ -162,4 +166,5 @@ export type Refusal =
   | { code: "too-many-questions"; limit: number }
   | { code: "task-ended"; task: Task }
   | { code: "not-reopenable"; task: Task; obstacle: ReopenObstacle }
+  | { code: "takes-no-message"; task: Task; obstacle: MessageObstacle }
   | { code: "all-paused"; rule: string };

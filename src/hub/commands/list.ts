@@ -4,6 +4,7 @@ import { addTodo, dropTodo, proposeTodos, retryTodo } from "../goals/todo-comman
 import { answer } from "./definitions/answer.js";
 import { emit, run } from "./definitions/events.js";
 import { ask, notify } from "./definitions/outside.js";
+import { say } from "./definitions/say.js";
 import { forget, pause, resume, stop, stopAll, undo } from "./definitions/steering.js";
 import { take } from "./definitions/take.js";
 
@@ -12,6 +13,7 @@ export const COMMANDS = [
   emit,
   run,
   answer,
+  say,
   notify,
   ask,
   stop,

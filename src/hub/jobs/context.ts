@@ -18,6 +18,7 @@ import { describeRefusal } from "../../wording/refusals.js";
 import { dayOf } from "../engine/days.js";
 import { taskMarker } from "../intake/task-marker.js";
 import type { PlanDeps } from "./deps.js";
+import { messagesAtStart } from "./messages.js";
 
 const RECAP_LENGTH = 20;
 const RECAP_FACTS = 500;
@@ -32,12 +33,18 @@ export function roundContext({ store, home }: PlanDeps, task: Task, round: Round
     loadedSources(store.state).some(({ isForge }) => isForge);
   const { exitCode, outputSeq = 0, failedAtStart } = task.evidence ?? {};
   const { answered = [], actions = [], timer, replyError, refusal, feedbackSeq } = task.news;
+  const unanswered = answered.map((card) => store.state.get("cards", card)).filter(({ answer }) => !answer);
   return {
     task: task.id,
     round: round.number,
     lastDoneAt: lastDoneAt === undefined ? null : new Date(lastDoneAt).toISOString(),
-    answers: answered.map((card) => answerContext(store, card)),
+    answers: answered.filter((card) => isAnswered(store, card)).map((card) => answerContext(store, card)),
     actions: actions.map((action) => actionContext(store, action, round)),
+    ...messagesAtStart(store.state, task, round),
+    unanswered:
+      unanswered.length > 0
+        ? unanswered.map((card) => ({ card: card.id, title: describeCard(card).title }))
+        : undefined,
     verify: exitCode ? { exitCode, output: asText(store.log.body(outputSeq)) ?? "", failedAtStart } : undefined,
     lessons: rule.learn ? store.state.lessonsOf(rule.name).map(({ text }) => text) : [],
     recentTasks:
@@ -94,7 +101,7 @@ function buildRecap(store: Store, task: Task): Context["recap"] {
   const questions = store.log
     .ofTask(task.id, RECAP_FACTS)
     .flatMap((fact) => (fact.type === "task.released" ? fact.card : []))
-    .filter((card) => store.state.get("cards", card).topic.kind === "question");
+    .filter((card) => store.state.get("cards", card).topic.kind === "question" && isAnswered(store, card));
   return {
     rounds: roundsOf(store, task.id, RECAP_LENGTH).flatMap(({ outcome, summary }) =>
       outcome ? { outcome, summary } : [],
@@ -109,6 +116,10 @@ function eventContext(store: Store, delivery: Delivery): ContextEvent {
   return { id, source, type, subject, actor, data: store.log.body(seq) };
 }
 
+function isAnswered({ state }: Store, card: CardId): boolean {
+  return state.get("cards", card).answer !== undefined;
+}
+
 function answerContext(store: Store, id: CardId): ContextAnswer {
   const card = store.state.get("cards", id);
   const hosts = card.topic.about === "hosts" ? card.topic.hosts.map(({ host }) => host) : undefined;
@@ -118,6 +129,7 @@ function answerContext(store: Store, id: CardId): ContextAnswer {
 function actionContext(store: Store, id: ActionId, round: Round): ContextAction {
   const { command, state, exitCode, outputSeq, text, grantedTo } = store.state.get("actions", id);
   const output = outputSeq === undefined ? undefined : (asText(store.log.body(outputSeq)) ?? "");
-  const isKnown = state === "ran" || state === "rejected" || (state === "granted" && grantedTo === round.id);
+  const isKnown =
+    state === "ran" || state === "rejected" || state === "withdrawn" || (state === "granted" && grantedTo === round.id);
   return { command, state: isKnown ? state : state === "dropped" ? "lapsed" : "unknown", exitCode, output, text };
 }

@@ -130,6 +130,8 @@ function actions(home) {
   emit("work");
   propose(home, "./deploy --all");
   answer("reject", "Only staging");
+  propose(home, "./deploy test");
+  home.tell("send-message", { task: home.last("tasks", "t"), by, text: "I said staging" });
   propose(home, "./deploy staging");
   answer("approve");
   act({ kind: "ran", exitCode: 0, output: "Deployed" });

@@ -1,0 +1,46 @@
+import type { Action } from "../core/actions/rows.js";
+import type { CardId } from "../core/ids.js";
+import { MAX_MESSAGES_PER_TASK } from "../core/messages/decide.js";
+import type { MessageContent, MessageObstacle } from "../core/messages/rows.js";
+import type { Task } from "../core/tasks/rows.js";
+import { shorten } from "../text/phrases.js";
+import { sentences } from "./sentences.js";
+
+const MAX_COMMAND_LENGTH = 200;
+
+/** When a task's agent gets a message: in its running round, in a round that is due or now queued, or after a card. */
+export type MessageEffect = "next-step" | "next-round" | "woken" | "reopened" | "held";
+
+const OBSTACLES: Record<MessageObstacle, string> = {
+  loop: "it is a program's loop, which gathers its own input",
+  submission: "it only verifies work that was handed in, and has no agent",
+  merged: "its pull request is merged or being merged. Start a new task with `autoloop do`",
+  "too-many": `it has had ${MAX_MESSAGES_PER_TASK} already. Start a new task with \`autoloop do\``,
+};
+
+export function describeMessageObstacle({ id }: Task, obstacle: MessageObstacle): string {
+  return `${id} takes no message, because ${OBSTACLES[obstacle]}.`;
+}
+
+/** Returns a message's typed words, with each comment on a line of its own after its place. */
+export function describeMessageContent({ text, comments = [] }: MessageContent): string {
+  const lines = comments.map(({ path, line, text: words }) => `${path}${line ? `:${line}` : ""}: ${words}`);
+  return [text ?? [], lines].flat().join("\n");
+}
+
+/** Tells a person what has become of their message, and what it has withdrawn. */
+export function describeMessageEffect(task: Task, effect: MessageEffect, cards: CardId[], actions: Action[]): string {
+  const { id, waitingOn } = task;
+  const effects: Record<MessageEffect, string> = {
+    "next-step": `${id} is running, and gets your words at its next step.`,
+    "next-round": `${id} gets your words in its next round.`,
+    woken: `${id} was woken with your words.`,
+    reopened: `${id} was reopened with your words.`,
+    held: `${id} gets your words once ${waitingOn.join(" and ")} lets it go on. A message does not lift that limit.`,
+  };
+  return sentences(
+    effects[effect],
+    ...cards.map((card) => `${card} was withdrawn, with no answer.`),
+    ...actions.map(({ command }) => `This will not run: ${shorten(command, MAX_COMMAND_LENGTH)}`),
+  );
+}

@@ -2,6 +2,8 @@ export { open, type OpenOptions } from "./hub/open.js";
 export { AutoloopError, type ErrorKind } from "./text/errors.js";
 export type { RecordedFact as Fact } from "./core/facts.js";
 export type { AnswerInput, AskOptions, Hub, NewEvent, SayOptions, Settled, TaskSelection } from "./hub/hub.js";
+export type { FailedTasks, RetryOptions } from "./hub/hub.js";
+export type { RetryView } from "./hub/commands/definitions/retry.js";
 export type { Receipt } from "./hub/intake/receipts.js";
 export type { CardView, EventView, LessonView, RoundView, TakeView, TaskView, UndoView } from "./views/items.js";
 export type { FinishedTask } from "./core/tasks/finished.js";

@@ -73,6 +73,8 @@ function showWhatIsLeft(cli: Cli, { results, cards, isMoreReady, isServed, isAll
   if (news.length > MAX_CARDS_SHOWN) cli.suggest(`${news.length - MAX_CARDS_SHOWN} more`, "cards");
   const failure = troubled.find(({ state }) => state === "failed");
   if (failure) cli.suggest("The whole story", "why", failure.id);
+  if (failure && cards.some(({ task, options }) => task === failure.id && options[0] === "retry"))
+    cli.suggest("Run it again", "retry", failure.id);
 }
 
 function firstOfEachReason(tasks: TaskView[]): TaskView[] {

@@ -14,6 +14,7 @@ import { statusView, type Status } from "../views/status.js";
 import { findStory, type Story } from "../views/story.js";
 import { findTaskDiff, type TaskDiff } from "../views/task-diff.js";
 import { describeRefusal } from "../wording/refusals.js";
+import type { RetryView } from "./commands/definitions/retry.js";
 import { parseAnyId, parseId } from "./commands/ids.js";
 import { callIsolated } from "./engine/callbacks.js";
 import { Goals } from "./goals/goals.js";
@@ -58,6 +59,21 @@ export interface AskOptions extends ActorOption {
 export interface TaskSelection {
   tasks?: (string | number)[];
   rule?: string;
+}
+
+/** Every task that has failed, or every one of a rule. */
+export interface FailedTasks {
+  failed: true;
+  rule?: string;
+}
+
+export interface RetryOptions extends ActorOption {
+  /** Starts the work over as a new task, with a new session and clone. */
+  fresh?: boolean;
+  /** The agent that does the work, instead of the rule's. */
+  to?: string;
+  /** Only says what would be retried. */
+  dryRun?: boolean;
 }
 
 export type Settled = TaskView & { cards: CardView[] };
@@ -108,6 +124,12 @@ export class Hub {
   /** Stops several tasks, or every unfinished task of a rule, in one commit. Gives the ids of the tasks that it stopped. */
   stopAll(selection: TaskSelection, options?: ActorOption): Promise<TaskId[]> {
     return call(this, "stop_all", selection, options);
+  }
+
+  /** Runs failed or stopped tasks again: one, several, or with `{ failed: true }` all that have failed. */
+  retry(which: string | number | (string | number)[] | FailedTasks, options?: RetryOptions): Promise<RetryView> {
+    const isFailed = typeof which === "object" && !Array.isArray(which);
+    return call(this, "retry", isFailed ? which : { tasks: [which].flat() }, options);
   }
 
   /** Puts back what a task changed in place, and keeps what was changed since. A second call undoes the undo. */

@@ -86,6 +86,8 @@ export interface Context {
   input?: unknown;
   /** The task's pull request, and the checks, comments or note that sent the task back to work. */
   pullRequest?: { url?: string } & PullFeedback;
+  /** Set if a person has retried the task, which had failed or else had been stopped. */
+  retry?: { hasFailed: boolean; error?: string };
   timer?: { note?: string };
   /** Why the last reply could not be read. */
   replyError?: string;

@@ -19,9 +19,10 @@ const ACTION_OUTCOMES: Record<ContextAction["state"], string> = {
   rejected: "was rejected, and did not run. Do not try to get the same effect another way",
   unknown: "was cut off, and nobody knows how far it got. Find out before you ask for it again",
   granted: "was approved. Make exactly that tool call again now; it will be let through once",
-  lapsed: "was approved for another agent, and did not run. If it is still needed, make it; it will be held anew",
   withdrawn:
     "did not run, because the person wrote to you first. Their words approve nothing. If it is still wanted, make it again",
+  lapsed:
+    "was approved, but the approval has lapsed, and it did not run. If it is still needed, make it; it will be held anew",
 };
 
 const TODO_WORK =
@@ -90,11 +91,14 @@ function textOf(command: CommandLine): string {
 }
 
 function describeUpdates(context: Context): (string | undefined)[] {
-  const { answers, actions, verify, timer, recap, replyError, pullRequest = {} } = context;
+  const { answers, actions, verify, timer, retry, recap, replyError, pullRequest = {} } = context;
   return [
     recap &&
       'Part of this task was done in another session. "recap" in that file says what happened there. ' +
         "Look at what it has left in the files before you go on.",
+    retry &&
+      `This task ${retry.hasFailed ? 'failed ("retry" in that file says why)' : "was stopped"}, and the person has ` +
+        "asked you to try again. The cause may be gone. Look at what is already done, and finish the rest.",
     // An option's label is the agent's own text, which it may have copied from an event, so only its number is given.
     ...answers.map(({ card, position, option, text, hosts }) => {
       if (hosts) {

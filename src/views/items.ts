@@ -103,6 +103,8 @@ export interface TaskView {
   refusedHosts?: string[];
   /** Whether the task's changes have been undone. */
   undone?: boolean;
+  /** The task that has started this task's work over. */
+  retriedAs?: TaskId;
   /** The branch into which a person has taken all of the task's commits. */
   takenInto?: string;
   /** The paths of git-ignored files that the task's summary names, which were saved when its clone was removed. */
@@ -234,6 +236,7 @@ export function taskView(from: ViewContext, task: Task): TaskView {
     changes: task.changes,
     refusedHosts: task.hosts && stillRefused(task.hosts),
     undone: task.isUndone || undefined,
+    retriedAs: task.retriedAs,
     takenInto: task.taken?.commit === task.clone?.commit ? task.taken?.into : undefined,
     files: task.clone?.files,
     branch: task.clone?.branch,

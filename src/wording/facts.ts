@@ -53,8 +53,10 @@ export function describeFact(state: State, fact: RecordedFact): string {
     "event.held": ({ event, card }) => `${event} was held by ${card}`,
     "event.released": ({ event, card }) => `${event} was released by ${card}`,
     "event.dropped": ({ event, card }) => `${event} was dropped by ${card}`,
-    "task.created": ({ task, rule, after }) =>
-      `${task} began for rule ${quoted(rule)}${after ? `, with the events that ${after} left` : ""}`,
+    "task.created": ({ task, rule, after, retryOf }) =>
+      retryOf
+        ? `${retryOf.by} started the work of ${retryOf.task} over, as ${task}`
+        : `${task} began for rule ${quoted(rule)}${after ? `, with the events that ${after} left` : ""}`,
     "task.queued": ({ cause, task }) =>
       cause === "again"
         ? `${task} was queued again`

@@ -6,7 +6,7 @@ import { Refused } from "../core/handlers.js";
 import { describeCard, describeClosing } from "./cards.js";
 import { GOAL_REFUSALS } from "./goals.js";
 import { describeMessageObstacle } from "./messages.js";
-import { describeReopenObstacle } from "./reopening.js";
+import { describeNotRetriable, describeReopenObstacle } from "./reopening.js";
 import { noSuch, sentences, match } from "./sentences.js";
 
 const FILES = "the rules files";
@@ -51,6 +51,11 @@ export function describeRefusal(refusal: Refusal): string {
       `Nothing was asked, because ${limit} questions from \`ask\` are open already. Ask again when one is answered.`,
     "takes-no-message": ({ task, obstacle }) => describeMessageObstacle(task, obstacle),
     "task-ended": ({ task }) => `${task.id} has already ended: ${task.state}.`,
+    "not-retriable": ({ task }) => describeNotRetriable(task),
+    "unfit-agent": ({ task, agent, lack }) =>
+      lack === "directory"
+        ? `${agent} needs a directory to work in. Give the rule ${quoted(task.rule)} a "cwd" first.`
+        : `${agent} is a function, which cannot work in a clone or on a worker, as ${task.id} does. Name another agent.`,
     "not-reopenable": ({ task, obstacle }) => describeReopenObstacle(task, obstacle),
     "all-paused": ({ rule }) =>
       sentences(

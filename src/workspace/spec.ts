@@ -11,6 +11,8 @@ export interface WorkspaceSpec {
   rule: string;
   access: Access;
   clone?: CloneSettings;
+  /** The task's commits as the log has them. A new clone resumes from these if the task's folder has been pruned. */
+  imported?: { base: string; branch: string; delivered: string };
   paths: SandboxPaths;
   /** The entries of the rule's `network` key: what the agent may reach. */
   network?: string[];

@@ -16,6 +16,7 @@ const BODIES = {
   say: '{"text":"Darker"}',
   notify: '{"text":"Done"}',
   ask: '{"text":"Go on?"}',
+  retry: '{"failed":true}',
   "/api/stop": '{"rule":"PRIVATE"}',
 };
 

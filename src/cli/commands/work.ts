@@ -1,5 +1,5 @@
 // The commands that record something, and then run the work that it causes.
-import type { AnswerInput, NewEvent } from "../../hub/hub.js";
+import type { AnswerInput, NewEvent, RetryOptions } from "../../hub/hub.js";
 import type { Receipt } from "../../hub/intake/receipts.js";
 import type { InternalHub } from "../../hub/internal-hub.js";
 import { parseId } from "../../hub/commands/ids.js";
@@ -12,7 +12,10 @@ import { showOpenCards } from "../show/card.js";
 import { bold, dim, styled } from "../terminal.js";
 import { printOutcome, workUntilIdle } from "../work.js";
 
+const MAX_SKIPPED_SHOWN = 5;
+
 type WaitFlag = { wait: boolean };
+type RetryFlags = RetryOptions & WaitFlag & { failed?: true; rule?: string };
 type EmitFlags = Omit<NewEvent, "type"> & WaitFlag & { data?: string; dryRun?: boolean };
 
 export async function emit(cli: Cli, type: string, options: EmitFlags): Promise<ExitCode> {
@@ -81,6 +84,27 @@ export function stop(cli: Cli, tasks: string[], { rule }: { rule?: string }): Pr
     if (rule !== undefined && !hub.engine.store.state.find("pauses", rule))
       cli.suggest("New events still start it. To hold it", "pause", rule);
     return { stopped };
+  });
+}
+
+export function retry(cli: Cli, tasks: string[], options: RetryFlags): Promise<ExitCode> {
+  const { failed, rule, fresh, to, dryRun, wait } = options;
+  if (tasks.length > 0 === Boolean(failed) || (rule !== undefined && !failed))
+    throw new AutoloopError(
+      "usage",
+      "Give either tasks, as in `retry t7 t8`, or `--failed`, which `--rule` can narrow.",
+    );
+  return recordAndWork(cli, { wait: wait && !dryRun }, async (hub) => {
+    const result = await hub.retry(failed ? { failed, rule } : tasks, { fresh, to, dryRun });
+    if (cli.json) return result;
+    const { retried, skipped } = result;
+    const names = retried.map(({ task, of }) => (task === of || dryRun ? of : `${of} as ${task}`));
+    if (names.length > 0) cli.out.paragraph([], `${dryRun ? "Would retry" : "Retrying"} ${names.join(", ")}.`);
+    else cli.out.line(skipped.length > 0 ? "No failed task can be retried." : "No task has failed.");
+    for (const { reason } of skipped.slice(0, MAX_SKIPPED_SHOWN)) cli.out.paragraph([], reason, "dim");
+    const more = skipped.length - MAX_SKIPPED_SHOWN;
+    if (more > 0) cli.out.line(dim(`${more} more left out. --json lists them all.`));
+    return result;
   });
 }
 

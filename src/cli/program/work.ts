@@ -54,6 +54,14 @@ export function defineWork({ define }: CliCommand): void {
   define("stop [task...]", "stop tasks, their rounds and their cards", work("stop"))
     .example("t7 t8")
     .option("--rule <name>", "stop every unfinished task of this rule");
+  define("retry [task...]", "run failed or stopped tasks again, with today's rule", work("retry"))
+    .example("t7 --to codex")
+    .option("--failed", "every task that has failed")
+    .option("--rule <name>", "with --failed: only this rule's")
+    .option("--fresh", "start over, as a new task with a new session and clone")
+    .option("--to <agent>", "another agent than the rule's")
+    .option("--dry-run", "only say which tasks would run")
+    .option(...NO_WAIT);
   const take = lazily(() => import("../commands/take.js"))("take");
   define("take <task>", "merge the commits of a task's clone into your checkout", take).example("t7");
   const undo = lazily(() => import("../commands/undo.js"))("undo");

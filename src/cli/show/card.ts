@@ -14,7 +14,7 @@ export function showCard(cli: Cli, card: CardView): void {
   out.paragraph(["  "], card.title, "bold");
   if (card.text) out.paragraph(["  "], card.text);
   for (const detail of [card.diffstat, card.url]) if (detail) out.paragraph(["  "], detail, "dim");
-  if (card.kind !== "approval")
+  if (card.kind !== "approval" && (card.kind !== "notice" || card.hosts))
     card.options.forEach((option, index) => out.paragraph(["  ", bold(`${index + 1}`), "  "], option));
 }
 
@@ -28,7 +28,8 @@ function showApproval(out: Terminal, card: CardView, command: string): void {
 }
 
 export function suggestAnswer(cli: Cli, { id, kind, options }: CardView): void {
-  if (kind === "notice" && options[0]) cli.suggest("  Allow", "answer", id, options[0]);
+  if (kind === "notice" && options[0])
+    cli.suggest(options[0] === "retry" ? "  Retry" : "  Allow", "answer", id, options[0]);
   if (kind === "notice") cli.suggest("  Dismiss", "answer", id);
   else if (kind === "approval") {
     cli.suggest("  Approve", "answer", id, "approve");

@@ -9,6 +9,7 @@ import { emitAnswer } from "../outside/decide.js";
 import { rejectStep, watchPull } from "../pulls/steps.js";
 import type { State } from "../state.js";
 import { endTask } from "../tasks/lifecycle.js";
+import { retryTasks } from "../tasks/retry.js";
 import { hasEnded } from "../tasks/rows.js";
 import { readAnswer, readEdit } from "./answer-parser.js";
 import type { CardCommand } from "./commands.js";
@@ -29,6 +30,8 @@ function* answerCard(state: State, command: CardCommand, now: number): Decision 
   const waits = state.waitsOn(card.id);
   yield { type: "card.answered", card: card.id, task: card.task, ...answer };
 
+  if (card.topic.about === "task-failed" && answer.option && card.task)
+    return yield* retryTasks(state, [card.task], { by: answer.by });
   if (card.topic.about === "outside-question") return yield* emitAnswer(state, card, card.topic, answer);
   if (card.topic.about === "goal-stalled" && answer.option === "stop")
     return yield* closeGoal(state, card.topic.goal, answer.by);

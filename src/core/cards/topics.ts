@@ -61,7 +61,7 @@ export type NoticeTopic =
   | ({ about: "tests-changed" } & ChangedTests)
   | { about: "session-lost" }
   /** `left` names the files that the task changed in place and did not commit. */
-  | { about: "task-failed"; error?: string; failures: number; left?: string[] }
+  | { about: "task-failed"; error?: string; failures: number; left?: string[]; mayRetry?: boolean }
   | { about: "recovered"; failures: number }
   | {
       about: "result";
@@ -91,6 +91,7 @@ export type Topic =
 
 export function optionsOf(topic: Topic): string[] {
   if (topic.kind === "question" || topic.about === "hosts-refused") return topic.options;
+  if (topic.about === "task-failed" && topic.mayRetry) return ["retry"];
   if (topic.kind === "approval") return ["approve", "reject"];
   if (topic.about === "daily" && topic.spender) return ["continue", "stop", continueWithoutOption(topic.spender)];
   return topic.kind === "limit" ? ["continue", "stop"] : [];

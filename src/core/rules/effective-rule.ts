@@ -2,17 +2,27 @@ import { usesFallback } from "../agents/fallback.js";
 import type { Todo } from "../goals/rows.js";
 import type { State } from "../state.js";
 import type { Task } from "../tasks/rows.js";
+import { declaredAgents } from "./queries.js";
 import type { Agent, CommandLine, Rule } from "./rule.js";
 
 /** Stands in for the agent when a task only verifies submitted work. It exits at once. */
 const NO_AGENT: Agent = { name: "verify", use: "command", program: ["true"], env: {} };
+
+/** Returns a task's rule with what a person has chosen for that task alone. */
+export function ruleOfTask(state: State, task: Task): Rule {
+  const { rule } = state.get("rules", task.rule);
+  if (!task.agent) return rule;
+  // The agent's settings may have been mended since it was chosen.
+  const agent = declaredAgents(state).findLast(({ name }) => name === task.agent?.name) ?? task.agent;
+  return { ...rule, agents: [agent], fallback: undefined };
+}
 
 /**
  * Returns a task's rule as it applies to that task. A fallback that has taken over becomes the only agent, and a goal
  * changes where the task works and what verifies it.
  */
 export function effectiveRuleOf(state: State, task: Task): Rule {
-  const { rule: stored } = state.get("rules", task.rule);
+  const stored = ruleOfTask(state, task);
   const { fallback } = stored;
   const rule = fallback && usesFallback(state, stored, task) ? { ...stored, agents: [fallback] } : stored;
   if (task.goal === undefined) return rule;

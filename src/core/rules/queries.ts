@@ -3,6 +3,7 @@ import { Refused } from "../handlers.js";
 import type { State } from "../state.js";
 import { DEFAULT_LIMITS, type Limits, type Settings, type Source } from "./settings.js";
 import type { RuleRow } from "./rows.js";
+import type { Agent } from "./rule.js";
 
 /** Returns the home's settings. Those given through the library override those in the rules files, key by key. */
 export function settingsOf(state: State): Omit<Settings, "limits"> & { limits: Limits } {
@@ -13,6 +14,11 @@ export function settingsOf(state: State): Omit<Settings, "limits"> & { limits: L
 
 export function loadedSources(state: State): Source[] {
   return (["library", "files"] as const).flatMap((origin) => state.find("origins", origin)?.loaded?.sources ?? []);
+}
+
+/** Returns the agents that the rules declare. Of two with one name, the later is from the library, and counts. */
+export function declaredAgents(state: State): Agent[] {
+  return (["files", "library"] as const).flatMap((origin) => state.find("origins", origin)?.loaded?.agents ?? []);
 }
 
 export function findSource(state: State, name: string): Source | undefined {

@@ -4,11 +4,13 @@ import { requireRule } from "../rules/queries.js";
 import type { State } from "../state.js";
 import type { TaskCommand } from "./commands.js";
 import { endTask } from "./lifecycle.js";
+import { retryTasks } from "./retry.js";
 import { hasEnded } from "./rows.js";
 
 export const taskDeciders: Deciders<TaskCommand> = {
   "stop-task": (state, { task, by }) => stopTasks(state, [task], by),
   "stop-tasks": (state, { which, by }) => stopTasks(state, which, by),
+  "retry-tasks": (state, { tasks, ...options }) => retryTasks(state, tasks, options),
   *"note-undo"(_, { task, by, isUndone, files }) {
     yield { type: "task.undone", task, by, isUndone, files };
   },

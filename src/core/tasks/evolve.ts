@@ -1,21 +1,20 @@
 import type { Topic } from "../cards/topics.js";
 import { startWaiting, stopWaiting } from "../cards/waits.js";
 import { merge, put, update, updateById, type RowChange } from "../changes.js";
-import type { FactStamp } from "../facts.js";
 import type { Evolvers } from "../handlers.js";
 import type { ActionId } from "../ids.js";
 import { NO_PROGRESS_YET } from "../limits/rows.js";
 import { withAnswer } from "../network/hosts.js";
-import { effectiveRuleOf } from "../rules/effective-rule.js";
 import type { State } from "../state.js";
 import { clearDeadline, setDeadline } from "../timers/evolve.js";
 import type { TaskFact } from "./facts.js";
+import { evolveReopened } from "./reopened.js";
 import type { Task } from "./rows.js";
-import { takeSubjectBack } from "./subjects.js";
 
 export const taskEvolvers: Evolvers<TaskFact> = {
-  "task.created"(state, { type: _type, id: _id, task: id, after, at, seq, ...details }) {
+  "task.created"(state, { type: _type, id: _id, task: id, after, retryOf, at, seq, ...details }) {
     const task = put("tasks", merge(UNSTARTED, details, { id, createdAt: at, changedAt: at, queuedSeq: seq }));
+    if (retryOf) return [task, updateById(state, "tasks", retryOf.task, { retriedAs: id })];
     return after ? [task, updateById(state, "tasks", after, { next: id })] : [task];
   },
   "task.queued"(state, { task: id, cause, at, seq }) {
@@ -58,7 +57,7 @@ export const taskEvolvers: Evolvers<TaskFact> = {
   "task.taken": (state, { task, commit, into }) => [updateById(state, "tasks", task, { taken: { commit, into } })],
   "task.reopened"(state, fact) {
     const task = state.get("tasks", fact.task);
-    if (fact.cause !== "clock") return queueAgain(state, task, fact);
+    if (fact.cause !== "clock") return evolveReopened(state, task, fact);
     const keepsDirectory = (!task.cloned && Boolean(task.changes?.uncommitted?.length)) || undefined;
     return [update("tasks", task, { state: "awaiting", changedAt: fact.at, reason: undefined, keepsDirectory })];
   },
@@ -87,22 +86,6 @@ const UNSTARTED = {
   news: {},
   waitingOn: [],
 };
-
-/** Queues a task that a person has reopened. The events that it handed over when it ended stay with the other task. */
-function queueAgain(state: State, task: Task, fact: FactStamp & Pick<Task, "stoppedRound">): RowChange[] {
-  const { at, seq, stoppedRound } = fact;
-  const handedOver = task.next ? state.deliveriesAfter(task.id, task.given, Infinity) : [];
-  // A reply that could not be read ends the task the second time, and the reopened task gets both tries again.
-  const news = merge(task.news, { replyError: undefined, refusal: undefined });
-  // If no verify will run again, an earlier pass must not vouch for the new work.
-  const evidence = effectiveRuleOf(state, task).verify === undefined ? undefined : task.evidence;
-  const cleared = { reason: undefined, next: undefined, yieldsTo: undefined, subjectClosed: undefined, retries: 0 };
-  return [
-    update("tasks", task, { state: "queued", changedAt: at, queuedSeq: seq, stoppedRound, news, evidence, ...cleared }),
-    ...takeSubjectBack(state, task),
-    ...handedOver.map((delivery) => update("deliveries", delivery, { superseded: true, handedTo: task.next })),
-  ];
-}
 
 /** Updates a task, and ends its sleep if it has one. */
 function updateAndWake(task: Task, fields: Partial<Task>): RowChange[] {

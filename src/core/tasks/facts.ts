@@ -20,7 +20,7 @@ export type TaskFact = { task: TaskId } & (
 );
 
 /** Who reopened a task, and with which command. */
-export interface Reopening {
+export interface Reopening extends Pick<Task, "agent"> {
   cause: "say" | "retry";
   by: string;
 }
@@ -31,7 +31,10 @@ export interface Take extends Pick<TakeResult, "how" | "into" | "head"> {
   commit: string;
 }
 
-export interface NewTask extends GoalWork, Pick<Task, "rule" | "subject" | "source" | "chain" | "hops" | "scheduled"> {
+export interface NewTask
+  extends GoalWork, Pick<Task, "rule" | "subject" | "source" | "chain" | "hops" | "scheduled" | "agent"> {
   /** The ended task whose undelivered events the new task takes over. */
   after?: TaskId;
+  /** The failed or stopped task whose work the new task starts over, and the person who asked for that. */
+  retryOf?: { task: TaskId; by: string };
 }

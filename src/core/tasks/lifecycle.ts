@@ -19,7 +19,8 @@ export function* createTask(state: State, seed: NewTask): Decision<TaskId> {
   const earlier = latestTasks(state, seed.rule, seed.subject);
   const latest = earlier.find((each) => ownerOfTask(state, each) === seed.source);
   const namesakes = earlier.filter((each) => each !== latest).map(({ id }) => id);
-  const last = latest && seed.goal === undefined && nextTaskReusesSession(state, latest) ? latest : undefined;
+  const mayInherit = seed.goal === undefined && !seed.retryOf;
+  const last = latest && mayInherit && nextTaskReusesSession(state, latest) ? latest : undefined;
   yield {
     type: "task.created",
     task,

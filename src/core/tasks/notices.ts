@@ -16,9 +16,21 @@ export function* notifyFailure(state: State, failed: Task, error?: string): Deci
   const { failures = 1, rule: definition } = state.get("rules", rule);
   yield* withdrawNotice(state, `recovered:${rule}`);
   const { changes, cloned } = state.get("tasks", task);
+  const mayRetry = !isRunByOthers(state, failed) && !failed.pull?.merged;
   const left = cloned ? undefined : changes?.uncommitted?.slice(0, MAX_FILES_NAMED);
   if (definition.tell !== "never")
-    yield* notify(state, { about: "task-failed", error, failures, left }, { task, rule }, failureNoticeKey(failed));
+    yield* notify(
+      state,
+      { about: "task-failed", error, failures, left, mayRetry },
+      { task, rule },
+      failureNoticeKey(failed),
+    );
+}
+
+/** Whether a goal or a program decides when the task's work is done again, so that a person cannot reopen the task. */
+export function isRunByOthers(state: State, task: Task): boolean {
+  const { origin, rule } = state.get("rules", task.rule);
+  return task.goal !== undefined || rule.loop === true || origin === "try";
 }
 
 /** Returns the key of the notice that tells of the task's failure. */

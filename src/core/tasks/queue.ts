@@ -8,8 +8,9 @@ export function queueKeyOf(task: Task): string {
   const { directory = "", worker = "", rung = 0, rounds, goal, todo, submission } = task;
   const flags = [task.cloned, task.keepsDirectory, task.action].map(Boolean);
   const forGoal = goal === undefined ? [] : [goal, Boolean(todo), Boolean(submission)];
-  // A task that waits for its own stopped round has a queue to itself.
-  return JSON.stringify([directory, ...flags, rung, rounds > 0, worker, ...forGoal]) + (task.stoppedRound ?? "");
+  // A task that waits for its own stopped round has a queue to itself, and so have the tasks of a chosen agent.
+  const apart = task.stoppedRound ?? task.agent?.name ?? "";
+  return JSON.stringify([directory, ...flags, rung, rounds > 0, worker, ...forGoal]) + apart;
 }
 
 /** Yields the queued tasks to try next. The rule that has waited longest goes first, with its oldest task first. */

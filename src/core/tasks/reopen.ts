@@ -7,7 +7,7 @@ import { renewTask } from "../limits/allowances.js";
 import { isRound } from "../rounds/job.js";
 import type { State } from "../state.js";
 import type { Reopening } from "./facts.js";
-import { failureNoticeKey } from "./notices.js";
+import { failureNoticeKey, isRunByOthers } from "./notices.js";
 import { hasEnded, type ReopenObstacle, type Task } from "./rows.js";
 import { currentTaskOn } from "./subjects.js";
 
@@ -45,11 +45,8 @@ export function obstacleToReopening(state: State, task: Task): ReopenObstacle | 
 
 /** Returns why an ended task's work cannot be done on these events in any session, or undefined if it can. */
 export function obstacleToRunning(state: State, task: Task, deliveries: Delivery[]): ReopenObstacle | undefined {
-  if (task.goal !== undefined) return { why: "goal" };
-  const { removed, origin, rule } = state.get("rules", task.rule);
-  // The program that ran a loop or a trial has already been told that the task ended.
-  if (rule.loop || origin === "try") return { why: "program" };
-  if (removed) return { why: "rule-removed" };
+  if (isRunByOthers(state, task)) return { why: task.goal === undefined ? "program" : "goal" };
+  if (state.get("rules", task.rule).removed) return { why: "rule-removed" };
   if (task.next && task.given === 0) return { why: "handed-over", by: task.next };
 
   const current = currentTaskOn(state, task);

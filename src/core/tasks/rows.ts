@@ -7,7 +7,7 @@ import type { TaskHosts } from "../network/hosts.js";
 import type { Pull } from "../pulls/rows.js";
 import type { Transcript } from "../rounds/results.js";
 import type { CloneReport, TaskChanges } from "../rounds/workspace.js";
-import type { Origin } from "../rules/rule.js";
+import type { Agent, Origin } from "../rules/rule.js";
 import type { Verification } from "../verification/rows.js";
 
 export const LIVE_STATES = ["queued", "running", "awaiting", "sleeping"] as const;
@@ -56,6 +56,8 @@ interface TaskNews {
   feedbackSeq?: number;
   /** The branch or commit that a person has agreed to go on with, after it changed under the task. */
   acceptedHead?: string;
+  /** A person has retried the task, which had failed or else had been stopped. */
+  retry?: { hasFailed: boolean; error?: string };
   replyError?: string;
   refusal?: Refusal;
 }
@@ -92,6 +94,8 @@ export interface Task extends GoalWork {
   since?: Partial<Progress>;
   /** The index of the task's agent in its rule's ladder. Absent for the first agent. */
   rung?: number;
+  /** The agent that a person has chosen for the task, in place of its rule's. */
+  agent?: Agent;
   /** The latest verification. `outputSeq` is the number of the fact whose body is its output. */
   evidence?: Omit<Verification, "output"> & { outputSeq: number };
   /** The number of the fact whose body is the diff of the task's latest round. */
@@ -132,6 +136,8 @@ export interface Task extends GoalWork {
   reason?: EndReason;
   /** The task that took over this task's undelivered events. */
   next?: TaskId;
+  /** The task that has started this task's work over. */
+  retriedAs?: TaskId;
   /** An earlier task on the subject, which a person reopened after this one ended. It now gets the subject's events. */
   yieldsTo?: TaskId;
   /** A round that was stopped before the task was reopened, and has yet to exit. Its reply counts for nothing. */
@@ -142,6 +148,11 @@ export function hasEnded(task: Task): boolean {
   return (END_STATES as readonly TaskState[]).includes(task.state);
 }
 
+/** Whether the task has failed or was stopped, and no other task has started its work over. */
+export function isRetriable({ state, retriedAs }: Task): boolean {
+  return (state === "failed" || state === "stopped") && !retriedAs;
+}
+
 /** Whether a running round or action of the task must stop, because the task has ended since the job began. */
 export function isJobStopped(task: Task, job: { id: string }): boolean {
   return hasEnded(task) || task.stoppedRound === job.id;
@@ -150,7 +161,7 @@ export function isJobStopped(task: Task, job: { id: string }): boolean {
 /** Why an ended task cannot go on. `by` is the later task that is in the way. */
 export type ReopenObstacle =
   | { why: "goal" | "program" | "rule-removed" | "action-ending" | "pruned" | "pull-merged" | "pull-closed" | "undone" }
-  | { why: "handed-over" | "subject-busy" | "session-taken"; by: TaskId };
+  | { why: "handed-over" | "subject-busy" | "session-taken" | "overtaken"; by: TaskId };
 
 /** Why a command was refused. It is declared beside `Task` because each of the two types can contain the other. */
 export type Refusal =
@@ -164,7 +175,8 @@ export type Refusal =
   | { code: "card-closed" | "card-changed" | "answer-needed" | "not-editable"; card: Card }
   | { code: "unknown-option" | "ambiguous-option"; card: Card; option: string }
   | { code: "too-many-questions"; limit: number }
-  | { code: "task-ended"; task: Task }
+  | { code: "task-ended" | "not-retriable"; task: Task }
+  | { code: "unfit-agent"; task: Task; agent: string; lack: "directory" | "program" }
   | { code: "not-reopenable"; task: Task; obstacle: ReopenObstacle }
   | { code: "takes-no-message"; task: Task; obstacle: MessageObstacle }
   | { code: "all-paused"; rule: string };

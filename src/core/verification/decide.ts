@@ -1,5 +1,6 @@
 import { Refused, type Deciders, type Decision } from "../handlers.js";
 import type { Round } from "../rounds/rows.js";
+import { ruleOfTask } from "../rules/effective-rule.js";
 import type { State } from "../state.js";
 import { endTask } from "../tasks/lifecycle.js";
 import type { Task } from "../tasks/rows.js";
@@ -27,7 +28,7 @@ export function* applyVerification(
   const { output, ...evidence } = verification;
   yield { type: "verify.finished", task: task.id, round: round.id, ...evidence, body: JSON.stringify(output) };
 
-  const { rule } = state.get("rules", task.rule);
+  const rule = ruleOfTask(state, task);
   if (evidence.exitCode === 0) {
     // A lesson is kept only from a task that failed verify and then passed, which shows that the agent has learnt.
     const hadFailed = task.evidence !== undefined && task.evidence.exitCode !== 0;

@@ -25,6 +25,10 @@ export const flag = z.optional(z.boolean("must be true or false"));
 /** An id as a person types it. The handler reads it with `parseId`. */
 export const id = z.string("must be an id");
 
+const TASK_LIST = "must be a list of tasks' ids";
+
+export const taskIds = z.array(z.union([z.string(), z.number()], TASK_LIST), TASK_LIST);
+
 /** Who acts, if that is not the caller. Leave this key out of a route's `body` and a tool's `keys`. */
 export const actor = z.optional(shortText);
 

@@ -5,6 +5,7 @@ import { answer } from "./definitions/answer.js";
 import { emit, run } from "./definitions/events.js";
 import { ask, notify } from "./definitions/outside.js";
 import { say } from "./definitions/say.js";
+import { retry } from "./definitions/retry.js";
 import { forget, pause, resume, stop, stopAll, undo } from "./definitions/steering.js";
 import { take } from "./definitions/take.js";
 
@@ -23,6 +24,7 @@ export const COMMANDS = [
   pause,
   resume,
   forget,
+  retry,
   addGoal,
   setGoal,
   addTodo,

@@ -27,12 +27,11 @@ const MAX_RECENT_TASKS = 50;
 /** What a round's agent is told: the events, answers and results that are new since the task's last round. */
 export function roundContext({ store, home }: PlanDeps, task: Task, round: Round): Context {
   const { lastDoneAt, rule } = store.state.get("rules", round.rule);
-  const deliveries = store.state.deliveriesAfter(task.id, task.cursor, MAX_BATCH_EVENTS);
   const mayPost =
     effectiveRuleOf(store.state, task).deliver !== undefined ||
     loadedSources(store.state).some(({ isForge }) => isForge);
   const { exitCode, outputSeq = 0, failedAtStart } = task.evidence ?? {};
-  const { answered = [], actions = [], timer, replyError, refusal, feedbackSeq } = task.news;
+  const { answered = [], actions = [], timer, retry, replyError, refusal, feedbackSeq } = task.news;
   const unanswered = answered.map((card) => store.state.get("cards", card)).filter(({ answer }) => !answer);
   return {
     task: task.id,
@@ -55,13 +54,21 @@ export function roundContext({ store, home }: PlanDeps, task: Task, round: Round
       task.pull || feedbackSeq !== undefined
         ? { url: task.pull?.url, ...(feedbackSeq === undefined ? {} : (store.log.body(feedbackSeq) as PullFeedback)) }
         : undefined,
+    retry: retry && { ...retry },
     timer: timer && { ...timer },
     replyError: refusal ? `${replyError}: ${describeRefusal(refusal)}` : replyError,
     goal: task.goal === undefined ? undefined : goalContext(store, round, task.goal, task.todo),
-    events: deliveries.filter(({ id }) => id <= round.through).map((delivery) => eventContext(store, delivery)),
+    events: deliveriesOfRound(store, task, round).map((delivery) => eventContext(store, delivery)),
     recap: needsRecap(task) ? buildRecap(store, task) : undefined,
     mark: mayPost ? taskMarker(home, task) : undefined,
   };
+}
+
+/** The round's batch of events. After a retry, the latest of the task's earlier events fill what room is left. */
+function deliveriesOfRound({ state }: Store, { id, cursor, news }: Task, { through }: Round): Delivery[] {
+  const [after, limit] = news.retry ? [0, Infinity] : [cursor, MAX_BATCH_EVENTS];
+  const deliveries = state.deliveriesAfter(id, after, limit).filter((delivery) => delivery.id <= through);
+  return news.retry ? fitToBatch(deliveries.slice(-MAX_BATCH_EVENTS).toReversed()).toReversed() : deliveries;
 }
 
 function recentTasksContext(store: Store, since: number): Context["recentTasks"] {

@@ -116,10 +116,17 @@ function workspacePlan({ state }: Store, rule: Rule, job: Execution): WorkspaceS
     rule: rule.name,
     access,
     clone: cloned ? (rule.clone ?? { copy: [] }) : undefined,
+    imported: importedWork(task),
     paths: { read: [...read, ...rule.paths.read], write: [...write, ...rule.paths.write] },
     network: rule.network,
     hosts: task.hosts,
     sandbox: sandboxModeOf(settingsOf(state), rule),
     rulesFiles: state.find("origins", "files")?.files ?? [],
   };
+}
+
+function importedWork({ clone, changes, goal }: Task): WorkspaceSpec["imported"] {
+  const [base, { branch, commit: delivered } = {}] = [changes?.start.commit, clone];
+  // The branch of a goal's task may be the goal's own.
+  return base && branch && delivered && goal === undefined ? { base, branch, delivered } : undefined;
 }

@@ -30,15 +30,18 @@ export async function pruneFolders(run: PruneRun): Promise<Record<FolderKind, Pr
   // A round creates its task's folder before its session's. Listing sessions first thus misses no session's task.
   const sessionNames = namesIn(home.path("sessions"));
   const expiredTasks = new Map<string, Task>();
+  const expiredSessions = new Map<string, TaskId>();
   const wantedSessions = new Set<string>();
+  const isExpired = (task: Task) => isPastRetention(state, task.id, isOld) && !isKeptForNextTask(state, task);
   for (const name of namesIn(home.path("tasks"))) {
     await nextTurn();
     run.signal.throwIfAborted();
     store.snapshot(() => {
       const task = ownerOfFolder(store, name);
-      if (task && isPastRetention(state, task.id, isOld) && !isKeptForNextTask(state, task))
+      if (task && isExpired(task)) {
         expiredTasks.set(name, task);
-      else if (task) for (const session of sessionsOf(store, task)) wantedSessions.add(session);
+        if (task.session) expiredSessions.set(task.session.id, task.id);
+      } else if (task) for (const session of sessionsOf(store, task)) wantedSessions.add(session);
     });
   }
 
@@ -46,28 +49,40 @@ export async function pruneFolders(run: PruneRun): Promise<Record<FolderKind, Pr
     const task = taskOfJobFolder(state, name);
     return task !== undefined && isPastRetention(state, task, isOld);
   });
-  const tasks = await removeExpired(run, "tasks", async (name) => {
+  const isSaved = async (name: string) => {
     const task = expiredTasks.get(name);
-    if (!task) return false;
-    const isUnsaved = await holdsUnsavedWork(run, name, task);
+    const isUnsaved = task && (await holdsUnsavedWork(run, name, task));
     if (isUnsaved) run.keptClones.push(home.path("tasks", name, "clone"));
-    // Checked again, because a change of the rules during the inspection may have made a later task reuse the folder.
-    return !isUnsaved && ownerOfFolder(store, name)?.id === task.id && !isKeptForNextTask(state, task);
-  });
+    return isUnsaved === false;
+  };
+  // While this run goes on, a person may reopen a task, or a change of the rules may make a later task reuse its folder.
+  const isStillExpired = (name: string) => {
+    const task = ownerOfFolder(store, name);
+    return task !== undefined && isExpired(task);
+  };
+  const tasks = await removeExpired(run, "tasks", isSaved, { isStillExpired });
   const isUnusedSession = (name: string) =>
     !wantedSessions.has(name) && isOld(lstatSync(home.path("sessions", name)).mtimeMs);
-  const sessions = await removeExpired(run, "sessions", isUnusedSession, { names: sessionNames });
+  const isStillUnused = (name: string) => {
+    const owner = expiredSessions.get(name);
+    const isResumed = owner !== undefined && !isExpired(state.get("tasks", owner));
+    return !isResumed && state.runningRounds().every(({ session }) => session !== name);
+  };
+  const sessions = await removeExpired(run, "sessions", isUnusedSession, {
+    names: sessionNames,
+    isStillExpired: isStillUnused,
+  });
 
   const rules = new Map(store.tables.select("rules", "").map(({ id }) => [hashedName(id), id]));
   const isUnusedCache = (name: string) => {
     const rule = rules.get(name);
     return rule !== undefined && isRuleIdle(state, state.get("rules", rule), isOld);
   };
-  const caches = await removeExpired(run, "caches", isUnusedCache, { mayBeReused: true });
+  const caches = await removeExpired(run, "caches", isUnusedCache, { isStillExpired: isUnusedCache });
   // A directory's snapshots are only a cache, unless a round is open there. An undo uses the task's own folder.
   const isOldSnapshot = (name: string) =>
     isOld(lstatSync(home.path("snapshots", name)).mtimeMs) && !existsSync(home.path("snapshots", name, "open.json"));
-  const snapshots = await removeExpired(run, "snapshots", isOldSnapshot, { mayBeReused: true });
+  const snapshots = await removeExpired(run, "snapshots", isOldSnapshot, { isStillExpired: isOldSnapshot });
   const cachesAndSnapshots = { count: caches.count + snapshots.count, bytes: caches.bytes + snapshots.bytes };
   return { rounds, tasks, sessions, caches: cachesAndSnapshots };
 }
@@ -86,15 +101,20 @@ function isRuleIdle(state: State, { id, lastRound }: RuleRow, isOld: IsOld): boo
   return !isRecent && state.unfinishedTasks({ rule: id }).length === 0;
 }
 
+interface RemovalOptions {
+  names?: string[];
+  isStillExpired?: (name: string) => boolean;
+}
+
 /**
- * Removes the folders in `parent` for which `isExpired` is true. With `mayBeReused`, each is checked again and renamed
+ * Removes the folders in `parent` for which `isExpired` is true. With `isStillExpired`, each is checked again and renamed
  * under the write lock, so that no new round can start to use it in between.
  */
 async function removeExpired(
   { deps, dryRun, signal, problems }: PruneRun,
   parent: string,
   isExpired: (name: string) => boolean | Promise<boolean>,
-  { names = namesIn(deps.home.path(parent)), mayBeReused = false } = {},
+  { names = namesIn(deps.home.path(parent)), isStillExpired }: RemovalOptions = {},
 ): Promise<PruneTotal> {
   const total = { count: 0, bytes: 0 };
   for (const name of names) {
@@ -106,7 +126,7 @@ async function removeExpired(
       if (!existsSync(path) || !(name.endsWith(DELETING_SUFFIX) || (await isExpired(name)))) continue;
       if (renamed !== path) {
         if (existsSync(renamed)) await removeTree(renamed, { signal });
-        if (mayBeReused) await deps.commit(() => isExpired(name) === true && renameSync(path, renamed));
+        if (isStillExpired) await deps.commit(() => isStillExpired(name) && renameSync(path, renamed));
         else renameSync(path, renamed);
         if (!existsSync(renamed)) continue;
       }

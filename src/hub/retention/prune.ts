@@ -47,10 +47,16 @@ async function pruneBodies({ deps, isOld, dryRun, signal }: PruneRun): Promise<P
   const total = { count: 0, bytes: 0 };
   for (let cursor = 0; ; await nextTurn()) {
     signal.throwIfAborted();
-    // A body that is not needed now is never needed again, so the batch can be chosen without the write lock.
-    const { seqs, bytes, last } = store.snapshot(() => nextBatch(store, cursor, isOld));
+    const choose = () => nextBatch(store, cursor, isOld);
+    const drop = () => {
+      const batch = choose();
+      for (const seq of batch.seqs) store.log.dropBody(seq);
+      return batch;
+    };
+    const found = store.snapshot(choose);
+    // The batch is chosen again under the write lock, because a person may have reopened a task in between.
+    const { seqs, bytes, last } = dryRun || found.seqs.length === 0 ? found : await deps.commit(drop);
     if (last === undefined) return total;
-    if (!dryRun && seqs.length > 0) await deps.commit(() => seqs.forEach((seq) => store.log.dropBody(seq)));
     total.count += seqs.length;
     total.bytes += bytes;
     cursor = last;

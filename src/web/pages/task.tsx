@@ -12,6 +12,7 @@ import { Chain } from "../parts/chain.js";
 import { ContextFolds } from "../parts/context.js";
 import { Output } from "../parts/output.js";
 import { Page, Pending, Properties, Section, State } from "../parts/page.js";
+import { RetryTask } from "../parts/retry-task.js";
 import { TakeWork } from "../parts/take.js";
 import { dayAndTime, Time } from "../parts/time.js";
 import { FixedWidthLabel, WriteButton } from "../parts/write-button.js";
@@ -74,6 +75,7 @@ function TaskDetails({ task, round }: { task: TaskDetail; round?: string }) {
               {`${hold ? "Held" : "Reason"}: ${withPlainBreaks(reason)}`}
             </p>
           )}
+          <RetryTask key={id} {...task} />
           {cards.map((card) => (
             <a key={card.id} class="awaited panel" href={hrefOf(card.id)} data-row>
               <span class={`kind ${card.kind}`}>{card.kind}</span>

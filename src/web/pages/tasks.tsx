@@ -5,6 +5,7 @@ import { withQuery } from "../api.js";
 import { useOverview, useQuery } from "../query.js";
 import { FilterLinks, Pager, Rows } from "../parts/lists.js";
 import { Empty, Page, State } from "../parts/page.js";
+import { RetryFailed } from "../parts/retry-task.js";
 import { Time } from "../parts/time.js";
 import { hrefOf } from "../hrefs.js";
 import type { HashRoute } from "../route.js";
@@ -32,6 +33,7 @@ export function TasksPage({ query: { state, rule, before } }: Pick<HashRoute, "q
           ))}
         </select>
       </div>
+      {state === "failed" && Boolean(page.data?.items.length) && <RetryFailed rule={rule} />}
       <Rows query={page} row={taskRow}>
         {(state ?? rule ?? before) ? (
           <Empty icon="search" title={page.data?.next ? "None among these tasks" : "No task matches"}>

@@ -71,7 +71,8 @@ export async function prepareClone(setup: CloneSetup, hasPullRequest: boolean): 
 async function makeClone(setup: CloneSetup, hasPullRequest: boolean): Promise<void> {
   const { runtime, source, settings, commands } = setup;
   const { git } = source;
-  const known = runtime.metadata.value.clone;
+  const known: Pick<CloneMetadata, "base" | "branch" | "delivered" | "submodules"> | undefined =
+    runtime.metadata.value.clone ?? runtime.spec.imported;
   // If an earlier clone was removed, resume from the task's branch, with any commits that the user has added.
   const resumeAt =
     known?.delivered && ((await git.commit(`refs/heads/${known.branch}`)) ?? (hasPullRequest && known.delivered));
@@ -97,7 +98,9 @@ async function makeClone(setup: CloneSetup, hasPullRequest: boolean): Promise<vo
     borrowed,
     submodules: repositories.slice(1).map(([path, own]) => [path, { branch, ...earlier.get(path), ...own }]),
   };
-  runtime.metadata.update({ clone, gitSettings: undefined, usersChanges: undefined });
+  // A clone that does not resume may have a newer base, and what the base has gained is not the task's work.
+  const task = resumeAt ? runtime.metadata.value.task : undefined;
+  runtime.metadata.update({ clone, task, gitSettings: undefined, usersChanges: undefined });
   const cwd = relative(runtime.root, runtime.cwd);
   if (!realDirectory(runtime.cwd))
     throw new Error(`${cwd} is not in the commit that the clone starts from. Commit it, or correct the base`);

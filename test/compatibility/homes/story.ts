@@ -140,6 +140,10 @@ function actions(home) {
   const task = home.last("tasks", "t");
   home.tell("note-undo", { task, by, isUndone: true, files: 1 });
   home.tell("note-take", { task, by, commit: COMMIT, how: "fast-forward", into: "main", head: COMMIT });
+  home.tell("retry-tasks", { tasks: [task], by, isFresh: true });
+  reply({ outcome: "failed", summary: "Staging is still down" });
+  home.tell("retry-tasks", { tasks: [home.last("tasks", "t")], by });
+  reply({ summary: "Deployed" });
 }
 
 function limits({ emit, reply, answer, start, stop, wait }) {

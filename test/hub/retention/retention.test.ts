@@ -1,10 +1,12 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { compileValue } from "../../../src/config/compile.js";
+import { taskFolderName } from "../../../src/hub/jobs/plans.js";
 import { open } from "../../../src/hub/open.js";
 import { prune } from "../../../src/hub/retention/prune.js";
 import { findDivergentTables } from "../../../src/store/rebuild.js";
+import { makeFolder } from "../../../src/system/home.js";
 import { reviewContext, DETAIL_LIMITS } from "../../../src/views/review-context.js";
 import { ASK, given, rule, START } from "../../support/core.js";
 import { DAY_MS } from "../../support/upkeep.js";
@@ -127,4 +129,34 @@ test.each([
   [30, '"forever"'],
 ])("a retention of %j is refused", (retention, hint) => {
   expect(compileValue({ retention }, []).problems[0].message).toContain(hint);
+});
+
+test("a task that is retried while a pruning is under way keeps its folder, its session and its events", async () => {
+  const { hub, home, clock, emit, stored, prune: pruneNow } = await aging({ retention: "forever" });
+  for (const _ of [1, 2]) await emit({ reply: { outcome: "failed" } });
+  const folders = ["t1", "t2"].flatMap((id) => {
+    const task = hub.engine.store.state.get("tasks", id);
+    return [join(home, "tasks", taskFolderName(hub.engine.store.state, task)), join(home, "sessions", task.session.id)];
+  });
+  for (const folder of folders) utimesSync(makeFolder(folder), START / 1000, START / 1000);
+  clock.now += 31 * DAY_MS;
+  await hub.pause();
+
+  // The retry commits just before the pruning's first change, by when the pruning has chosen what to remove.
+  const commit = hub.engine.commit.bind(hub.engine);
+  vi.spyOn(hub.engine, "commit").mockImplementationOnce(async (work) => (await hub.retry("t1"), commit(work)));
+  await pruneNow();
+  expect([folders.map((folder) => existsSync(folder)), stored()]).toEqual([[true, true, false, false], ["e1"]]);
+  expect((await hub.retry({ failed: true })).retried).toEqual([]);
+  await expect(hub.retry("t2")).rejects.toThrow("the data of its events has been pruned");
+});
+
+test("--failed takes each subject's latest failure, and says why it leaves the others", async () => {
+  const { hub } = await aging();
+  for (const subject of ["a", "a", "b"])
+    await hub.emit({ type: "poke", subject, data: { reply: { outcome: "failed" } } }).then(() => hub.idle());
+  await hub.pause();
+  const { retried, skipped } = await hub.retry({ failed: true, rule: "work" });
+  expect(retried.map(({ task }) => task)).toEqual(["t3", "t2"]);
+  expect(skipped).toEqual([{ task: "t1", reason: expect.stringContaining("while t2 works on the same subject") }]);
 });

@@ -3,10 +3,8 @@ import { AutoloopError } from "../../../text/errors.js";
 import { lessonView, taskView, type UndoView } from "../../../views/items.js";
 import { readSnapshot } from "../../reads.js";
 import { defineCommand } from "../definition.js";
-import { actor, flag, id, ruleName } from "../fields.js";
+import { actor, flag, id, ruleName, taskIds } from "../fields.js";
 import { parseId } from "../ids.js";
-
-const TASK_LIST = "must be a list of tasks' ids";
 
 export const stop = defineCommand({
   name: "stop",
@@ -22,7 +20,7 @@ export const stopAll = defineCommand({
   name: "stop_all",
   noun: "What to stop",
   input: {
-    tasks: z.optional(z.array(z.union([z.string(), z.number()], TASK_LIST), TASK_LIST)),
+    tasks: z.optional(taskIds),
     rule: z.optional(ruleName),
     by: actor,
   },

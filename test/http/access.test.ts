@@ -16,7 +16,7 @@ const BODIES = {
   say: '{"text":"Darker"}',
   notify: '{"text":"Done"}',
   ask: '{"text":"Go on?"}',
-  retry: '{"failed":true}',
+  "/api/retry": '{"failed":true}',
   "/api/stop": '{"rule":"PRIVATE"}',
 };
 
@@ -105,7 +105,7 @@ test("no route gives or changes anything without full credentials, under another
     "POST /api/goals/:id/retry",
     "POST /c/:id",
   ]);
-  expect(replies.find(({ route }) => route.endsWith("/retry")).text).toContain("d1 is open");
+  expect(replies.find(({ route }) => route.endsWith(":id/retry")).text).toContain("d1 is open");
   expect(replies.find(({ route }) => route.endsWith("/take")).text).toContain("t1 has made no commits");
   expect(facts().map(({ type }) => type)).toEqual(
     expect.arrayContaining(["card.answered", "task.ended", "work.paused"]),

@@ -12,7 +12,7 @@ const BODIES = {
   notify: { text: "Done" },
   ask: { text: "Go on?", options: ["Yes"], rule: "work" },
   run: { rule: "work" },
-  retry: { failed: true },
+  "/api/retry": { failed: true },
   "/api/stop": { rule: "work" },
 };
 

@@ -33,7 +33,7 @@ export function checkAlways(simulation) {
   );
   for (const task of live) {
     assert.equal(
-      running.some((round) => round.task === task.id),
+      running.some((round) => round.task === task.id && round.id !== task.stoppedRound),
       task.state === "running",
       "only a running task has a round",
     );
@@ -160,8 +160,10 @@ function checkBudgets({ store: { state } }, facts) {
   const spentUsd = new Map();
   let starts = [];
   for (const [index, fact] of facts.entries()) {
-    if (/^(chain|day|subject|task)\.extended$/.test(fact.type))
-      assert.equal(facts[index - 1].option, "continue", "only a person extends a budget");
+    if (/^(chain|day|subject|task)\.extended$/.test(fact.type)) {
+      const isRenewal = /^(chain|task)/.test(fact.type) && followsSayOrRetry(facts, index);
+      assert.ok(isRenewal || facts[index - 1].option === "continue", "only a person extends a budget");
+    }
     if (fact.type === "day.extended" && fact.scope === "") spentUsd.delete(fact.date);
     if (fact.type === "subject.extended")
       starts = starts.filter(({ subject }) => subject !== `${fact.source}/${fact.subject}`);
@@ -187,6 +189,12 @@ function checkBudgets({ store: { state } }, facts) {
     const ofSubject = starts.filter((start) => start.subject === subject);
     assert.ok(ofSubject.length <= LIMITS.subjectRoundsPerHour, `${fact.round} began past its subject's rate`);
   }
+}
+
+function followsSayOrRetry(facts, index) {
+  const isPartOfIt = ({ type }) => ["card.withdrawn", "event.routed", "task.extended"].includes(type);
+  const { type, cause, retryOf } = facts.slice(0, index).findLast((fact) => !isPartOfIt(fact));
+  return type === "message.sent" || retryOf !== undefined || (type === "task.reopened" && cause !== "clock");
 }
 
 /** An event that a rule took is worked through, still waiting, handed on, or dropped for a reason in the log. */

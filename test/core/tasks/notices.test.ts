@@ -20,7 +20,7 @@ describe("failures", () => {
     round(core, {});
     expect(core.task("t1").reason).toEqual({ cause: "error", error: "broke" });
     expect(core.openCards()).toMatchObject([
-      { task: "t1", rule: "work", topic: { about: "task-failed", error: "broke", failures: 1 } },
+      { task: "t1", rule: "work", topic: { about: "task-failed", error: "broke", failures: 1, mayRetry: true } },
     ]);
   });
 
@@ -31,11 +31,11 @@ describe("failures", () => {
     core.when({ type: "stop-task", task: "t2", by: "ann" });
     round(core, FAILED);
     expect(core.task("t3").reason).toEqual({ cause: "error", error: "broke" });
-    expect(topics(core)).toEqual([{ about: "task-failed", error: "broke", failures: 2 }]);
+    expect(topics(core)).toEqual([{ about: "task-failed", error: "broke", failures: 2, mayRetry: true }]);
     round(core, {});
     expect(core.openCards()).toMatchObject([{ task: "t4", topic: { about: "recovered", failures: 2 } }]);
     round(core, FAILED);
-    expect(topics(core)).toEqual([{ about: "task-failed", error: "broke", failures: 1 }]);
+    expect(topics(core)).toEqual([{ about: "task-failed", error: "broke", failures: 1, mayRetry: true }]);
   });
 
   test("and their end are not told by a rule that never tells", () => {

@@ -91,7 +91,10 @@ describe("a retry", () => {
     core.retry("t1");
     core.finish(core.start(), { kind: "malformed", error: "Not JSON" });
     expect(core.task("t1").state).toBe("queued");
-    for (const _ of [1, 2, 3, 4]) (core.finish(core.start(), { kind: "lost" }), core.wait(120_000));
+    for (const _ of [1, 2, 3, 4]) {
+      core.finish(core.start(), { kind: "lost" });
+      core.wait(120_000);
+    }
     expect(core.task("t1")).toMatchObject({ state: "failed", retries: 3 });
     core.retry("t1");
     expect(core.task("t1").retries).toBe(0);

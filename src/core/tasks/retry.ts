@@ -1,6 +1,7 @@
 import { Refused, type Decision } from "../handlers.js";
 import type { TaskId } from "../ids.js";
 import { renewTask } from "../limits/allowances.js";
+import { recordMessage } from "../messages/record.js";
 import { effectiveRuleOf } from "../rules/effective-rule.js";
 import type { Agent } from "../rules/rule.js";
 import type { State } from "../state.js";
@@ -49,13 +50,14 @@ function refusalOfAgent(state: State, task: Task, { name: agent, program }: Agen
   return !program && isAway ? { code: "unfit-agent", task, agent, lack: "program" } : undefined;
 }
 
-/** Gives the task's events to a new task, which has no session, workspace or worker yet. */
+/** Gives the task's events and messages to a new task, which has no session, workspace or worker yet. */
 function* startOver(state: State, old: Task, { by, agent }: RetryOptions): Decision {
   const { rule, subject, scheduled, chain, hops } = old;
   const seed = { rule, subject, source: ownerOfTask(state, old), scheduled, chain, hops, agent };
   const task = yield* createTask(state, { ...seed, retryOf: { task: old.id, by } });
   for (const { event, unmatched } of ownDeliveries(state, old, 0))
     if (!unmatched) yield { type: "event.routed", event, task };
+  for (const message of state.messagesAfter(old.id, 0)) yield* recordMessage(state, task, message);
   yield* withdrawFailureNotice(state, old);
   yield* renewTask(state, task);
 }

@@ -233,12 +233,14 @@ describe("starting over", () => {
     const core = home({ session: "subject" });
     core.emit({ subject: "a" });
     core.emit({ subject: "a" });
+    core.when({ type: "send-message", task: "t1", by: "bob", text: "Use v2", quote: "v1" });
     core.work(FAIL);
     const seed = { rule: "work", subject: "a", chain: "e2", hops: 0, agent: OTHER };
     expect(withoutStamps(core.retry("t1", { isFresh: true, agent: OTHER }))).toEqual([
       { type: "task.created", task: "t2", ...seed, retryOf: { task: "t1", by: "ann" } },
       { type: "event.routed", event: "e1", task: "t2" },
       { type: "event.routed", event: "e2", task: "t2" },
+      { type: "message.sent", message: "m2", task: "t2", by: "bob", text: "Use v2", quote: "v1" },
       { type: "card.withdrawn", card: "c1", task: "t1", cause: "resolved" },
       { type: "task.extended", task: "t2", since: core.task("t2").progress },
       { type: "chain.extended", chain: "e2", hops: 0, rounds: 1 },
@@ -250,6 +252,14 @@ describe("starting over", () => {
 });
 
 describe("a task that cannot go on", () => {
+  test("is a goal's, since the goal decides on the next attempt", () => {
+    const core = home();
+    core.fail();
+    const task = { ...core.task("t1"), goal: "v2", todo: "d3" };
+    const obstacle = obstacleToReopening(core.state, task);
+    expect(describeRefusal({ code: "not-reopenable", task, obstacle })).toContain("autoloop goal retry v2 d3");
+  });
+
   const delivering = { to: "bot", cwd: "/app", verify: "check", deliver: { forge: "github", token: "env:T" } };
   const push = (core, result) => {
     core.emit();

@@ -7,6 +7,9 @@ import { defineForAgents, defineStart } from "./program/start.js";
 import { defineKeep, defineOperate } from "./program/maintenance.js";
 import { defineWork } from "./program/work.js";
 
+/** The commands that `--help` lists first, in the order in which a newcomer needs them. */
+const FIRST_COMMANDS = ["do", "status", "answer", "show", "say", "diff", "take", "add"];
+
 /** Defines every command with its options and help. The handlers are in `commands/`, and load only when they run. */
 export function createProgram(run: RunHandler): CliCommand {
   const program = new CliCommand("autoloop", run)
@@ -21,12 +24,14 @@ export function createProgram(run: RunHandler): CliCommand {
     })
     .showHelpAfterError("Add --help to see the usage.")
     .exitOverride();
-  defineStart(program.commandsGroup("Start:"));
-  defineWork(program.commandsGroup("Work:"));
+  defineStart(program.commandsGroup("Write and check rules:"));
+  defineWork(program.commandsGroup("Run and steer the work:"));
   defineGoal(program);
-  defineLook(program.commandsGroup("Look:"));
-  defineKeep(program.commandsGroup("Keep:"));
+  defineLook(program.commandsGroup("Look closer:"));
+  defineKeep(program.commandsGroup("Keep the home:"));
   defineForAgents(program.commandsGroup("For agents:"));
   defineOperate(program.commandsGroup("Operate:"));
+  program.listFirst("Start here:", FIRST_COMMANDS);
+  program.addHelpText("after", "\nExample, in a git repository:\n  autoloop do 'Fix the flaky login test'");
   return program.helpCommand("help [command]", "show a command's options and an example");
 }

@@ -5,6 +5,7 @@ import { eventDeciders } from "./events/decide.js";
 import { goalDeciders } from "./goals/decide.js";
 import type { Decision } from "./handlers.js";
 import { messageDeciders } from "./messages/decide.js";
+import { oneOffDeciders } from "./one-offs/decide.js";
 import { outboxDeciders } from "./outbox/decide.js";
 import { outsideDeciders } from "./outside/decide.js";
 import { pullDeciders } from "./pulls/decide.js";
@@ -26,6 +27,7 @@ const DECIDERS = {
   ...eventDeciders,
   ...goalDeciders,
   ...messageDeciders,
+  ...oneOffDeciders,
   ...outboxDeciders,
   ...outsideDeciders,
   ...pullDeciders,

@@ -10,6 +10,7 @@ import { cardView, eventView, lessonView, roundView, taskView, type ViewContext 
 import type { CardView, EventView, LessonView, RoundView, TakeView, TaskView, UndoView } from "../views/items.js";
 import type { SayView } from "../views/messages.js";
 import type { Rehearsal } from "../views/rehearsal.js";
+import type { StartedTask } from "../views/started-task.js";
 import { statusView, type Status } from "../views/status.js";
 import { findStory, type Story } from "../views/story.js";
 import { findTaskDiff, type TaskDiff } from "../views/task-diff.js";
@@ -55,6 +56,27 @@ export interface AskOptions extends ActorOption {
   rule?: string;
 }
 
+export interface DoOptions extends ActorOption {
+  /** The rule whose settings the task borrows, all but its prompt and skill. The other options override them. */
+  rule?: string;
+  /** The agent. The default is the first that is installed. */
+  to?: string;
+  /** The directory. The default is the current one, or the nearest project above it in its repository. */
+  cwd?: string;
+  /** The command that prepares the clone, or `false` for none. The default is guessed from the project. */
+  setup?: string | false;
+  /** The command that decides whether the work is done, or `false` for none. The default is guessed from the project. */
+  verify?: string | false;
+  /** Works in the directory itself, and not in a clone. */
+  inPlace?: boolean;
+  /** Carries the verified commits to a pull request. */
+  deliver?: boolean;
+  /** When to begin, such as `"18:00"`, `"tomorrow 9am"`, `"in 2h"` or an ISO 8601 time. */
+  at?: string;
+  /** Gives no notice of the result, unless the borrowed rule does. */
+  quiet?: boolean;
+}
+
 /** What `stopAll` stops: either some tasks, or every unfinished task of a rule. */
 export interface TaskSelection {
   tasks?: (string | number)[];
@@ -81,6 +103,11 @@ export type Settled = TaskView & { cards: CardView[] };
 /** An open home: what a program can read there, and the commands that it can give. `open` returns one. */
 export class Hub {
   readonly goals = new Goals();
+
+  /** Starts a task whose instructions are `text`. Resolves once the task is on disk, without waiting for any round. */
+  do(text: string, options?: DoOptions): Promise<StartedTask> {
+    return call(this, "do", { text }, options);
+  }
 
   /** Records an event. Resolves once the event is on disk, without waiting for any round. */
   emit(event: NewEvent): Promise<Receipt> {

@@ -1,10 +1,10 @@
-import { builtInAgents } from "../config/compile.js";
 import type { Agent, Rule } from "../core/rules/rule.js";
+import { requireAgent } from "../hub/commands/agents.js";
 import { makeFolder } from "../system/home.js";
 import { packageFile } from "../system/package.js";
 import { AutoloopError } from "../text/errors.js";
 import { describeUnmetRequirement } from "../wording/faults.js";
-import { noSuch, capitalize } from "../wording/sentences.js";
+import { capitalize } from "../wording/sentences.js";
 import type { Deps } from "../hub/engine/capabilities.js";
 import { findPlacement } from "../hub/machine/machine.js";
 import { importLoadRulesCommand } from "../hub/engine/reload-rules.js";
@@ -20,7 +20,7 @@ export async function loadDemoRule(deps: DemoDeps, agentName?: string): Promise<
   const rule: Rule = {
     name: "autoloop try",
     when: { source: "cli", types: ["autoloop.try"], from: "anyone" },
-    agents: [agentName === undefined ? scriptedAgent() : namedAgent(deps, agentName)],
+    agents: [agentName === undefined ? scriptedAgent() : requireAgent(deps.store.state, agentName)],
     // The scripted agent is autoloop's own code, so the demo also works where there is no sandbox.
     sandbox: agentName === undefined ? "auto" : undefined,
     cwd: makeFolder(deps.home.path("try")),
@@ -47,12 +47,4 @@ export async function loadDemoRule(deps: DemoDeps, agentName?: string): Promise<
 
 function scriptedAgent(): Agent {
   return { name: "demo", use: "command", program: [process.execPath, packageFile("dist/cli/demo.js")], env: {} };
-}
-
-function namedAgent({ store }: Deps<"store">, name: string): Agent {
-  const agents = [...(store.state.find("origins", "files")?.loaded?.agents ?? []), ...builtInAgents()];
-  const agent = agents.find((each) => each.name === name);
-  if (agent) return agent;
-  const names = agents.map((each) => each.name);
-  throw new AutoloopError("usage", noSuch("agent", name, names));
 }

@@ -2,7 +2,7 @@
 import { approximateFlag, billedUsd, isUnpriced } from "../core/limits/budgets.js";
 import { isUncharged } from "../core/rounds/results.js";
 import { verdictOf, type FinishedTask } from "../core/tasks/finished.js";
-import type { EndState, Task } from "../core/tasks/rows.js";
+import { titleOf, type EndState, type Task } from "../core/tasks/rows.js";
 import { countTasksEndedSince, roundsOf, tasksEndedSince } from "../store/queries.js";
 import type { Store } from "../store/store.js";
 import { shorten } from "../text/phrases.js";
@@ -25,13 +25,13 @@ export function finishedSince(store: Store, since: number, limit: number) {
 }
 
 function finishedTask(store: Store, task: Task): FinishedTask | undefined {
-  const { id, rule, subject = null, directory, summary, reason, changes, pull } = task;
+  const { id, rule, directory, summary, reason, changes, pull } = task;
   const verdict = verdictOf(task);
   if (!verdict) return undefined;
   return {
     id,
     rule,
-    subject,
+    subject: titleOf(task) ?? null,
     directory,
     verdict,
     summary: summary && shorten(summary, MAX_TEXT_LENGTH),

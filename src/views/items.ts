@@ -10,7 +10,7 @@ import type { EventRow } from "../core/events/rows.js";
 import type { Rule } from "../core/rules/rule.js";
 import type { Source } from "../core/rules/settings.js";
 import { verdictOf, type TaskVerdict } from "../core/tasks/finished.js";
-import type { Task, TaskState } from "../core/tasks/rows.js";
+import { titleOf, type Task, type TaskState } from "../core/tasks/rows.js";
 import { stillRefused } from "../core/network/hosts.js";
 import { hostsOf, optionsOf, type Topic } from "../core/cards/topics.js";
 import { deliveriesOf } from "../store/queries.js";
@@ -200,7 +200,7 @@ export function cardView(from: State, card: Card): CardView {
     version: cardVersionOf(card),
     task,
     rule,
-    subject: (task && from.get("tasks", task).subject) ?? null,
+    subject: (task && titleOf(from.get("tasks", task))) ?? null,
     goal: card.goal,
     limit: topic.kind === "limit" ? (topic.about === "condition" ? topic.reason : topic.about) : undefined,
     ...describeCard(card),
@@ -216,13 +216,13 @@ export function cardView(from: State, card: Card): CardView {
 }
 
 export function taskView(from: ViewContext, task: Task): TaskView {
-  const { id, rule, subject = null, state, summary, rounds, waitingOn, sleep, evidence } = task;
+  const { id, rule, state, summary, rounds, waitingOn, sleep, evidence } = task;
   const admission = state === "queued" ? from.admission(task) : undefined;
   const hold = admission?.reason === "go" ? undefined : admission;
   return {
     id,
     rule,
-    subject,
+    subject: titleOf(task) ?? null,
     goal: task.goal,
     todo: task.todo,
     worker: task.worker,
@@ -271,6 +271,7 @@ function describeWaitOrEnd({ reason, sleep, waitingOn, retries, pull }: Task): s
   if (reason) return describeEnd(reason);
   if (sleep?.cause === "pull")
     return pull?.merged ? "waits for its merge to go live" : `waits for the checks of ${pull?.url}`;
+  if (sleep?.cause === "start") return "waits for its time to start";
   if (sleep?.cause === "debounce") return "waits for more events";
   if (sleep) return sleep.cause === "retry" ? `waits for retry ${retries}` : (sleep.note ?? "asked to be woken later");
   return waitingOn.length > 0 ? `awaits ${waitingOn.join(", ")}` : undefined;

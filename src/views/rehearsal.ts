@@ -1,6 +1,7 @@
 import type { RecordedFact } from "../core/facts.js";
 import type { EventId, TaskId } from "../core/ids.js";
 import type { EventRow } from "../core/events/rows.js";
+import { writtenRules } from "../core/rules/queries.js";
 import { isSchedule, type Rule } from "../core/rules/rule.js";
 import { deliveriesOf } from "../store/queries.js";
 import { quoted } from "../text/phrases.js";
@@ -16,7 +17,7 @@ export interface Rehearsal {
 
 /** Says what each rule did with an event. Call it inside the trial transaction, before that is rolled back. */
 export function rehearsalView(from: ViewContext, event: EventRow, facts: RecordedFact[]): Rehearsal {
-  const rules = from.store.state.activeRules().filter(({ origin }) => origin !== "try");
+  const rules = writtenRules(from.store.state);
   const misses = new Map(explainMisses(from.store, event).map(({ rule, ...miss }) => [rule, miss]));
   return {
     rules: rules.map(({ rule }) => ({

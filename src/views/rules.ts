@@ -2,7 +2,7 @@ import { isSchedule, type Access, type Rule } from "../core/rules/rule.js";
 import { oneOf } from "../text/phrases.js";
 import { describeUnmetRequirement } from "../wording/faults.js";
 import { describeRefusal } from "../wording/refusals.js";
-import { ruleNames, loadedSources } from "../core/rules/queries.js";
+import { ruleNames, loadedSources, writtenRules } from "../core/rules/queries.js";
 import { RefusedRequests, type RefusedRequest } from "../store/refused-requests.js";
 import { localTime } from "../text/time.js";
 import { iso, type ViewContext } from "./items.js";
@@ -38,28 +38,25 @@ export interface SourceView {
 export function listRules(from: ViewContext): RuleView[] {
   const { state } = from.store;
   const lacks = from.lacks();
-  return state
-    .activeRules()
-    .filter(({ origin }) => origin !== "try")
-    .map(({ id, version, rule, lastRound, failures = 0 }) => {
-      const next = state.find("deadlines", `schedule:${id}`);
-      const lack = lacks.ofRule(rule);
-      return {
-        name: id,
-        version,
-        when: describeWhen(rule),
-        scheduled: isSchedule(rule.when),
-        agents: rule.agents.map(({ name }) => name),
-        fallback: rule.fallback?.name,
-        cwd: rule.cwd,
-        access: rule.access,
-        paused: state.find("pauses", id) !== undefined,
-        nextRunAt: next && iso(next.at),
-        lastRunAt: lastRound && iso(state.get("rounds", lastRound).startedAt),
-        failures,
-        error: lack && describeUnmetRequirement(lack),
-      };
-    });
+  return writtenRules(state).map(({ id, version, rule, lastRound, failures = 0 }) => {
+    const next = state.find("deadlines", `schedule:${id}`);
+    const lack = lacks.ofRule(rule);
+    return {
+      name: id,
+      version,
+      when: describeWhen(rule),
+      scheduled: isSchedule(rule.when),
+      agents: rule.agents.map(({ name }) => name),
+      fallback: rule.fallback?.name,
+      cwd: rule.cwd,
+      access: rule.access,
+      paused: state.find("pauses", id) !== undefined,
+      nextRunAt: next && iso(next.at),
+      lastRunAt: lastRound && iso(state.get("rounds", lastRound).startedAt),
+      failures,
+      error: lack && describeUnmetRequirement(lack),
+    };
+  });
 }
 
 /** Returns a warning if the home has never had `rule`, to explain why a list filtered by it is empty. */

@@ -5,6 +5,7 @@ import { EVERY_RULE } from "../core/rules/rows.js";
 import type { RulesProblem } from "../core/rules/settings.js";
 import { settingsOf } from "../core/rules/queries.js";
 import type { FinishedTask } from "../core/tasks/finished.js";
+import { titleOf } from "../core/tasks/rows.js";
 import { countOpenCards, countTasksIn, openCards, tasksIn } from "../store/queries.js";
 import { channelView, type ChannelView } from "./channels.js";
 import { finishedSince } from "./finished.js";
@@ -64,7 +65,7 @@ export function statusView(from: ViewContext): Status {
     finished,
     running: state
       .runningRounds()
-      .map((round) => ({ ...roundView(round), subject: state.get("tasks", round.task).subject ?? null })),
+      .map((round) => ({ ...roundView(round), subject: titleOf(state.get("tasks", round.task)) ?? null })),
     actions: state
       .runningJobs()
       .flatMap((job) =>

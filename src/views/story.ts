@@ -6,6 +6,7 @@ import type { Usage } from "../core/rounds/results.js";
 import type { Action } from "../core/actions/rows.js";
 import type { Round } from "../core/rounds/rows.js";
 import type { Delivery, EventRow } from "../core/events/rows.js";
+import { writtenRules } from "../core/rules/queries.js";
 import { hasEnded, type Task } from "../core/tasks/rows.js";
 import { isSchedule } from "../core/rules/rule.js";
 import { RunFolder } from "../runner/run-folder.js";
@@ -159,15 +160,13 @@ export function explainRouting(from: ViewContext, event: EventRow): string[] {
 }
 
 function describeOtherRules({ store }: ViewContext, { source }: EventRow): string | false {
-  const others = store.state
-    .activeRules()
-    .filter(({ origin, rule: { when } }) => origin !== "try" && (isSchedule(when) || when.source !== source));
+  const others = writtenRules(store.state).filter(({ rule: { when } }) => isSchedule(when) || when.source !== source);
   const names = others.map(({ id }) => quoted(id)).join(", ");
   return others.length > 0 && `The other rules do not listen to ${quoted(source)}: ${names}`;
 }
 
 function suggestSource({ store, home }: ViewContext, source: string): string {
-  const rules = store.state.activeRules();
+  const rules = writtenRules(store.state);
   if (rules.length === 0) return `. The home ${home.root} has no rules`;
   const others = rules.flatMap(({ rule: { when } }) => (isSchedule(when) || when.source === source ? [] : when.source));
   const near = closestMatch(source, others);

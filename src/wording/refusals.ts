@@ -21,6 +21,7 @@ export function describeRefusal(refusal: Refusal): string {
     },
     "unknown-rule": ({ rule, known }) =>
       noSuch("rule", rule, known, "`autoloop add` or `autoloop init` writes a first one."),
+    "not-borrowable": ({ rule }) => `Only the program that made the rule ${quoted(rule)} can use it. Name another.`,
     "unknown-channel": ({ channel, known }) =>
       noSuch("channel", channel, known, 'Declare one under "channels" in the rules.'),
     "channel-taken": ({ channel }) =>

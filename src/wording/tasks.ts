@@ -57,6 +57,7 @@ export function describeRoundEnd(state: State, fact: FactOf<"round.finished">): 
 export function describeSleep({ task, cause, until, at, note }: FactOf<"task.slept">): string {
   if (cause === "pull") return `${task} waits for news of its pull request, with no process running`;
   const sleeps = `${task} sleeps for ${formatDuration(until - at)}`;
+  if (cause === "start") return `${sleeps}, until its time to start`;
   if (cause === "retry") return `${sleeps} before a retry`;
   return cause === "debounce" ? `${sleeps}, in case more events come` : `${sleeps}${suffix(note)}`;
 }

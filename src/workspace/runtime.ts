@@ -49,7 +49,7 @@ export class WorkspaceRuntime {
   readonly mounts = new Set<Mounts>();
   /** The folders of the user's own checkout, which the sandbox hides from a task that works in a clone. */
   readonly hiddenTrees: string[];
-  /** The folder for package caches. All the tasks of a rule share it. */
+  /** The folder for package caches. All the tasks of a rule share it, unless they have a directory of their own. */
   readonly cache: string;
   readonly tools: ToolSupport = { env: {}, read: [], redirects: [], mirrors: [] };
 
@@ -79,7 +79,11 @@ export class WorkspaceRuntime {
     this.cancellation = cancellation;
     this.folder = makeFolder(join(home, "tasks", spec.key));
     this.scratch = makeFolder(join(this.folder, "tmp"));
-    this.cache = join(home, "caches", hashedName(spec.rule));
+    this.cache = join(
+      home,
+      "caches",
+      hashedName(spec.rule) + (spec.hasOwnCache ? `-${hashedName(spec.directory)}` : ""),
+    );
     this.metadata = new MetadataFile(this.folder);
 
     this.top = clone ? join(this.folder, "clone") : source?.top;

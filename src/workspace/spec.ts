@@ -9,6 +9,8 @@ export interface WorkspaceSpec {
   /** The name of the task's folder in the home. Its part before the first `-` also names the task's branch. */
   key: string;
   rule: string;
+  /** Whether the package cache is for this directory alone, because the rule's tasks work on unrelated projects. */
+  hasOwnCache?: boolean;
   access: Access;
   clone?: CloneSettings;
   /** The task's commits as the log has them. A new clone resumes from these if the task's folder has been pruned. */

@@ -37,3 +37,21 @@ test.each(below(createProgram(async () => {})))(
     }
   },
 );
+
+test("the help begins with the eight commands that a newcomer needs, and lists every command once", () => {
+  const program = createProgram(async () => {});
+  const groups = program
+    .helpInformation()
+    .split("\n\n")
+    .slice(3)
+    .map((group) => [group.split("\n")[0], Array.from(group.matchAll(/^ {2}([\w-]+)/gm), ([, name]) => name)]);
+  expect(groups[0]).toEqual([
+    "Start here:",
+    ["do", "status", "answer", "show", "say", "diff", "take", "add"].filter((name) =>
+      program.commands.some((each) => each.name() === name),
+    ),
+  ]);
+  expect(groups.flatMap(([, names]) => names).toSorted()).toEqual(
+    [...program.commands.map((each) => each.name()), "help"].toSorted(),
+  );
+});

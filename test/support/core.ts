@@ -1,6 +1,7 @@
 import { onTestFinished } from "vitest";
 import { compileValue } from "../../src/config/compile.js";
 import { admit } from "../../src/core/admission.js";
+import { ruleOfTask } from "../../src/core/rules/effective-rule.js";
 import { withClockCorrection } from "../../src/hub/engine/clock-correction.js";
 import { startTasks } from "../../src/hub/engine/dispatch.js";
 import { readReply } from "../../src/agents/reply.js";
@@ -27,7 +28,7 @@ export function given(rules = [rule()], settings = {}) {
     store.tryWrite((execute) => work(withClockCorrection(state, execute)));
     return store.appended;
   };
-  const place = (task) => core.place ?? { directory: task.directory ?? state.get("rules", task.rule).rule.cwd };
+  const place = (task) => core.place ?? { directory: task.directory ?? ruleOfTask(state, task).cwd };
 
   const today = () => dayOf(core.now, "UTC");
 

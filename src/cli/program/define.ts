@@ -33,6 +33,13 @@ export class CliCommand extends Command {
     );
   };
 
+  /** Moves the named subcommands into a group of their own, at the top of the help. */
+  listFirst(heading: string, names: string[]): void {
+    const first = names.flatMap((name) => this.commands.filter((command) => command.name() === name));
+    for (const command of first) command.helpGroup(heading);
+    Object.assign(this.commands, [...new Set([...first, ...this.commands])]);
+  }
+
   /** Ends the command's help with an example. `args` is what follows the command's name. */
   example(args = ""): this {
     const words = ["autoloop", this.parent?.parent && this.parent.name(), this.name(), args];

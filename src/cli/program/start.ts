@@ -2,6 +2,21 @@ import { Option } from "commander";
 import { lazily, repeated, type CliCommand } from "./define.js";
 
 export function defineStart({ define }: CliCommand): void {
+  const doTask = lazily(() => import("../commands/do.js"))("doTask");
+  define("do [text]", "start a task in your own words, with no rule", doTask)
+    .example("'Fix the flaky login test'")
+    .option("--to <agent>", "the agent (the first that is installed)")
+    .option("--cwd <dir>", "the directory (the project that you are in)")
+    .option("--setup <command>", "prepares the clone (guessed)")
+    .option("--no-setup", "run no set-up")
+    .option("--verify <command>", "decides whether the work is done (guessed)")
+    .option("--no-verify", "run no check, as for a question")
+    .addOption(new Option("--in-place", "work in the directory itself, not in a clone").conflicts("deliver"))
+    .option("--deliver", "carry the verified commits to a pull request")
+    .option("--at <time>", 'start later, such as 18:00, "tomorrow 9am" or "in 2h"')
+    .option("--rule <name>", "borrow this rule's settings, but not its prompt")
+    .option("--no-wait", "only record it; `serve` or `tick` does the work");
+
   const tryIt = lazily(() => import("../commands/try.js"))("tryIt");
   define("try", "see an agent ask, exit, and resume with your answer", tryIt)
     .example("--agent claude")

@@ -9,7 +9,7 @@ import { matchingRules } from "../rules/rule-index.js";
 import { isSchedule } from "../rules/rule.js";
 import type { State } from "../state.js";
 import { createTask } from "../tasks/lifecycle.js";
-import type { GoalWork } from "../tasks/rows.js";
+import type { GoalWork, Task } from "../tasks/rows.js";
 import type { EventCommand } from "./commands.js";
 import { routeEvent } from "./routing.js";
 import type { EventInput } from "./rows.js";
@@ -33,8 +33,8 @@ interface Provenance {
   /** The only rule that gets the event. Filters are not applied. */
   rule?: string;
   skippedSlots?: number;
-  /** Makes the event start a task for a goal. */
-  work?: GoalWork;
+  /** Makes the event start a task of its own: one for a goal, or a one-off task. */
+  work?: GoalWork & Pick<Task, "oneOff" | "agent">;
 }
 
 /** Records an event unless its key is a repeat. The event is then routed, or held at a card if it has too many hops. */

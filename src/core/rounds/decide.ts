@@ -2,7 +2,7 @@ import { admit } from "../admission.js";
 import { notifyUngated, withdrawUngatedNotice } from "../agents/outages.js";
 import { notify, withdrawCrowdedNotice, withdrawNotice } from "../cards/lifecycle.js";
 import type { Deciders, Decision } from "../handlers.js";
-import { effectiveRuleOf } from "../rules/effective-rule.js";
+import { effectiveRuleOf, ruleOfTask } from "../rules/effective-rule.js";
 import { agentOf, type Agent } from "../rules/rule.js";
 import type { State } from "../state.js";
 import { holdAtLimit } from "../tasks/lifecycle.js";
@@ -31,13 +31,13 @@ function* startTask(state: State, command: RoundCommand & { type: "start-task" }
   if (admission.reason === "open-cards") return yield* notifyCrowded(state, task, admission.limit, command.today.date);
   if (admission.reason !== "go") return;
 
-  const [rule, { version, rule: stored }] = [effectiveRuleOf(state, task), state.get("rules", task.rule)];
+  const [rule, { version }] = [effectiveRuleOf(state, task), state.get("rules", task.rule)];
   const { batch, directory, workTree, cloned, hub, worker } = admission;
   const run = { task: task.id, rule: rule.name, version, access: rule.access, worker, directory, workTree, cloned };
   if (task.action) return yield { type: "action.started", action: task.action, ...run };
 
   const agent = agentOf(rule, task.rung);
-  const first = agentOf(stored, task.rung).name;
+  const first = agentOf(ruleOfTask(state, task), task.rung).name;
   const { fallback } = rule;
   const last = task.session;
   const changesHands =

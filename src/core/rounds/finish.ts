@@ -106,6 +106,8 @@ function* applyResult(state: State, task: Task, round: Round, result: RoundResul
       return yield* askForLogin(state, task, round, { about: "login", agent: round.agent, error: result.error });
     case "not-started":
       if (result.proof?.verdict === "failed") break;
+      // The rule's card would hold unrelated tasks, and no edit of the rule could mend a one-off task's own settings.
+      if (task.oneOff) return yield* failUnlessLate(state, task, round, { cause: "error", error: result.error });
       return yield* holdAtLimit(state, task, { about: "not-started", rule: task.rule, error: result.error });
     case "blocked":
       return yield* holdAtLimit(state, task, { about: "not-landed", task: task.id, error: result.error });

@@ -8,7 +8,7 @@ import { forgetRemovedSources } from "../sources/handlers.js";
 import type { State } from "../state.js";
 import { endTask } from "../tasks/lifecycle.js";
 import type { RulesCommand } from "./commands.js";
-import { requireRule } from "./queries.js";
+import { requireAnyRule } from "./queries.js";
 import { EVERY_RULE, type RuleRow } from "./rows.js";
 import { isSchedule, type Rule } from "./rule.js";
 import { DESKTOP } from "./settings.js";
@@ -19,7 +19,7 @@ export const rulesDeciders: Deciders<RulesCommand> = {
   pause: (state, { rule, by }) => pauseRules(state, by, rule),
   *resume(state, { rule, by, keepOwn }) {
     if (rule !== undefined) {
-      requireRule(state, rule);
+      requireAnyRule(state, rule);
       if (state.find("pauses", EVERY_RULE)) throw new Refused({ code: "all-paused", rule });
     }
     const paused = state.pauses().some(({ id }) => (rule === undefined && !keepOwn) || id === (rule ?? EVERY_RULE));
@@ -30,7 +30,7 @@ export const rulesDeciders: Deciders<RulesCommand> = {
 
 /** Pauses one rule, or with no `rule`, all of them. */
 export function* pauseRules(state: State, by: string, rule?: string): Decision {
-  if (rule !== undefined) requireRule(state, rule);
+  if (rule !== undefined) requireAnyRule(state, rule);
   if (!state.find("pauses", rule ?? EVERY_RULE)) yield { type: "work.paused", rule, by };
 }
 

@@ -1,5 +1,6 @@
 import { usesFallback } from "../agents/fallback.js";
 import type { Todo } from "../goals/rows.js";
+import { withOneOffSettings } from "../one-offs/rule.js";
 import type { State } from "../state.js";
 import type { Task } from "../tasks/rows.js";
 import { declaredAgents } from "./queries.js";
@@ -10,7 +11,8 @@ const NO_AGENT: Agent = { name: "verify", use: "command", program: ["true"], env
 
 /** Returns a task's rule with what a person has chosen for that task alone. */
 export function ruleOfTask(state: State, task: Task): Rule {
-  const { rule } = state.get("rules", task.rule);
+  const { rule: stored } = state.get("rules", task.rule);
+  const rule = task.oneOff ? withOneOffSettings(stored, task.oneOff.settings) : stored;
   if (!task.agent) return rule;
   // The agent's settings may have been mended since it was chosen.
   const agent = declaredAgents(state).findLast(({ name }) => name === task.agent?.name) ?? task.agent;

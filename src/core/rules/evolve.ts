@@ -41,7 +41,9 @@ export const rulesEvolvers: Evolvers<RulesFact> = {
 export function evolveListeners(state: State, { origin, rules, seq }: FactOf<"rules.loaded">): RowChange[] {
   const before = new Map(state.currentListeners().map((row) => [row.source, row]));
   const kept = [...before.values()].flatMap((row) => row.rules.filter((listener) => listener.origin !== origin));
-  const loaded = rules.flatMap(({ rule: { name, when } }) => (isSchedule(when) ? [] : { rule: name, origin, when }));
+  const loaded = rules.flatMap(({ rule: { name, when } }) =>
+    isSchedule(when) || origin === "do" ? [] : { rule: name, origin, when },
+  );
   const after = new Map([...before.keys()].map((source): [string, SourceListener[]] => [source, []]));
   for (const listener of [...kept, ...loaded].toSorted((a, b) => (a.rule < b.rule ? -1 : 1))) {
     const { source } = listener.when;

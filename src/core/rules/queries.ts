@@ -25,13 +25,30 @@ export function findSource(state: State, name: string): Source | undefined {
   return loadedSources(state).find((source) => source.name === name);
 }
 
-/** Returns the names to suggest when someone names an unknown rule. */
-export function ruleNames(state: State): string[] {
-  return state.activeRules().flatMap(({ id, origin }) => (origin === "try" ? [] : id));
+/** Returns the rules in force that a person or a program wrote, without those that `try` and `do` keep for themselves. */
+export function writtenRules(state: State): RuleRow[] {
+  return state.activeRules().filter(({ origin }) => origin !== "try" && origin !== "do");
 }
 
+/** Returns the names to suggest when someone names an unknown rule. */
+export function ruleNames(state: State): string[] {
+  return writtenRules(state).map(({ id }) => id);
+}
+
+/** Returns a rule that can be given work. The rule of one-off tasks cannot, because it has no agent or directory of its own. */
 export function requireRule(state: State, name: string): RuleRow {
+  const row = requireAnyRule(state, name);
+  if (row.origin === "do") throw unknownRule(state, name);
+  return row;
+}
+
+/** Like `requireRule`, but also gives the rule of one-off tasks, which can be paused and stopped. */
+export function requireAnyRule(state: State, name: string): RuleRow {
   const row = state.find("rules", name);
-  if (row && !row.removed) return row;
-  throw new Refused({ code: "unknown-rule", rule: name, known: ruleNames(state) });
+  if (!row || row.removed) throw unknownRule(state, name);
+  return row;
+}
+
+function unknownRule(state: State, rule: string): Refused {
+  return new Refused({ code: "unknown-rule", rule, known: ruleNames(state) });
 }

@@ -1,7 +1,7 @@
 import type { Condition } from "../limits/rows.js";
 
 /** Who supplied a set of rules. Loading from one origin replaces only that origin's rules. */
-export type Origin = "files" | "library" | "try" | `loop:${string}`;
+export type Origin = "files" | "library" | "try" | "do" | `loop:${string}`;
 
 /** Where a value is kept, such as `env:NAME`. The value itself never enters a fact. */
 export type SecretRef = string;

@@ -1,6 +1,6 @@
 import { Refused, type Deciders, type Decision } from "../handlers.js";
 import type { TaskId } from "../ids.js";
-import { requireRule } from "../rules/queries.js";
+import { requireAnyRule } from "../rules/queries.js";
 import type { State } from "../state.js";
 import type { TaskCommand } from "./commands.js";
 import { endTask } from "./lifecycle.js";
@@ -25,7 +25,7 @@ export const taskDeciders: Deciders<TaskCommand> = {
 function* stopTasks(state: State, which: TaskId[] | { rule: string }, by: string): Decision {
   const ids = Array.isArray(which)
     ? checkStoppable(state, which)
-    : state.unfinishedTasks({ rule: requireRule(state, which.rule).id });
+    : state.unfinishedTasks({ rule: requireAnyRule(state, which.rule).id });
   for (const id of ids)
     if (!hasEnded(state.get("tasks", id))) yield* endTask(state, id, "stopped", { cause: "person", by });
 }

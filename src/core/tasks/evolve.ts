@@ -71,7 +71,7 @@ export const taskEvolvers: Evolvers<TaskFact> = {
       ...updateAndWake(task, { state: end, changedAt: at, reason, ...cleared }),
       ...dropActions(state, [task.action, ...unapproved]),
       ...task.waitingOn.map((card) => stopWaiting(card, id)),
-      ...(end === "stopped" || task.submission ? [] : [update("rules", rule, record)]),
+      ...(end === "stopped" || task.submission || task.oneOff ? [] : [update("rules", rule, record)]),
     ];
   },
 };

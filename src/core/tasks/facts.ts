@@ -32,7 +32,7 @@ export interface Take extends Pick<TakeResult, "how" | "into" | "head"> {
 }
 
 export interface NewTask
-  extends GoalWork, Pick<Task, "rule" | "subject" | "source" | "chain" | "hops" | "scheduled" | "agent"> {
+  extends GoalWork, Pick<Task, "rule" | "subject" | "source" | "chain" | "hops" | "scheduled" | "agent" | "oneOff"> {
   /** The ended task whose undelivered events the new task takes over. */
   after?: TaskId;
   /** The failed or stopped task whose work the new task starts over, and the person who asked for that. */

@@ -2,23 +2,24 @@ import { notify, withdrawNotice } from "../cards/lifecycle.js";
 import type { Decision } from "../handlers.js";
 import type { TaskId } from "../ids.js";
 import { stillRefused } from "../network/hosts.js";
+import { ruleOfTask } from "../rules/effective-rule.js";
 import type { State } from "../state.js";
-import type { Task } from "./rows.js";
+import { titleOf, type Task } from "./rows.js";
 import { subjectKey } from "./subjects.js";
 
 // The notices that a task gives when it ends. The rule's `tell` turns most of them on or off.
 
 const MAX_FILES_NAMED = 20;
 
-/** Gives the rule's notice of a failed task. Further failures update the same notice. */
+/** Gives the rule's notice of a failed task. Further failures update the same notice, but a one-off task has its own. */
 export function* notifyFailure(state: State, failed: Task, error?: string): Decision {
   const { id: task, rule } = failed;
-  const { failures = 1, rule: definition } = state.get("rules", rule);
-  yield* withdrawNotice(state, `recovered:${rule}`);
+  const failures = failed.oneOff ? 1 : (state.get("rules", rule).failures ?? 1);
+  if (!failed.oneOff) yield* withdrawNotice(state, `recovered:${rule}`);
   const { changes, cloned } = state.get("tasks", task);
   const mayRetry = !isRunByOthers(state, failed) && !failed.pull?.merged;
   const left = cloned ? undefined : changes?.uncommitted?.slice(0, MAX_FILES_NAMED);
-  if (definition.tell !== "never")
+  if (ruleOfTask(state, failed).tell !== "never")
     yield* notify(
       state,
       { about: "task-failed", error, failures, left, mayRetry },
@@ -34,8 +35,8 @@ export function isRunByOthers(state: State, task: Task): boolean {
 }
 
 /** Returns the key of the notice that tells of the task's failure. */
-export function failureNoticeKey({ rule }: Task): string {
-  return `failed:${rule}`;
+export function failureNoticeKey({ id, rule, oneOff }: Task): string {
+  return oneOff ? `failed-task:${id}` : `failed:${rule}`;
 }
 
 /** Gives a notice, whatever the rule's `tell`, if verify passed only with the task's changes to the tests. */
@@ -46,9 +47,9 @@ export function* notifyChangedTests(state: State, task: TaskId): Decision {
 }
 
 /** Replaces the rule's failure notice with a notice of recovery, if two or more tasks had failed in a row. */
-export function* notifyRecovery(state: State, { id: task, rule }: Task): Decision {
+export function* notifyRecovery(state: State, { id: task, rule, oneOff }: Task): Decision {
   const { failures = 0, rule: definition } = state.get("rules", rule);
-  if (failures < 2) return;
+  if (failures < 2 || oneOff) return;
   yield* withdrawNotice(state, `failed:${rule}`);
   if (definition.tell !== "never")
     yield* notify(state, { about: "recovered", failures }, { task, rule }, `recovered:${rule}`);
@@ -56,14 +57,15 @@ export function* notifyRecovery(state: State, { id: task, rule }: Task): Decisio
 
 /** Gives a task's result as a new notice, so that it makes a sound. It replaces the subject's previous result. */
 export function* notifyResult(state: State, task: TaskId, outcome: "done" | "nothing"): Decision {
-  const { rule, subject, source, scheduled, summary, clone, pull, hosts } = state.get("tasks", task);
-  if (state.get("rules", rule).rule.tell !== "always") return;
+  const row = state.get("tasks", task);
+  const { rule, subject, source, scheduled, summary, clone, pull, hosts } = row;
+  if (ruleOfTask(state, row).tell !== "always") return;
   const about = scheduled || subject === undefined ? subject : subjectKey({ subject, source });
   const key = about === undefined ? undefined : `result:${JSON.stringify([rule, about])}`;
   if (key) yield* withdrawNotice(state, key, "superseded");
   const result = {
     outcome,
-    subject: scheduled ? undefined : subject,
+    subject: scheduled ? undefined : titleOf(row),
     summary,
     branch: pull ? undefined : clone?.branch,
     url: pull?.url,

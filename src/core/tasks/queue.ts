@@ -8,9 +8,10 @@ export function queueKeyOf(task: Task): string {
   const { directory = "", worker = "", rung = 0, rounds, goal, todo, submission } = task;
   const flags = [task.cloned, task.keepsDirectory, task.action].map(Boolean);
   const forGoal = goal === undefined ? [] : [goal, Boolean(todo), Boolean(submission)];
+  const ownSettings = task.oneOff ? [task.oneOff.settings] : [];
   // A task that waits for its own stopped round has a queue to itself, and so have the tasks of a chosen agent.
   const apart = task.stoppedRound ?? task.agent?.name ?? "";
-  return JSON.stringify([directory, ...flags, rung, rounds > 0, worker, ...forGoal]) + apart;
+  return JSON.stringify([directory, ...flags, rung, rounds > 0, worker, ...forGoal, ...ownSettings]) + apart;
 }
 
 /** Yields the queued tasks to try next. The rule that has waited longest goes first, with its oldest task first. */

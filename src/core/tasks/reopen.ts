@@ -53,7 +53,8 @@ export function obstacleToRunning(state: State, task: Task, deliveries: Delivery
   if (!hasEnded(current)) return { why: "subject-busy", by: current.id };
   // Whether a stopped command took effect must be known before an agent goes on.
   if (state.runningJobs().some((job) => job.task === task.id && !isRound(job))) return { why: "action-ending" };
-  const isPruned = deliveries.some(({ event }) => !state.hasBody(state.get("events", event).seq));
+  // A one-off task's event has no data to lose.
+  const isPruned = !task.oneOff && deliveries.some(({ event }) => !state.hasBody(state.get("events", event).seq));
   return isPruned ? { why: "pruned" } : undefined;
 }
 

@@ -52,8 +52,10 @@ function refusalOfAgent(state: State, task: Task, { name: agent, program }: Agen
 
 /** Gives the task's events and messages to a new task, which has no session, workspace or worker yet. */
 function* startOver(state: State, old: Task, { by, agent }: RetryOptions): Decision {
-  const { rule, subject, scheduled, chain, hops } = old;
-  const seed = { rule, subject, source: ownerOfTask(state, old), scheduled, chain, hops, agent };
+  const { rule, subject, scheduled, chain, hops, oneOff } = old;
+  // A one-off task's agent is part of what the person asked for, and its rule may have none to go back to.
+  const chosen = agent ?? (oneOff && old.agent);
+  const seed = { rule, subject, source: ownerOfTask(state, old), scheduled, chain, hops, oneOff, agent: chosen };
   const task = yield* createTask(state, { ...seed, retryOf: { task: old.id, by } });
   for (const { event, unmatched } of ownDeliveries(state, old, 0))
     if (!unmatched) yield { type: "event.routed", event, task };

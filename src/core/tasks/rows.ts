@@ -4,6 +4,7 @@ import type { ActionId, CardId, ChainId, RoundId, TaskId, TodoId } from "../ids.
 import type { Progress } from "../limits/rows.js";
 import type { MessageObstacle, TaskMessages } from "../messages/rows.js";
 import type { TaskHosts } from "../network/hosts.js";
+import type { OneOff } from "../one-offs/types.js";
 import type { Pull } from "../pulls/rows.js";
 import type { Transcript } from "../rounds/results.js";
 import type { CloneReport, TaskChanges } from "../rounds/workspace.js";
@@ -40,7 +41,7 @@ export interface Session {
 }
 
 export interface Sleep {
-  cause: "later" | "retry" | "debounce" | "pull";
+  cause: "later" | "retry" | "debounce" | "pull" | "start";
   until: number;
   /** For a debounce: the latest time to which further events can put off the end of the sleep. */
   latest?: number;
@@ -87,6 +88,8 @@ export interface Task extends GoalWork {
   hops: number;
   /** The task's rule is a schedule or a loop, which the subject's hourly budget does not apply to. */
   scheduled?: boolean;
+  /** Set if a person started the task with their own words, which are its first message. */
+  oneOff?: OneOff;
   rounds: number;
   retries: number;
   progress: Progress;
@@ -144,6 +147,11 @@ export interface Task extends GoalWork {
   stoppedRound?: RoundId;
 }
 
+/** Returns what people are shown as the task's topic: its subject, or the beginning of a one-off task's text. */
+export function titleOf({ subject, oneOff }: Task): string | undefined {
+  return subject ?? oneOff?.title;
+}
+
 export function hasEnded(task: Task): boolean {
   return (END_STATES as readonly TaskState[]).includes(task.state);
 }
@@ -168,6 +176,7 @@ export type Refusal =
   | GoalRefusal
   | { code: "unknown-id"; id: string }
   | { code: "unknown-rule"; rule: string; known: string[] }
+  | { code: "not-borrowable"; rule: string }
   | { code: "unknown-channel"; channel: string; known: string[] }
   | { code: "channel-taken"; channel: string }
   | { code: "source-taken"; source: string }

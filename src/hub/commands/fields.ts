@@ -20,6 +20,11 @@ export function choice<const Value extends string>(...values: Value[]) {
 /** Text that goes into facts and indexes, where its length must be bounded. */
 export const shortText = boundedText(1, 1000);
 
+export const MAX_TEXT_LENGTH = 100_000;
+
+/** A person's own words to a task. */
+export const messageText = boundedText(0, MAX_TEXT_LENGTH, ". Put the rest in a file, and name it");
+
 export const flag = z.optional(z.boolean("must be true or false"));
 
 /** An id as a person types it. The handler reads it with `parseId`. */

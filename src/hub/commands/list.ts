@@ -2,6 +2,7 @@ import { addGoal, closeGoal, setGoal } from "../goals/goal-commands.js";
 import { claimTodo, completeTodo, releaseTodo, renewLease } from "../goals/lease-commands.js";
 import { addTodo, dropTodo, proposeTodos, retryTodo } from "../goals/todo-commands.js";
 import { answer } from "./definitions/answer.js";
+import { doTask } from "./definitions/do.js";
 import { emit, run } from "./definitions/events.js";
 import { ask, notify } from "./definitions/outside.js";
 import { say } from "./definitions/say.js";
@@ -11,6 +12,7 @@ import { take } from "./definitions/take.js";
 
 /** Every command that a person can give. The library, the HTTP routes and the MCP tools all read this list. */
 export const COMMANDS = [
+  doTask,
   emit,
   run,
   answer,

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import type * as OpenTelemetry from "@opentelemetry/api";
 import type { RecordedFact } from "../../core/facts.js";
 import type { TaskId } from "../../core/ids.js";
+import { ruleOfTask } from "../../core/rules/effective-rule.js";
 import { agentOf, agentsOf } from "../../core/rules/rule.js";
 import type { State } from "../../core/state.js";
 import { callIsolated } from "./callbacks.js";
@@ -45,9 +46,9 @@ export class Telemetry {
     };
 
     if (fact.type === "round.finished") {
-      const { id, agent, session, startedAt, rule } = this.state.get("rounds", fact.round);
+      const { id, agent, session, startedAt } = this.state.get("rounds", fact.round);
       const { tokens, outputTokens, usd, estimated } = fact.usage ?? {};
-      const defined = this.state.get("rules", rule).rule;
+      const defined = ruleOfTask(this.state, this.state.get("tasks", fact.task));
       const span = child(fact.task, `invoke_agent ${agent}`, startedAt, {
         "gen_ai.operation.name": "invoke_agent",
         "gen_ai.agent.name": agent,

@@ -114,6 +114,7 @@ function workspacePlan({ state }: Store, rule: Rule, job: Execution): WorkspaceS
     directory: directory ?? process.cwd(),
     key: taskFolderName(state, task),
     rule: rule.name,
+    hasOwnCache: task.oneOff?.settings.cwd === undefined ? undefined : true,
     access,
     clone: cloned ? (rule.clone ?? { copy: [] }) : undefined,
     imported: importedWork(task),

@@ -3,7 +3,7 @@ import type { Command } from "../../core/decide.js";
 import { isRound, type Job } from "../../core/rounds/job.js";
 import type { RoundResult } from "../../core/rounds/results.js";
 import type { Round } from "../../core/rounds/rows.js";
-import { effectiveRuleOf } from "../../core/rules/effective-rule.js";
+import { effectiveRuleOf, ruleOfTask } from "../../core/rules/effective-rule.js";
 import { isJobStopped } from "../../core/tasks/rows.js";
 import { collectAction, collectRound, launchRunner, RunnerConnection } from "../../runner/client.js";
 import { localPlan } from "../../runner/local-plan.js";
@@ -169,7 +169,8 @@ function collectResult(job: Job, folder: RunFolder): Command {
 
 /** A runner's whole input: the plan, the values of the rule's variables, and the secrets to mask. */
 function buildLaunch<Plan>({ store, machine, home }: LaunchDeps, job: Job, plan: Plan): Launch<Plan> {
-  const { values, secrets: ofRule } = resolveVariables(store.state.get("rules", job.rule).rule, machine.secrets);
+  const rule = ruleOfTask(store.state, store.state.get("tasks", job.task));
+  const { values, secrets: ofRule } = resolveVariables(rule, machine.secrets);
   const secrets = [...ofRule, ...confidentialValues({ store, machine })];
   return { plan, home: home.root, folder: home.runFolder(job), values, secrets };
 }

@@ -75,7 +75,7 @@ export async function pruneFolders(run: PruneRun): Promise<Record<FolderKind, Pr
 
   const rules = new Map(store.tables.select("rules", "").map(({ id }) => [hashedName(id), id]));
   const isUnusedCache = (name: string) => {
-    const rule = rules.get(name);
+    const rule = rules.get(name.replace(/-.*/, ""));
     return rule !== undefined && isRuleIdle(state, state.get("rules", rule), isOld);
   };
   const caches = await removeExpired(run, "caches", isUnusedCache, { isStillExpired: isUnusedCache });

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Git } from "../../git/git.js";
 import { userEnvironment } from "../../system/environment.js";
-import { foldersUpFrom } from "./projects/files.js";
+import { foldersUpFrom } from "../../workspace/projects/files.js";
 
 const USUAL_BRANCHES = ["main", "master", "trunk"];
 

@@ -2,6 +2,7 @@ import type { TaskState } from "../../core/tasks/rows.js";
 import type { Page as PageOf } from "../../store/pages.js";
 import type { TaskView } from "../../views/items.js";
 import { withQuery } from "../api.js";
+import { NewTask } from "../parts/new-task.js";
 import { useOverview, useQuery } from "../query.js";
 import { FilterLinks, Pager, Rows } from "../parts/lists.js";
 import { Empty, Page, State } from "../parts/page.js";
@@ -20,6 +21,7 @@ export function TasksPage({ query: { state, rule, before } }: Pick<HashRoute, "q
   const rules = new Set([...(useOverview()?.rules.map(({ name }) => name) ?? []), ...(rule ? [rule] : [])]);
   return (
     <Page title="Tasks">
+      <NewTask rule={rule} />
       <div class="filters">
         <FilterLinks label="State" values={["all", ...STATES]} current={state ?? "all"} href={hrefOfState} />
         <select

@@ -45,7 +45,7 @@ export function NewTodo({ goal }: { goal: string }) {
 
   return (
     <Fold name="Add a todo" summary="For an agent, or for you">
-      <form class="new-todo" onSubmit={(event) => void send(event)}>
+      <form class="new-work" onSubmit={(event) => void send(event)}>
         <label class="field">
           What is to be done
           <textarea required rows={2} {...bind("text")} />

@@ -3,10 +3,9 @@ import { AutoloopError } from "../../../text/errors.js";
 import { formatCount } from "../../../text/phrases.js";
 import { sayView } from "../../../views/messages.js";
 import { defineCommand } from "../definition.js";
-import { actor, boundedText, id } from "../fields.js";
+import { actor, boundedText, id, MAX_TEXT_LENGTH, messageText } from "../fields.js";
 import { parseId } from "../ids.js";
 
-const MAX_TEXT_LENGTH = 100_000;
 const MAX_COMMENTS = 100;
 /** The most characters in a whole message, with its comments and all that it quotes. */
 const MAX_MESSAGE_LENGTH = 300_000;
@@ -33,7 +32,7 @@ export const say = defineCommand({
   noun: "A message",
   input: {
     task: id,
-    text: z.optional(boundedText(0, MAX_TEXT_LENGTH, ". Put the rest in a file, and name it")),
+    text: z.optional(messageText),
     quote: z.optional(boundedText(0, MAX_TEXT_LENGTH)),
     comments: z.optional(z.array(comment, COMMENTS).check(z.maxLength(MAX_COMMENTS, COMMENTS))),
     by: actor,

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isFile } from "../../../system/files.js";
+import { isFile } from "../../system/files.js";
 
 /** The commands that set up and test a project. Both run in the job's directory. */
 export interface ProjectCommands {

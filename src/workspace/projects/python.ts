@@ -2,9 +2,9 @@ import { readdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { parse, TomlError } from "smol-toml";
 import * as z from "zod";
-import { realDirectory } from "../../../system/files.js";
-import { AutoloopError } from "../../../text/errors.js";
-import { shellJoin } from "../../../text/shell.js";
+import { realDirectory } from "../../system/files.js";
+import { AutoloopError } from "../../text/errors.js";
+import { shellJoin } from "../../text/shell.js";
 import { foldersUpFrom, readProjectFile, type ProjectCommands } from "./files.js";
 
 const REQUIREMENTS = `requirements.txt requirements-dev.txt requirements_dev.txt dev-requirements.txt

@@ -1,0 +1,37 @@
+import * as z from "zod/mini";
+import { AutoloopError } from "../../../text/errors.js";
+import type { StartedTask } from "../../../views/started-task.js";
+import { defineCommand } from "../definition.js";
+import { actor, boundedText, flag, messageText, refuseSecretIn, ruleName, shortText } from "../fields.js";
+
+const COMMAND = "must be a shell command of at most 10,000 characters, or false";
+const commandOrNone = z.optional(z.union([boundedText(1, 10_000), z.literal(false)], COMMAND));
+
+export const doTask = defineCommand({
+  name: "do",
+  input: {
+    text: messageText,
+    rule: z.optional(ruleName),
+    to: z.optional(shortText),
+    cwd: z.optional(boundedText(1, 4096)),
+    setup: commandOrNone,
+    verify: commandOrNone,
+    inPlace: flag,
+    deliver: flag,
+    at: z.optional(shortText),
+    quiet: flag,
+    by: actor,
+  },
+  // The API takes no directory, agent or command, so that a login can do only what some rule already may.
+  access: { library: true, api: { path: "/api/do", body: ["text", "rule", "at"] } },
+  async handle(context, input): Promise<StartedTask> {
+    if (input.text.trim() === "") throw new AutoloopError("usage", "The text is empty. Say what is to be done.");
+    if (context.caller.via !== "library" && input.rule === undefined)
+      throw new AutoloopError(
+        "usage",
+        'Name a "rule" whose settings the task borrows. Only the command line needs none.',
+      );
+    for (const command of [input.setup, input.verify]) refuseSecretIn(command || undefined, context.mask);
+    return (await import("../../one-offs/start.js")).startOneOff(context, input);
+  },
+});

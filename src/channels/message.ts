@@ -40,7 +40,7 @@ export interface ChannelCapabilities {
   maxCommand?: { characters: number; lines: number };
 }
 
-const JOINER = "\u2060";
+export const JOINER = "\u2060";
 /** File extensions that are not top-level domains. Names that end in one are left alone, so that they can be copied. */
 const FILE_ENDINGS = "[cm]?[jt]sx?|json|txt|ya?ml|toml|html|css|log|go|lock|env|sql|csv|xml|conf|ini|cpp|rb";
 const HOST = new RegExp(

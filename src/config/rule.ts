@@ -13,6 +13,7 @@ import type { ConfigEntry } from "./document.js";
 import type { RulesFileCache } from "./files.js";
 import { localAgent, localPaths, portablePath } from "./local-paths.js";
 import { ruleFileSchema, ruleSchema } from "./schema.js";
+import { compileThread } from "./thread.js";
 
 type WrittenRule = z.output<typeof ruleSchema>;
 
@@ -62,6 +63,7 @@ export function compileRule(entry: ConfigEntry, context: CompileContext): Rule |
     fetch: parsed.fetch,
     recentTasksMs: parsed.recentTasks,
     debounce: parsed.debounce === undefined ? undefined : compileDebounce(parsed.debounce, entry),
+    thread: parsed.thread ? compileThread(parsed.thread, parsed.when.source, entry, context) : undefined,
     cards: cards && {
       channels: cards.channels,
       approvers: cards.approvers,

@@ -14,6 +14,7 @@ import { clusterSchema } from "./cluster.js";
 import { shapeWithSecretRefs } from "./connectors.js";
 import { deliverSchema } from "./deliver.js";
 import { LISTEN_HINT, parseListen } from "./listen.js";
+import { threadSchema } from "./thread.js";
 import { wanted } from "./where.js";
 
 const count = z.int().min(1);
@@ -120,6 +121,7 @@ export const ruleSchema = z.strictObject({
     .optional()
     .describe("Wait this long for more events on the subject"),
   deliver: deliverSchema.optional(),
+  thread: threadSchema.optional(),
   cards: z
     .strictObject({
       channels: z.array(text).describe("Where its cards go. The default is every channel"),

@@ -16,6 +16,7 @@ import { rulesDeciders } from "./rules/decide.js";
 import { sourceDeciders } from "./sources/handlers.js";
 import type { State } from "./state.js";
 import { taskDeciders } from "./tasks/decide.js";
+import { threadDeciders } from "./threads/decide.js";
 import { timerDeciders } from "./timers/decide.js";
 import { verificationDeciders } from "./verification/decide.js";
 import { workerDeciders } from "./workers/handlers.js";
@@ -37,6 +38,7 @@ const DECIDERS = {
   ...rulesDeciders,
   ...sourceDeciders,
   ...taskDeciders,
+  ...threadDeciders,
   ...timerDeciders,
   ...verificationDeciders,
   ...workerDeciders,

@@ -18,6 +18,7 @@ import { rulesEvolvers } from "./rules/evolve.js";
 import { sourceEvolvers } from "./sources/handlers.js";
 import type { State } from "./state.js";
 import { taskEvolvers } from "./tasks/evolve.js";
+import { threadEvolvers, withStatusPosts } from "./threads/evolve.js";
 import { timerEvolvers } from "./timers/evolve.js";
 import { verificationEvolvers } from "./verification/evolve.js";
 import { workerEvolvers } from "./workers/handlers.js";
@@ -39,6 +40,7 @@ const EVOLVERS: Evolvers<Fact> = {
   ...rulesEvolvers,
   ...sourceEvolvers,
   ...taskEvolvers,
+  ...threadEvolvers,
   ...timerEvolvers,
   ...verificationEvolvers,
   ...workerEvolvers,
@@ -46,5 +48,5 @@ const EVOLVERS: Evolvers<Fact> = {
 
 /** Returns the rows that a fact changes. They depend only on the state and the fact, so a replay gives the same rows. */
 export function evolve(state: State, fact: RecordedFact): RowChange[] {
-  return (EVOLVERS[fact.type] as typeof evolve)(state, fact);
+  return withStatusPosts(state, (EVOLVERS[fact.type] as typeof evolve)(state, fact), fact.at);
 }

@@ -14,6 +14,7 @@ import type { RoundFact } from "./rounds/facts.js";
 import type { RulesFact } from "./rules/facts.js";
 import type { SourceFact } from "./sources/types.js";
 import type { TaskFact } from "./tasks/facts.js";
+import type { ThreadFact } from "./threads/types.js";
 import type { TimerFact } from "./timers/types.js";
 import type { VerificationFact } from "./verification/facts.js";
 import type { WorkerFact } from "./workers/types.js";
@@ -35,6 +36,7 @@ export type Fact =
   | RulesFact
   | SourceFact
   | TaskFact
+  | ThreadFact
   | TimerFact
   | VerificationFact
   | WorkerFact;

@@ -10,6 +10,7 @@ import type { Round } from "./rounds/rows.js";
 import type { ListenersRow, OriginRow, Pause, RuleRow } from "./rules/rows.js";
 import type { SourceRow } from "./sources/types.js";
 import type { Task } from "./tasks/rows.js";
+import type { Post } from "./threads/types.js";
 import type { Deadline } from "./timers/types.js";
 import type { Lesson } from "./verification/rows.js";
 import type { WorkerRow } from "./workers/types.js";
@@ -31,6 +32,7 @@ export interface Rows {
   told: Mark;
   channels: ChannelRow;
   copies: CardCopy;
+  posts: Post;
   waits: CardWait;
   chains: Chain;
   subjects: SubjectRate;

@@ -67,6 +67,8 @@ export interface State {
   copiesOf(card: CardId): Rows["copies"][];
   /** The copies that are still to be sent or updated. */
   dueCopies(channel: string): Rows["copies"][];
+  /** The posts of the questions that are open in a thread, oldest first. */
+  openQuestionsIn(thread: { source: string; subject: string }): Rows["posts"][];
   waitsOn(card: CardId, limit?: number): CardWait[];
   /** The rule's lessons, oldest first. */
   lessonsOf(rule: string): Rows["lessons"][];

@@ -27,6 +27,8 @@ export interface ContextAnswer {
   text?: string;
   /** The hosts that the card was about. The options `allow` and `always` have put them on the network list. */
   hosts?: string[];
+  /** The event of the comment, if the answer was given in a thread. */
+  event?: string;
   by: string;
 }
 

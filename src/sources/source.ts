@@ -87,7 +87,18 @@ export class ServiceError extends Error {
   }
 }
 
-export type SourceEvent = Omit<EventInput, "source" | "echoOf"> & { activity?: ForgeActivity };
+export type SourceEvent = Omit<EventInput, "source" | "echoOf" | "inThread"> & {
+  activity?: ForgeActivity;
+  comment?: EventComment;
+};
+
+/** The comment that an event is about, if it is in the thread of an issue or a pull request, and not on a line. */
+export interface EventComment {
+  id: string;
+  text: string;
+  /** False if the comment was edited or deleted. */
+  isNew: boolean;
+}
 
 /** What somebody did on a forge. The hub compares it with recent actions, to recognise the echoes of our own. */
 export interface ForgeActivity {

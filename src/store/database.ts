@@ -100,6 +100,7 @@ function enableWal(database: Database.Database): void {
 export function upgrade(connection: SqlConnection): void {
   connection.database.exec(`DROP TABLE IF EXISTS listeners; ${projectionSchema(["listeners"])}`);
   connection.database.exec(`DROP TABLE IF EXISTS messages; ${projectionSchema(["messages"])}`);
+  connection.database.exec(`DROP TABLE IF EXISTS posts; ${projectionSchema(["posts"])}`);
   // The table is made anew, because `ADD COLUMN` would put the column after `row`, which must come last.
   connection.database.exec(`
     CREATE TABLE old_tasks AS SELECT * FROM tasks;

@@ -3,6 +3,7 @@ import { isTaskId, numberOf } from "../core/ids.js";
 import { queueKeyOf } from "../core/tasks/queue.js";
 import type { Rows, TableName } from "../core/rows.js";
 import { hasEnded } from "../core/tasks/rows.js";
+import { openQuestionKeyOf } from "../core/threads/posts.js";
 import { isTodoFinished } from "../core/goals/rows.js";
 
 export type Cell = string | number | null;
@@ -140,6 +141,10 @@ export const LAYOUTS: { [T in TableName]: Layout<Rows[T]> } = {
       "(channel, due) WHERE due IS NOT NULL",
       "(channel, retry) WHERE due IS NOT NULL AND retry > 0",
     ],
+  },
+  posts: {
+    columns: { due: (row) => row.dueAt, seq: (row) => row.seq, asks: openQuestionKeyOf },
+    indexes: ["(due, seq) WHERE due IS NOT NULL", "(asks, seq) WHERE asks IS NOT NULL"],
   },
   waits: {
     columns: {

@@ -149,6 +149,11 @@ export function copiesByRef({ tables }: Store, ref: string): CardCopy[] {
   return tables.select("copies", "WHERE ref = ? ORDER BY id DESC", ref);
 }
 
+/** Returns the comment that is due first, whether or not its time has come. */
+export function nextPost({ tables }: Store): Rows["posts"] | undefined {
+  return tables.select("posts", "WHERE due IS NOT NULL ORDER BY due, seq LIMIT 1")[0];
+}
+
 export function nextDeadline({ tables }: Store, kinds: Deadline["kind"][]): number | undefined {
   if (kinds.length === 0) return undefined;
   const sql = `SELECT at FROM deadlines WHERE kind IN (?${", ?".repeat(kinds.length - 1)}) ORDER BY at LIMIT 1`;

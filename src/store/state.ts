@@ -1,5 +1,6 @@
 import { numberOf, type TaskId } from "../core/ids.js";
 import { queueKeyOf } from "../core/tasks/queue.js";
+import { subjectKey } from "../core/tasks/subjects.js";
 import type { Action } from "../core/actions/rows.js";
 import type { Execution } from "../core/rounds/rows.js";
 import type { Task } from "../core/tasks/rows.js";
@@ -77,6 +78,7 @@ export function createState(tables: Tables, log: Log): State {
     channels: () => tables.all("channels"),
     copiesOf: (card) => tables.select("copies", "WHERE card = ? ORDER BY id", numberOf(card)),
     dueCopies: (channel) => tables.select("copies", "WHERE channel = ? AND due IS NOT NULL", channel),
+    openQuestionsIn: (thread) => tables.select("posts", "WHERE asks = ? ORDER BY seq", subjectKey(thread)),
     waitsOn: (card, limit = Infinity) =>
       tables.select("waits", "WHERE card = ? ORDER BY waiter LIMIT ?", numberOf(card), sqlLimit(limit)),
     lessonsOf: (rule) => tables.select("lessons", "WHERE rule = ? ORDER BY id", rule),

@@ -90,9 +90,16 @@ export function findStory(from: ViewContext, id: StoryId): Story | undefined {
 
 /** Whether a fact belongs in a timeline. Bookkeeping facts only repeat what the facts around them say. */
 export function isNotable(fact: RecordedFact): boolean {
-  return !["task.queued", "task.released", "copy.queued", "copy.skipped", "cursor.moved", "diff.stored"].includes(
-    fact.type,
-  );
+  return ![
+    "task.queued",
+    "task.released",
+    "copy.queued",
+    "copy.skipped",
+    "post.queued",
+    "post.begun",
+    "cursor.moved",
+    "diff.stored",
+  ].includes(fact.type);
 }
 
 /** Whether the folder of a finished round or action has been removed. False for a function agent, which has none. */

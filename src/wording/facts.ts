@@ -15,6 +15,7 @@ import { describeRoundEnd, describeRoundStart, describeSleep, describeTaskEnd, s
 import { describeReopening } from "./reopening.js";
 import { describeLoss } from "./restore.js";
 import { match } from "./sentences.js";
+import { describePostFact } from "./threads.js";
 
 const ACTION_OUTCOMES = {
   stepped: "has ended",
@@ -100,6 +101,11 @@ export function describeFact(state: State, fact: RecordedFact): string {
     "channel.troubled": ({ name, trouble }) =>
       `The channel ${quoted(name)} is in trouble: ${describeChannelFault(trouble)}`,
     "channel.recovered": ({ name }) => `The channel ${quoted(name)} works again`,
+    "post.queued": describePostFact,
+    "post.begun": describePostFact,
+    "post.sent": describePostFact,
+    "post.skipped": describePostFact,
+    "post.failed": describePostFact,
     "copy.queued": ({ copy }) => describeCopy(state, copy, "is to go to"),
     "copy.sent": ({ copy }) => describeCopy(state, copy, "is up to date in"),
     "copy.skipped": ({ copy }) => describeCopy(state, copy, "needs no message in"),

@@ -88,6 +88,12 @@ export function describeNotice(topic: NoticeTopic, card: Card): CardText {
         `The latest was ${event}: \`autoloop why ${event}\`.`,
       ),
     }),
+    "thread-trouble": ({ source, subject, error }) => ({
+      title: `Rule ${quoted(rule)} cannot comment on ${subject}`,
+      text:
+        `${capitalize(error)}. The token of the source ${quoted(source)} must be allowed to write comments. ` +
+        'Or remove "thread" from the rule. The work goes on, and its questions are in the inbox.',
+    }),
     "pull-unseen": ({ error }) => ({
       title: `The pull requests of rule ${quoted(rule)} cannot be followed`,
       text: `${capitalize(error)}.`,

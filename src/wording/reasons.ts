@@ -79,6 +79,7 @@ export function describeMiss(miss: FilterMiss, event: EventRow, data: unknown): 
       const instead = found && (found.length === 0 ? "missing" : show(found.slice(0, 5)).join(", "));
       return describeUnwanted(path, wanted, instead);
     },
+    thread: () => (event.inThread === "own" ? "it is autoloop's own comment" : "it answered a question"),
     echoes: () => `it is ${echoOf}'s own doing, and the rule does not set "echoes"`,
     from: ({ from }) => {
       if (from !== "members") return `${actor} is not in the rule's "from"`;

@@ -24,6 +24,7 @@ export function explainRule(rule: Rule, next: number[]): [name: string, text: st
     ["protects", rule.protect?.map(quoted).join(", ")],
     ["limits", describeLimits(rule)],
     ["delivers", describeDelivery(rule)],
+    ["thread", describeThread(rule)],
     ["cards", describeCardPolicy(rule)],
     ["tells", tell && TELLS[tell]],
     ...(["allow", "approval", "auto", "deny"] as const).map((list): Row => [list, gate[list].map(quoted).join(", ")]),
@@ -72,6 +73,12 @@ function describeDelivery({ deliver }: Rule): string | undefined {
   const merge = deliver.merge === "merge" ? "merge" : `${deliver.merge} merge`;
   const when = deliver.checks ? " once its checks are green" : "";
   return `a pull request on ${deliver.forge}, and asks you before a ${merge}${when}`;
+}
+
+function describeThread({ thread }: Rule): string | undefined {
+  const questions = { private: "its questions if the repository is private", always: "its questions", never: "" };
+  const posts = thread ? [thread.status && "a status comment", questions[thread.questions]].filter(Boolean) : [];
+  return posts.length > 0 ? `gets ${posts.join(", and ")}` : undefined;
 }
 
 function describeCardPolicy({ cards = {}, limits }: Rule): string {

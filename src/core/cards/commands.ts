@@ -1,4 +1,4 @@
-import type { CardId } from "../ids.js";
+import type { CardId, EventId } from "../ids.js";
 
 export type CardCommand = {
   type: "answer-card";
@@ -7,6 +7,7 @@ export type CardCommand = {
   option?: string | number;
   text?: string;
   edit?: string;
+  event?: EventId;
   /** If given, the answer is refused unless the card still has this version. */
   version?: string;
 };

@@ -28,7 +28,7 @@ function* answerCard(state: State, command: CardCommand, now: number): Decision 
 
   const answer = command.edit === undefined ? readAnswer(card, command) : readEdit(card, command, command.edit);
   const waits = state.waitsOn(card.id);
-  yield { type: "card.answered", card: card.id, task: card.task, ...answer };
+  yield { type: "card.answered", card: card.id, task: card.task, ...answer, event: command.event };
 
   if (card.topic.about === "task-failed" && answer.option && card.task)
     return yield* retryTasks(state, [card.task], { by: answer.by });

@@ -5,6 +5,7 @@ import { hostMarkOf } from "../network/hosts.js";
 import { outdateCopies } from "../outbox/evolve.js";
 import { MAX_CARD_REMINDERS } from "../outbox/rows.js";
 import type { State } from "../state.js";
+import { closeQuestionPost } from "../threads/evolve.js";
 import { setDeadline } from "../timers/evolve.js";
 import { cardPolicyOf, expiriesOf, expiryFields, expiryMsOf, type Expiry } from "./policy.js";
 import type { CardFact } from "./facts.js";
@@ -27,10 +28,14 @@ export const cardEvolvers: Evolvers<CardFact> = {
     return [...reviseCard(state, fact, fields), ...putMarks(once)];
   },
   "card.answered"(state, fact) {
-    const { card, by, position, option, text, edit, at } = fact;
+    const { card, by, position, option, text, edit, event, at } = fact;
     const { topic } = state.get("cards", card);
     return [
-      ...reviseCard(state, fact, { state: "answered", closedAt: at, answer: { by, position, option, text, edit } }),
+      ...reviseCard(state, fact, {
+        state: "answered",
+        closedAt: at,
+        answer: { by, position, option, text, edit, event },
+      }),
       ...putMarks("consent" in topic && option === "continue" ? topic.consent : undefined),
     ];
   },
@@ -67,7 +72,8 @@ export function setExpiries(card: Card, expiries: Expiry[]): RowChange[] {
 /** Changes what a card shows, and marks its messages in the channels for an update. */
 function reviseCard(state: State, fact: CardFact & FactStamp, fields: Partial<Card>): RowChange[] {
   const card = merge(state.get("cards", fact.card), fields);
-  return [put("cards", card), ...deadlinesOf(state, card, fact.at), ...outdateCopies(state, card)];
+  const posts = card.topic.about === "question" ? closeQuestionPost(state, card, fact.at) : [];
+  return [put("cards", card), ...deadlinesOf(state, card, fact.at), ...outdateCopies(state, card), ...posts];
 }
 
 function putMarks(...ids: (string | undefined)[]): RowChange[] {

@@ -4,6 +4,7 @@ import { biggestSpender, limitKey } from "../limits/budgets.js";
 import { queueCopies } from "../outbox/copies.js";
 import { EVERY_RULE } from "../rules/rows.js";
 import type { State } from "../state.js";
+import { queuePost } from "../threads/posts.js";
 import { expiriesOf, expiryMsOf } from "./policy.js";
 import type { Withdrawal } from "./rows.js";
 import type { LimitTopic, NoticeTopic, Topic } from "./topics.js";
@@ -20,6 +21,7 @@ export function* openCard(state: State, topic: Topic, owner: CardOwner, key?: st
   const card: CardId = `c${state.nextNumber("cards")}`;
   yield { type: "card.opened", card, topic, key, ...owner };
   yield* queueCopies(state, card, owner.rule);
+  if (topic.about === "question" && owner.task) yield* queuePost(state, owner.task, card);
   return card;
 }
 

@@ -17,7 +17,11 @@ export function cardPolicyOf(state: State, card: Pick<Card, "rule" | "topic">): 
 }
 
 /** Returns who may answer a card through a channel. A rule's entry `channel:id` counts in that channel only. */
-export function approversOf(state: State, card: Card, { name, approvers }: Channel): string[] {
+export function approversOf(
+  state: State,
+  card: Card,
+  { name, approvers }: Pick<Channel, "name" | "approvers">,
+): string[] {
   const listed = cardPolicyOf(state, card).approvers;
   return listed?.map((entry) => (entry.startsWith(`${name}:`) ? entry.slice(name.length + 1) : entry)) ?? approvers;
 }

@@ -9,6 +9,8 @@ export interface Answer {
   text?: string;
   /** The command that was approved instead of the proposed one. */
   edit?: string;
+  /** The event of the comment that gave the answer in a thread. The text of such an answer is only data. */
+  event?: EventId;
 }
 
 export type Withdrawal = "task-ended" | "resolved" | "expired" | "superseded" | "pull-changed" | "message";

@@ -46,6 +46,7 @@ export type NoticeTopic =
   | { about: "goal-finished"; goal: string; todos: number }
   | { about: "look-up-failed"; source: string; error: string; event: EventId }
   | { about: "pull-unseen"; error: string }
+  | { about: "thread-trouble"; source: string; subject: string; error: string }
   | { about: "crowded"; limit: number }
   | { about: "overflow"; latest: NoticeTopic }
   | ({ about: "outside-notice" } & OutsideText)

@@ -39,7 +39,7 @@ interface Provenance {
 
 /** Records an event unless its key is a repeat. The event is then routed, or held at a card if it has too many hops. */
 export function* receiveEvent(state: State, input: EventInput, provenance: Provenance = {}): Decision {
-  const { source, key, subject, actor, standing, subjectState, quiet, echoOf } = input;
+  const { source, key, subject, actor, standing, subjectState, quiet, echoOf, inThread } = input;
   if (key !== undefined && state.eventByKey(source, key)) return;
 
   const { round, rule, skippedSlots } = provenance;
@@ -61,6 +61,7 @@ export function* receiveEvent(state: State, input: EventInput, provenance: Prove
     subjectState,
     quiet: quiet || undefined,
     echoOf,
+    inThread,
     chain,
     hops,
     round: round?.id,

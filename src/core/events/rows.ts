@@ -16,6 +16,8 @@ export interface EventInput {
   quiet?: boolean;
   /** Set if the event only reports a post or a push that this task made. */
   echoOf?: TaskId;
+  /** Set for a comment that no rule takes: autoloop's own status or question, or the answer to a question. */
+  inThread?: "own" | "answer";
 }
 
 /** The first condition of a rule that an event failed. */
@@ -23,6 +25,7 @@ export type FilterMiss = { rule: string } & (
   | { condition: "types"; types: string[] }
   | { condition: "where"; path: string; wanted: Wanted[] }
   | { condition: "echoes" }
+  | { condition: "thread" }
   | { condition: "from"; from: "members" | string[] }
 );
 

@@ -1,7 +1,7 @@
 import type { Decision } from "../handlers.js";
 import type { CardId } from "../ids.js";
 import type { State } from "../state.js";
-import { destinationOf, revisionOf, type SendResult } from "./rows.js";
+import { destinationOf, revisionOf, type SendFailure, type SendResult } from "./rows.js";
 
 const CHANNEL_BACKOFF = { firstMs: 1000, maxMs: 300_000 };
 const MESSAGE_BACKOFF = { firstMs: 15_000, maxMs: 3_600_000 };
@@ -46,13 +46,17 @@ export function* reportCopy(state: State, id: number, result: SendResult, now: n
   if (result.kind === "needless") return yield { type: "copy.skipped", copy: id, revision: result.revision };
   if (!channel) return;
 
-  const { scope, error, retryAfterMs = 0 } = result;
+  const { scope, error, retryAfterMs } = result;
   const failures = (scope === "channel" ? channel.outage?.failures : copy.refusals) ?? 0;
   // Updates to a deleted or very old message are refused for ever, so they are given up after a few tries.
   if (scope === "message" && copy.ref !== undefined && failures + 1 >= MAX_REFUSED_UPDATES) {
     return yield { type: "copy.skipped", copy: id, revision: revisionOf(state.get("cards", copy.card)) };
   }
+  yield { type: "copy.failed", copy: id, scope, error, retryAt: now + retryWaitMs(scope, failures, retryAfterMs) };
+}
+
+/** How long to wait before the next try, after `failures` earlier ones. `retryAfterMs` is what the service asks for. */
+export function retryWaitMs(scope: SendFailure["scope"], failures: number, retryAfterMs = 0): number {
   const { firstMs, maxMs } = scope === "channel" ? CHANNEL_BACKOFF : MESSAGE_BACKOFF;
-  const waitMs = Math.max(Math.min(firstMs * 2 ** failures, maxMs), Math.min(retryAfterMs, MAX_RETRY_AFTER_MS));
-  yield { type: "copy.failed", copy: id, scope, error, retryAt: now + Math.ceil(waitMs) };
+  return Math.ceil(Math.max(Math.min(firstMs * 2 ** failures, maxMs), Math.min(retryAfterMs, MAX_RETRY_AFTER_MS)));
 }

@@ -18,6 +18,7 @@ export function findMiss(rule: string, filter: Filter, event: EventInput): Filte
     ? types?.includes(event.type)
     : (types?.some((pattern) => matchesGlob(pattern, event.type)) ?? true);
   if (!takesType) return { rule, condition: "types", types: types ?? [] };
+  if (event.inThread) return { rule, condition: "thread" };
 
   for (const [path, wanted] of Object.entries(where)) {
     const found = valuesAt(event.data, path);

@@ -83,6 +83,15 @@ export interface CardPolicy {
   expireMs?: number;
 }
 
+/** What a rule posts in the thread of a task's issue or pull request. */
+export interface ThreadSettings {
+  /** The rule's source, whose token makes the comments. */
+  source: string;
+  status: boolean;
+  /** `private` posts questions only in private repositories. */
+  questions: "private" | "always" | "never";
+}
+
 export interface Rule {
   name: string;
   when: Schedule | Filter;
@@ -115,6 +124,7 @@ export interface Rule {
   recentTasksMs?: number;
   debounce?: { waitMs: number; maxMs: number };
   deliver?: DeliverSettings;
+  thread?: ThreadSettings;
   cards?: CardPolicy;
   /** Whether a finished task gives a notice. If absent, only a failure and the recovery from failures do. */
   tell?: "always" | "never";

@@ -6,6 +6,7 @@ import type { Decision } from "../handlers.js";
 import type { CardId, TaskId } from "../ids.js";
 import { isSchedule } from "../rules/rule.js";
 import type { State } from "../state.js";
+import { queuePost } from "../threads/posts.js";
 import type { NewTask } from "./facts.js";
 import { notifyFailure } from "./notices.js";
 import type { EndReason, EndState, Task } from "./rows.js";
@@ -30,6 +31,7 @@ export function* createTask(state: State, seed: NewTask): Decision<TaskId> {
     heirTo: last?.heirTo ?? last?.id,
     worker: last?.worker,
   };
+  yield* queuePost(state, task);
   return task;
 }
 

@@ -129,6 +129,8 @@ export interface Task extends GoalWork {
   /** The latest of the task's commits that a person has taken, and the branch that it was merged into. */
   taken?: { commit: string; into: string };
   pull?: Pull;
+  /** The id of the post with the task's status, if its rule keeps one in the thread. */
+  post?: string;
   /** The earlier task whose folder, clone and session this task carries on with. */
   heirTo?: TaskId;
   /** The task has uncommitted changes in the user's directory, so no other task may write there. */

@@ -16,6 +16,7 @@ import type { Deps } from "../engine/capabilities.js";
 import { TimerLoop } from "../engine/timer-loop.js";
 import { findMarkedTask } from "../intake/task-marker.js";
 import { confidentialValues } from "../machine/confidential.js";
+import { isThreadPost } from "../threads/marker.js";
 
 /** Checks are this many times rarer while a task awaits a card, which may take days. A merge checks again anyway. */
 const SLOWDOWN_WITH_CARD = 10;
@@ -100,7 +101,8 @@ export class PullWatcher {
     if (pull.state !== "open") return { ...pull, checks: [], comments: [] };
     const comments: PullComment[] = [];
     for (const comment of await forge.comments(number)) {
-      const isNew = !known.comments.includes(comment.id) && !findMarkedTask(this.deps, comment.text);
+      const isNew =
+        !known.comments.includes(comment.id) && !findMarkedTask(this.deps, comment.text) && !isThreadPost(comment.text);
       if (isNew && (await forge.isMember(comment.by))) comments.push(comment);
     }
     return { ...pull, checks: await forge.checks(pull.head), comments };

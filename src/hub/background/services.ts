@@ -1,14 +1,22 @@
 import { loadedSources, settingsOf } from "../../core/rules/queries.js";
+import { nextPost } from "../../store/queries.js";
 import { waitAtMost } from "../../system/timers.js";
 import type { Deps } from "../engine/capabilities.js";
 import type { PollDeps } from "../intake/deps.js";
 import type { OutboxDeps, PressCommands } from "../outbox/deps.js";
 import type { DailyPruningDeps } from "../retention/daily-pruning.js";
+import type { PosterDeps } from "../threads/poster.js";
 import type { PullWatcherDeps } from "./pull-watcher.js";
 import type { BackgroundService } from "./service.js";
 import type { WorkerWatcherDeps } from "./worker-watcher.js";
 
-type BackgroundDeps = Deps<"signals"> & WorkerWatcherDeps & PullWatcherDeps & OutboxDeps & PollDeps & DailyPruningDeps;
+type BackgroundDeps = Deps<"signals"> &
+  WorkerWatcherDeps &
+  PullWatcherDeps &
+  PosterDeps &
+  OutboxDeps &
+  PollDeps &
+  DailyPruningDeps;
 
 interface ServiceKind {
   isNeeded(deps: BackgroundDeps): boolean;
@@ -23,6 +31,11 @@ const KINDS: ServiceKind[] = [
   {
     isNeeded: ({ store }) => store.state.tasksWithPulls().length > 0,
     load: async (deps) => new (await import("./pull-watcher.js")).PullWatcher(deps).loop,
+  },
+  {
+    // The sources are in the cache, so a home with no forge makes no query.
+    isNeeded: ({ store }) => loadedSources(store.state).some(({ isForge }) => isForge) && nextPost(store) !== undefined,
+    load: async (deps) => new (await import("../threads/poster.js")).Poster(deps).loop,
   },
   {
     isNeeded: ({ store }) => store.state.channels().length > 0,

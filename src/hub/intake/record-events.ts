@@ -3,13 +3,14 @@ import type { Command } from "../../core/decide.js";
 import type { EventInput } from "../../core/events/rows.js";
 import { partialRequestPrefix } from "../../core/sources/handlers.js";
 import { shortDigest } from "../../sources/fields.js";
-import type { ForgeActivity, SourceAdapter, SourceEvent } from "../../sources/source.js";
+import type { EventComment, ForgeActivity, SourceAdapter, SourceEvent } from "../../sources/source.js";
 import type { Execute } from "../../store/store.js";
 import { KeyedQueue } from "../../system/keyed-queue.js";
 import { createTickCache } from "../../system/tick-cache.js";
 import { createMask, type Mask } from "../../text/mask.js";
 import { checkEvent } from "../commands/event-input.js";
 import { confidentialValues } from "../machine/confidential.js";
+import { receiveComment } from "./comments.js";
 import type { IntakeDeps } from "./deps.js";
 import { findEchoedTask } from "./echoes.js";
 import { receiptOf, type EventReceipt } from "./receipts.js";
@@ -36,7 +37,11 @@ export function recordEvents(
   const prepare = (event: SourceEvent) => {
     const input = maskedInput(source, event, mask);
     checkEvent(input);
-    return { event: input, activity: event.activity };
+    return {
+      event: input,
+      activity: event.activity,
+      comment: event.comment && { ...event.comment, text: mask(event.comment.text) },
+    };
   };
   return commitEvents(deps, { source, events, prepare, last: last ? [last] : [] });
 }
@@ -54,17 +59,20 @@ function maskedInput(source: string, event: SourceEvent, mask: Mask): EventInput
     quiet: event.quiet,
     data: mask(event.data),
     echoOf: undefined,
+    inThread: undefined,
   } satisfies Record<keyof EventInput, unknown>;
 }
 
-/** Adds the forge's standing of each new event's sender, if some rule takes this source's events only from members. */
+/** Adds the forge's standing of each new event's sender, if a rule takes only members or the event may be an answer. */
 export async function withStanding(
   { store: { state } }: IntakeDeps,
   source: string,
   intake: SourceAdapter,
   events: SourceEvent[],
 ): Promise<SourceEvent[]> {
-  const matters = () => state.listenersOf(source).some(({ when }) => when.from === "members");
+  const mayAnswer = ({ comment, subject = "" }: SourceEvent) =>
+    comment?.isNew && state.openQuestionsIn({ source, subject }).length > 0;
+  const matters = () => state.listenersOf(source).some(({ when }) => when.from === "members") || events.some(mayAnswer);
   if (!intake.lookUpStanding || !matters()) return events;
   const completed: SourceEvent[] = [];
   for (const event of events) {
@@ -79,6 +87,7 @@ export async function withStanding(
 interface PreparedEvent {
   event: EventInput;
   activity?: ForgeActivity;
+  comment?: EventComment;
 }
 
 interface EventBatch {
@@ -151,8 +160,10 @@ function assignKeys(deps: IntakeDeps, execute: Execute, source: string, digest: 
   for (const [index, event] of events.entries()) event.key = `${prefix} ${index}`;
 }
 
-function receive(deps: IntakeDeps, execute: Execute, { event, activity }: PreparedEvent): EventReceipt {
+function receive(deps: IntakeDeps, execute: Execute, { event, activity, comment }: PreparedEvent): EventReceipt {
   event.echoOf = activity && findEchoedTask(deps, activity);
-  const [first] = execute({ type: "receive-event", event }, deps.now());
+  const [first] = comment
+    ? receiveComment(deps, execute, event, comment)
+    : execute({ type: "receive-event", event }, deps.now());
   return receiptOf(deps.store.state, event, first);
 }

@@ -1,6 +1,6 @@
 import { isRecord } from "../../text/json.js";
 import { fieldReader } from "../fields.js";
-import type { ForgeActivity } from "../source.js";
+import type { EventComment, ForgeActivity } from "../source.js";
 
 const VERBS = new Map([
   ["closed", ["close", "closed", "merge"]],
@@ -36,6 +36,13 @@ export function readActivity(name: string, payload: Record<string, unknown>): Fo
       ? own.all("labels.name")
       : all("label.name", "assignee.login", "requested_reviewer.login", "milestone.title");
   return { at: when, number, words: [...(VERBS.get(action) ?? []), ...named] };
+}
+
+/** Reads a comment in a thread from a GitHub or Gitea payload. */
+export function readComment(name: string, payload: unknown): EventComment | undefined {
+  if (name !== "issue_comment") return undefined;
+  const { at } = fieldReader(payload);
+  return { id: at("comment.id") ?? "", text: at("comment.body") ?? "", isNew: at("action") === "created" };
 }
 
 export function parseTime(time = ""): number | undefined {

@@ -3,7 +3,7 @@ import { AutoloopError } from "../../text/errors.js";
 import { isRecord } from "../../text/json.js";
 import { webUrl } from "../../text/schema.js";
 import { shortDigest, fieldReader, eventType } from "../fields.js";
-import { readActivity } from "../forges/activity.js";
+import { readActivity, readComment } from "../forges/activity.js";
 import { GITEA_CASELESS } from "../forges/caseless.js";
 import { GITHUB_TYPES } from "../github/github.js";
 import { hmacAuth } from "../http/auth.js";
@@ -82,6 +82,7 @@ function parse(request: WebhookRequest, knowsMembers: boolean): SourceEvent {
     standing: knowsMembers ? standingFromPayload(name, payload) : "stranger",
     subjectState: ["issues", "pull_request"].includes(name) ? SUBJECT_STATES.get(action) : undefined,
     activity: readActivity(name, payload),
+    comment: readComment(name, payload),
     data: state && isRecord(review) ? { ...payload, review: { ...review, state, body: review.content } } : payload,
   };
 }

@@ -1,7 +1,7 @@
 import { valuesAt } from "../../core/rules/filter.js";
 import { words } from "../../text/phrases.js";
 import { textAt } from "../fields.js";
-import { readActivity } from "../forges/activity.js";
+import { readActivity, readComment } from "../forges/activity.js";
 import type { SourceEvent } from "../source.js";
 
 export type Fields = Record<string, unknown>;
@@ -47,6 +47,7 @@ export function eventFromPayload(name: string, key: string, data: Fields): Sourc
     subjectState: isAboutSubject ? SUBJECT_STATES.get(action ?? "") : undefined,
     quiet: name === "ping",
     activity: readActivity(name, data),
+    comment: readComment(name, data),
     data,
   };
 }

@@ -1,6 +1,7 @@
+import { isRecord } from "../../text/json.js";
 import { fieldReader } from "../fields.js";
 import { parseTime, stripMarkers } from "../forges/activity.js";
-import type { ForgeActivity } from "../source.js";
+import type { EventComment, ForgeActivity } from "../source.js";
 
 const VERBS = new Map([
   ["close", ["close"]],
@@ -47,4 +48,15 @@ export function readGitlabActivity(
     texts: all(own("note"), "changes.title.current", "changes.description.current").map(stripMarkers),
     words: [...changed("labels", "title"), ...changed("assignees", "username"), ...changed("reviewers", "username")],
   };
+}
+
+/** Reads a comment in a thread from the payload of a note. GitLab's own notes and those on lines give `undefined`. */
+export function readGitlabComment(
+  action: string | undefined,
+  payload: Record<string, unknown>,
+): EventComment | undefined {
+  const note = payload.object_attributes;
+  const { at } = fieldReader(note);
+  if (!isRecord(note) || note.system === true || at("type")?.endsWith("DiffNote")) return undefined;
+  return { id: at("id") ?? "", text: at("note") ?? "", isNew: action === "create" };
 }

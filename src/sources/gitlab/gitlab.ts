@@ -9,7 +9,7 @@ import { createMemberLookup, lookupError, type Get } from "../forges/members.js"
 import { standardWebhookAuth, secretsMatch, standardSecret, type Authenticator } from "../http/auth.js";
 import { parseObject, bodyText } from "../http/body.js";
 import { defineSource, type WebhookRequest, type SourceEvent, type SourceAdapter } from "../source.js";
-import { readGitlabActivity } from "./activity.js";
+import { readGitlabActivity, readGitlabComment } from "./activity.js";
 
 /** The sign before an item's number. GitLab numbers issues and merge requests separately, as in #12 and !12. */
 const SIGNS = new Map([
@@ -97,6 +97,7 @@ function parse(request: WebhookRequest, knowsMembers: boolean): SourceEvent {
     standing: knowsMembers ? standingFromPayload(kind, actor, data) : "stranger",
     subjectState: isItem ? SUBJECT_STATES.get(action) : undefined,
     activity: readGitlabActivity(kind, action, number, data),
+    comment: kind === "note" ? readGitlabComment(action, data) : undefined,
     data,
   };
 }

@@ -27,6 +27,7 @@ const EARLIER_RULES = {
     rule("start", { emits: ["*"], cards: { remind: "1h" } }),
     rule("short", { limits: { rounds: 1, dailyRounds: 2 } }),
     rule("hasty", { cards: { expire: "1m" } }),
+    rule("reply", { when: { source: "forge" }, thread: true }),
     rule("nightly", { when: { cron: "0 3 * * *" } }),
     rule("fix", { to: ["helper", "script"], cwd: "/srv/app", verify: "make test", learn: true }),
     rule("ship", {
@@ -42,7 +43,7 @@ const EARLIER_RULES = {
 export function tellStory(store) {
   const home = playOn(store);
   home.load(EARLIER_RULES);
-  for (const chapter of [cardsAndChannels, actions, limits, deliveries, goals, wrongClock, upkeep, lastDay])
+  for (const chapter of [cardsAndChannels, actions, limits, deliveries, threads, goals, wrongClock, upkeep, lastDay])
     chapter(home);
   return home.now;
 }
@@ -103,6 +104,19 @@ function propose({ reply }, command) {
 
 function verified(exitCode) {
   return { verification: { exitCode, output: "1 test", commit: COMMIT, signature: `exit ${exitCode}` } };
+}
+
+function threads({ tell, emit, reply, last, stop }) {
+  const event = { source: "forge", subject: "acme/app#7", actor: by, standing: "member" };
+  emit("issues.opened", event);
+  reply(ASK);
+  const post = last("cards", "c");
+  tell("begin-post", { post });
+  tell("report-post", { post, result: { kind: "failed", error: "GitHub answered 403", isLasting: true } });
+  tell("report-post", { post, result: { kind: "sent", ref: "70", content: { is: "question", card: post } } });
+  tell("receive-comment", { event: { ...event, type: "issue_comment.created" }, comment: { id: "71", text: "2" } });
+  tell("report-post", { post, result: { kind: "skipped", why: "needless", content: { is: "answered", card: post } } });
+  stop();
 }
 
 function cardsAndChannels({ tell, emit, reply, answer, wait, finish }) {

@@ -68,6 +68,18 @@ export interface RoundRecorder {
   finish(id: string, outcome: CallOutcome): void;
 }
 
+/** How an adapter gives a person's messages to its running program. An adapter that never opens it gets none. */
+export interface Steering {
+  /** From now on, calls `send` with each message that has come since the round began. `text` is for the model. */
+  open(send: (id: string, text: string) => void): void;
+  /** Leaves all further messages to the task's next round. */
+  close(): void;
+  /** Reports that the program has put a message into the model's conversation. */
+  noteTaken(id: string): void;
+  /** Reports that the model has written something, and so has read its prompt and the messages taken so far. */
+  noteAnswer(): void;
+}
+
 /** All that the runner gives an adapter for one round. */
 export interface AgentRound {
   agent: Agent;
@@ -87,6 +99,7 @@ export interface AgentRound {
   sessionFolder: string;
   /** The session to resume, if any. */
   transcript?: Transcript;
+  steering?: Steering;
   /** Lets the agent reach its provider, and keeps its API key outside. Absent where the network is not confined. */
   gateway?: Pick<Gateway, "trust" | "holdKey">;
 

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { appendFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { AgentEnding, AgentKind, AgentResult, AgentRound } from "../agents/agent.js";
+import type { AgentEnding, AgentKind, AgentResult, AgentRound, Steering } from "../agents/agent.js";
 import { EXIT_GRACE_MS } from "../agents/endings.js";
 import type { RoundEnding, RoundResult } from "../core/rounds/results.js";
 import type { Agent } from "../core/rules/rule.js";
@@ -31,7 +31,12 @@ export type RunnableKind = AgentKind & Required<Pick<AgentKind, "run">>;
 export async function runAgent(
   { plan, values }: RoundLaunch,
   kind: RunnableKind,
-  { shell, judge, folder }: { shell: Shell & Reporter; judge: CallJudge; folder: RunFolder },
+  {
+    shell,
+    judge,
+    folder,
+    steering,
+  }: { shell: Shell & Reporter; judge: CallJudge; folder: RunFolder; steering: Steering },
 ): Promise<RoundResult> {
   const { runtime, progress } = shell;
   const { cwd } = runtime;
@@ -60,6 +65,7 @@ export async function runAgent(
       return makeFolder(join(runtime.home, "sessions", plan.session.id));
     },
     transcript: plan.session.transcript,
+    steering,
     recorder,
     progress,
     progressSoFar: shell.progressSoFar,
@@ -80,6 +86,7 @@ export async function runAgent(
       return { ...child, exited: child.exited.then(tidy), endWithin: (graceMs) => child.endWithin(graceMs).then(tidy) };
     },
     judge(call, why, id) {
+      steering.noteAnswer();
       const isLate = judge.held !== undefined;
       const ruling = judge.judge(call, why);
       if (isLate) recorder.judged(id, call, "refused", "An earlier call of this round awaits approval");
@@ -108,6 +115,7 @@ export async function runAgent(
     result = { kind: "failed", error: messageOf(error) };
   }
   const { usage, transcript, ...ending } = logins.reduce((explained, login) => login.explain(explained), result);
+  steering.close();
   endAgent.abort();
   gateway?.close();
   await Promise.all(logins.map((login) => login.end()));

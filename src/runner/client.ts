@@ -7,10 +7,13 @@ import { onLines } from "../system/lines.js";
 import { packageFile } from "../system/package.js";
 import { killRoundProcesses } from "../system/round-processes.js";
 import { connectTo, whenClosed } from "../system/sockets.js";
+import { waitAtMost } from "../system/timers.js";
 import { tail } from "../text/phrases.js";
 import { OutputTail } from "./output.js";
-import type { Launch } from "./plan.js";
+import type { ContextMessage, Launch } from "./plan.js";
 import type { RunFolder } from "./run-folder.js";
+
+const MAX_FLUSH_MS = 5000;
 
 /** Starts a runner and waits until it has claimed its job or exited. Returns its error output if it failed. */
 export function launchRunner(launch: Launch): Promise<string | undefined> {
@@ -33,9 +36,10 @@ export function launchRunner(launch: Launch): Promise<string | undefined> {
   });
 }
 
-/** A hub's socket to a live runner. It carries the runner's output one way, and "stop" and "renew" the other. */
+/** A hub's socket to a live runner. It carries the runner's output one way, and "stop", "renew" and messages the other. */
 export class RunnerConnection {
   readonly ended: Promise<void>;
+  private hasSent = false;
 
   private constructor(private readonly socket: Socket) {
     this.ended = whenClosed(socket);
@@ -49,11 +53,27 @@ export class RunnerConnection {
   }
 
   stop(): Promise<void> {
+    this.hasSent = true;
     return new Promise((resolve) => this.socket.write("stop\n", () => resolve()));
+  }
+
+  /** Passes on a person's message to a running round. The runner drops it if it has it already. */
+  tell(message: ContextMessage): void {
+    this.hasSent = true;
+    this.socket.write(`${JSON.stringify(message)}\n`);
   }
 
   renew(): void {
     this.socket.write("renew\n");
+  }
+
+  /** Detaches once the runner has read what it was sent. A runner that writes to a closed socket reads no more of it. */
+  async flushAndDetach(): Promise<void> {
+    if (this.hasSent) {
+      this.socket.end();
+      await waitAtMost(MAX_FLUSH_MS, this.ended);
+    }
+    this.detach();
   }
 
   detach(): void {

@@ -1,10 +1,11 @@
 // The runner: one process for one round or action. It reads a launch from standard input, never opens the log,
 // and outlives the hub that started it.
 import { join } from "node:path";
+import { PassThrough, type Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { useCodeCache } from "../system/code-cache.js";
-import { isNoSpaceError } from "../system/files.js";
+import { isNoSpaceError, parseStored } from "../system/files.js";
 import { makeFolder } from "../system/home.js";
 import { onLines } from "../system/lines.js";
 import { listenAt } from "../system/sockets.js";
@@ -32,11 +33,20 @@ async function main(launch: Launch): Promise<never> {
   // The job stops if its worker does not renew the lease, because the hub counts a dead or frozen worker's job as lost.
   const lease = launch.leaseMs === undefined ? undefined : setTimeout(() => stop.abort(), launch.leaseMs);
 
+  const laterMessages = new PassThrough({ objectMode: true });
+  const obey = (line: string) => {
+    if (line === "stop") stop.abort();
+    if (line === "renew") lease?.refresh();
+    // A line that its hub's death cut short is no JSON. The next hub sends that message again.
+    const message = line.startsWith("{") && parseStored(line);
+    if (message) laterMessages.write(message);
+  };
+
   // Listen before claiming. A claimed job whose socket does not answer has then certainly lost its runner.
   const socketName = `${process.pid}.sock`;
   await listenAt(join(folder.path, socketName), (socket) => {
     output.watch(socket);
-    onLines(socket, (line) => (line === "renew" ? lease?.refresh() : stop.abort()));
+    onLines(socket, obey);
   });
   if (!folder.claim(socketName)) process.exit(0);
 
@@ -44,13 +54,18 @@ async function main(launch: Launch): Promise<never> {
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   process.stdout.write("claimed\n");
 
-  await save(folder, await run(launch, folder, stop.signal, (line) => output.add(line)));
+  await save(folder, await run({ ...launch, laterMessages }, folder, stop.signal, (line) => output.add(line)));
   // The hub collects the result when the socket closes, and need not wait while this process is torn down.
   output.disconnect();
   process.exit(0);
 }
 
-async function run(launch: Launch, folder: RunFolder, stop: AbortSignal, report: Report): Promise<JobResult> {
+async function run(
+  launch: Launch & { laterMessages: Readable },
+  folder: RunFolder,
+  stop: AbortSignal,
+  report: Report,
+): Promise<JobResult> {
   const { plan } = launch;
   try {
     if (plan.kind === "round") {

@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import type { Proposal } from "../core/actions/proposal.js";
 import type { CardId, EventId, MessageId, TaskId } from "../core/ids.js";
 import type { MessageContent } from "../core/messages/rows.js";
@@ -174,5 +175,6 @@ export interface Launch<Plan = RoundPlan | ActionPlan> {
   secrets: string[];
 }
 
-export type RoundLaunch = Launch<RoundPlan>;
+/** A runner adds `laterMessages`: a stream of the `ContextMessage`s that hubs send while the round runs. */
+export type RoundLaunch = Launch<RoundPlan> & { laterMessages?: Readable };
 export type ActionLaunch = Launch<ActionPlan>;

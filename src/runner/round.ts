@@ -18,18 +18,19 @@ import { WorkspaceRuntime } from "../workspace/runtime.js";
 import type { TaskWorkspace } from "../workspace/task-workspace.js";
 import { runAgent, type RunnableKind } from "./agent-round.js";
 import type { Shell } from "./commands.js";
+import { contextText } from "./context-file.js";
 import { createReporter, type Reporter } from "./output-sanitizer.js";
 import type { Context, RoundLaunch, RoundPlan } from "./plan.js";
 import { CallJudge, withProposal } from "./proposals.js";
 import type { Report } from "./record-entries.js";
 import { redactResult, sanitizeResult } from "./result.js";
 import { RunFolder } from "./run-folder.js";
+import { RoundSteering } from "./steering.js";
 import { claimsDone, owesVerification } from "./verification/claims.js";
 import { commitLeftWork, land, verifyCommit } from "./verification/landing.js";
 import { verify } from "./verification/verify.js";
 import { assertConfinable, closeNetwork, closeWorkspace, notStarted, openWorkspace } from "./workspaces.js";
 
-const MAX_INDENTED_CONTEXT_LENGTH = 1_000_000;
 const MAX_REFUSAL_LENGTH = 2000;
 const MAX_FILES_TOLD = 1000;
 /** How long to wait before loading the secret scanner, so that the agent's program starts first. */
@@ -80,6 +81,7 @@ async function runInWorkspace(launch: RoundLaunch, kind: RunnableKind, io: Round
   const context = { ...launch.plan.context, remotes, othersWork: othersWork.length > 0 ? othersWork : undefined };
   const plan = { ...launch.plan, context };
   const judge = new CallJudge(shell, inventory, plan);
+  const steering = new RoundSteering(context, folder, shell.progress, launch.laterMessages);
   let result: RoundResult;
   try {
     await recordStartingState(runtime);
@@ -90,7 +92,12 @@ async function runInWorkspace(launch: RoundLaunch, kind: RunnableKind, io: Round
     // The secret scanner is loaded while the agent works, to save time. If loading fails, `redactResult` throws later.
     if (runtime.top)
       setTimeout(() => void import("../workspace/secret-scan.js").catch(() => {}), SCANNER_DELAY_MS).unref();
-    const { usage, transcript, ...ending } = await runAgent({ ...launch, plan }, kind, { shell, judge, folder });
+    const { usage, transcript, ...ending } = await runAgent({ ...launch, plan }, kind, {
+      shell,
+      judge,
+      folder,
+      steering,
+    });
     result = { ...(judge.held ? ending : await commitAndVerify(ending, plan, shell, workspace)), usage, transcript };
   } catch (error) {
     result = notStarted(error);
@@ -102,6 +109,7 @@ async function runInWorkspace(launch: RoundLaunch, kind: RunnableKind, io: Round
   result = closeNetwork(runtime, await closeWorkspace(runtime, workspace, result, held !== undefined));
   // A held call is bound to the files only now, when the agent is gone and its commits are where the action will run.
   if (held) result = await withProposal(result, held, runtime, resolveSecretRefs(plan.actionEnv, launch.values));
+  result.heard = steering.heard;
   result.unconfined = plan.workspace.sandbox === "off" ? undefined : runtime.sandbox.missing;
   return sanitizeResult(result.diff || plan.delivers ? await redactResult(result, mask) : result, mask);
 }
@@ -149,10 +157,4 @@ async function commitAndVerify(
   } catch (error) {
     return { kind: "blocked", error: messageOf(error) };
   }
-}
-
-/** Formats the context file. It is indented, because agents' tools cut long lines, unless it is already huge. */
-function contextText(context: Context): string {
-  const compact = JSON.stringify(context);
-  return compact.length > MAX_INDENTED_CONTEXT_LENGTH ? compact : `${JSON.stringify(context, undefined, 2)}\n`;
 }

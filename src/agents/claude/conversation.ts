@@ -10,6 +10,7 @@ import { objectAt, type JsonObject } from "../json.js";
 import { classifyResult, type ProviderHints } from "./failures.js";
 import { skillRootsAbove } from "./instructions.js";
 import { REQUESTS } from "./protocol.js";
+import { ClaudeSteering } from "./steering.js";
 import {
   progressLines,
   readLine,
@@ -29,11 +30,14 @@ export const GUARD_SETTINGS = {
   permissions: { ask: ["*"] },
 };
 
-/** autoloop's hooks. The `prompt` hook does nothing, but being called proves that Claude has loaded the hooks. */
+/** autoloop's hooks. A call of the `prompt` hook proves that Claude has loaded them. */
 const HOOKS = {
   UserPromptSubmit: [{ hookCallbackIds: ["prompt"] }],
   PreToolUse: [{ hookCallbackIds: ["gate"], onFailure: "block" }],
 };
+
+/** The `prompt` hook's answer that keeps a message from the model and out of its session. */
+const TOO_LATE = { decision: "block", reason: "The round has ended. The message goes to the next round." };
 
 const NO_HOOKS = "Claude did not load autoloop's hook, so it was not allowed to run. A managed policy may forbid hooks";
 const NO_SETTINGS = "Claude did not take the settings that turn off a repository's hooks, so it was not allowed to run";
@@ -41,6 +45,7 @@ const NO_SETTINGS = "Claude did not take the settings that turn off a repository
 export class ClaudeConversation {
   private readonly agent: RunningProcess;
   private readonly hook: ToolHook;
+  private readonly steering: ClaudeSteering;
   private readonly pendingRequests = new Map<string, (response?: JsonObject) => void>();
   private readonly skillRoots = new Set<string>();
   private readonly hints: ProviderHints = {};
@@ -60,6 +65,7 @@ export class ClaudeConversation {
     start: Omit<StartOptions, "onLine">,
   ) {
     this.hook = new ToolHook(round);
+    this.steering = new ClaudeSteering(round.steering, (text, uuid) => this.say(text, uuid));
     this.agent = round.start({ ...start, onLine: (line) => this.receive(line) });
   }
 
@@ -83,18 +89,27 @@ export class ClaudeConversation {
     this.say(this.round.prompt);
   }
 
-  private say(content: string): void {
-    this.send({ type: "user", message: { role: "user", content } });
+  private say(content: string, uuid?: string): void {
+    this.send({ type: "user", uuid, message: { role: "user", content } });
   }
 
   private turnEnded(result: ResultEvent): void {
     this.totals = sessionTotals(result, this.isSubscription) ?? this.totals;
+    if (this.ended) return this.endInput();
     const ending = classifyResult(result, this.round.fence, this.usage, this.hints);
+    // A message came as the model was replying. Claude begins a turn for it, whose reply takes this one's place.
+    if (ending.kind === "replied" && this.steering.hasWaiting && !this.hook.isOver) return;
     const next = this.hook.isOver ? ending : this.background.after(ending, result.structured_output === undefined);
     if (typeof next === "string") return this.say(next);
     this.ended = next;
-    this.agent.endInput();
+    this.steering.close();
+    this.endInput();
     void this.agent.endWithin(EXIT_GRACE_MS);
+  }
+
+  /** The input stays open while a message waits, because the `prompt` hook has yet to turn that message away. */
+  private endInput(): void {
+    if (!this.steering.hasWaiting) this.agent.endInput();
   }
 
   private ending(): AgentEnding | undefined {
@@ -110,6 +125,7 @@ export class ClaudeConversation {
     if (!event) return;
     for (const note of progressLines(event)) this.round.progress(note);
     recordEvent(event, this.round.recorder);
+    this.steering.follow(event);
     if (event.type === "control_request") void this.answer(event);
     if (event.type === "control_response")
       this.pendingRequests.get(event.response.request_id)?.(event.response.response);
@@ -129,9 +145,10 @@ export class ClaudeConversation {
   private readonly answers: Record<(typeof REQUESTS)[number], (request: JsonObject) => object | Promise<object>> = {
     hook_callback: async ({ callback_id: hook, input }) => {
       this.hasHooks = true;
-      if (hook === "prompt") return {};
+      if (hook === "prompt") return this.steering.isClosed ? TOO_LATE : {};
       this.hints.retriedFor = undefined;
       const { output, allowed } = this.hook.answer(input);
+      if (this.hook.isOver) this.steering.close();
       if (this.hook.questions) void this.agent.endWithin(EXIT_GRACE_MS);
       if (allowed) this.background.note(allowed);
       if (allowed && "paths" in allowed) await this.loadSkillsAbove(allowed.paths);

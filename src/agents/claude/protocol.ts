@@ -5,7 +5,7 @@ import { words } from "../../text/phrases.js";
 /** Claude's messages by name. A `system` message is named by its subtype, and any other by its type. */
 export const MESSAGES = {
   handled: words(`assistant user result rate_limit_event control_request control_response init api_retry
-    background_tasks_changed permission_denied`),
+    background_tasks_changed permission_denied command_lifecycle`),
 
   /** Ignored: these repeat a call, its result or its progress, and the gate has already seen the call. */
   echoes: words(`stream_event tool_progress tool_use_summary local_command_output elicitation_complete

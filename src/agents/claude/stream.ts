@@ -65,7 +65,13 @@ const streamEvent = z.discriminatedUnion("type", [
     type: z.literal("rate_limit_event"),
     rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().optional() }),
   }),
-  z.object({ type: z.literal("init"), apiKeySource: z.string().optional(), tools: z.array(z.string()).default([]) }),
+  z.object({
+    type: z.literal("init"),
+    apiKeySource: z.string().optional(),
+    tools: z.array(z.string()).default([]),
+    capabilities: z.array(z.string()).catch([]),
+  }),
+  z.object({ type: z.literal("command_lifecycle"), command_uuid: z.string(), state: z.string() }),
   z.object({ type: z.literal("api_retry"), error: z.string().optional() }),
   z.object({ type: z.literal("permission_denied"), tool_name: z.string(), message: z.string() }),
   z.object({
@@ -75,7 +81,7 @@ const streamEvent = z.discriminatedUnion("type", [
   }),
 ]);
 
-type StreamEvent = z.output<typeof streamEvent> | { type: "unreadable"; name: string };
+export type StreamEvent = z.output<typeof streamEvent> | { type: "unreadable"; name: string };
 export type ResultEvent = z.output<typeof result>;
 export type ControlRequest = z.output<typeof controlRequest>;
 

@@ -67,7 +67,7 @@ export const ITEMS = {
   /** Calls that are judged, and that may still be running when the model ends its turn. */
   work: ["commandExecution", "fileChange", "mcpToolCall"],
   ignored: [
-    // The model's own input, thoughts and reading, which change nothing.
+    // The model's own input, thoughts and reading, which change nothing. Steering reads a `userMessage`'s id.
     ...words("userMessage functionCallOutput plan reasoning webSearch imageView sleep contextCompaction"),
     // A subagent is followed through its own turns, items and requests.
     ...words("collabAgentToolCall subAgentActivity"),

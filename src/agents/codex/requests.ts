@@ -18,6 +18,8 @@ export const threadItem = z.object({
   type: z.string(),
   id: z.string(),
   text: z.string().optional(),
+  /** For a `userMessage`: the id that autoloop sent it with. */
+  clientId: z.string().nullish(),
   changes: z.array(change).optional(),
   server: z.unknown().optional(),
   tool: z.unknown().optional(),

@@ -12,6 +12,7 @@ import { ITEMS, type NOTIFICATIONS } from "./protocol.js";
 import { mcpToolName, recordItem } from "./recording.js";
 import { questionsIn, readRequest, threadItem, type ThreadItem } from "./requests.js";
 import type { RpcClient, RpcHandlers } from "./rpc.js";
+import { CodexSteering } from "./steering.js";
 import { UsageMeter } from "./usage-meter.js";
 
 const itemNotice = z.object({ threadId: z.string(), item: threadItem });
@@ -39,6 +40,7 @@ export class CodexThread implements RpcHandlers {
   private readonly turns = new Map<string, string>();
   private readonly running = new Map<string, ThreadItem>();
   private readonly askedItems = new WeakSet<ThreadItem>();
+  private readonly steering: CodexSteering;
   private readonly background = new BackgroundWork();
   /** The ids of the items and turns that were running when the main thread's last turn ended. */
   private leftRunning: string[] = [];
@@ -47,7 +49,8 @@ export class CodexThread implements RpcHandlers {
     "turn/started": (params) => this.turnStarted(params),
     "turn/completed": (params) => this.turnCompleted(params),
     "item/started": (params) => {
-      const { item } = itemNotice.safeParse(params).data ?? {};
+      const { threadId, item } = itemNotice.safeParse(params).data ?? {};
+      if (item && threadId === this.id) this.steering.itemStarted(item);
       if (item && ITEMS.work.includes(item.type)) this.running.set(item.id, item);
       recordItem(this.round.recorder, params, false);
     },
@@ -63,6 +66,7 @@ export class CodexThread implements RpcHandlers {
 
   constructor(private readonly round: AgentRound) {
     this.meter = new UsageMeter(round.transcript);
+    this.steering = new CodexSteering(round.steering);
     this.ended = new Promise((end) => (this.end = end));
   }
 
@@ -74,6 +78,7 @@ export class CodexThread implements RpcHandlers {
   /** Interrupts every turn, which also makes Codex report the tokens that it has used. No call runs after this. */
   async stop(): Promise<void> {
     this.isStopping = true;
+    this.steering.close();
     const turns = Array.from(this.turns, ([threadId, turnId]) => ({ threadId, turnId }));
     await Promise.allSettled(turns.map(async (turn) => this.rpc?.call("turn/interrupt", turn)));
   }
@@ -141,6 +146,7 @@ export class CodexThread implements RpcHandlers {
     if (threadId === undefined || !turn) return;
     this.turns.set(threadId, turn.id);
     if (this.isStopping) void this.stop();
+    if (this.rpc && threadId === this.id) this.steering.turnStarted(this.rpc, threadId, turn.id);
     if (this.meter.models.has(threadId)) return;
     void this.rpc
       ?.call("thread/read", { threadId })

@@ -16,6 +16,7 @@ import { confidentialValues } from "../machine/confidential.js";
 import { findPlacement, resolveVariables } from "../machine/machine.js";
 import { Presence } from "../machine/presence.js";
 import type { JobDeps, LaunchDeps } from "./deps.js";
+import { createMessageRelay } from "./messages.js";
 import { actionPlan, roundPlan } from "./plans.js";
 import type { RemoteJobs } from "./remote.js";
 
@@ -33,6 +34,8 @@ interface JobControls {
 /** Watches every running round and action and commits its result, whichever hub started the job. */
 export class JobSupervisor {
   private readonly watched = new Map<string, JobControls & { done: Promise<unknown> }>();
+  /** For each job whose runner this hub is connected to, the function that sends it new messages. */
+  private readonly relays = new Map<string, () => void>();
   private remoteJobs?: Promise<RemoteJobs>;
   private functionModule?: Promise<typeof import("../../runner/function-agent.js")>;
 
@@ -52,17 +55,19 @@ export class JobSupervisor {
     for (const job of running) {
       const { stop } = this.watched.get(job.id) ?? this.watch(job, startedJobs.includes(job.id));
       if (isJobStopped(state.get("tasks", job.task), job)) stop.set();
+      this.relays.get(job.id)?.();
     }
   }
 
-  /** Commits the results of runners that have exited, and tells the runners of ended tasks to stop, without waiting. */
+  /** Commits the results of runners that have exited, and passes on stops and messages to the others, without waiting. */
   async catchUp(): Promise<void> {
     for (const job of this.deps.store.state.runningJobs()) {
       const folder = new RunFolder(this.deps.home.runFolder(job));
       if (!folder.isClaimed()) continue;
       const live = await RunnerConnection.to(folder, () => {});
       if (live && isJobStopped(this.deps.store.state.get("tasks", job.task), job)) await live.stop();
-      if (live) live.detach();
+      if (live) createMessageRelay(this.deps.store.state, job, live)();
+      if (live) await live.flushAndDetach();
       else await this.deps.run(collectResult(job, folder));
     }
   }
@@ -103,7 +108,11 @@ export class JobSupervisor {
     if (runner) {
       stop.whenSet(() => void runner.stop());
       leave.whenSet(() => runner.detach());
+      const relay = createMessageRelay(this.deps.store.state, job, runner);
+      this.relays.set(job.id, relay);
+      if (!leave.isSet) relay();
       await runner.ended;
+      this.relays.delete(job.id);
     }
     return leave.isSet ? undefined : collectResult(job, folder);
   }

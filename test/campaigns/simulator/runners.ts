@@ -49,7 +49,7 @@ export class Runners {
     const folder = new RunFolder(makeFolder(path));
     const stop = new AbortController();
     const socket = `${runner.name}.sock`;
-    await listenAt(join(path, socket), (line) => line.on("data", () => stop.abort()));
+    await listenAt(join(path, socket), (line) => line.on("data", (text) => /^stop$/m.test(text) && stop.abort()));
     if (!folder.claim(socket)) return this.life.count("claim lost");
     runner.held.delete(sayClaimed);
     sayClaimed();

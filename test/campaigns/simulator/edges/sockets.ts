@@ -52,6 +52,10 @@ class Socket extends EventEmitter {
     if (done) this.owner.after(0, done);
   }
 
+  end() {
+    this.peer.receive(() => this.peer.destroy());
+  }
+
   destroy() {
     if (this.isDestroyed) return this;
     this.isDestroyed = true;

@@ -5,15 +5,18 @@ import type { ToolCall } from "../gate/gate.js";
 import type { Gateway } from "../network/gateway.js";
 import type { Environment } from "../system/environment.js";
 import type { ProcessOptions, RunningProcess } from "../system/process.js";
+import type { RelayedTerminal } from "../system/terminal.js";
 import type { ProofScript } from "./scripted-model/script.js";
 
 type LineListeners = Pick<ProcessOptions, "onLine" | "onErrorLine" | "onUnfinishedLine">;
 
-export interface StartOptions extends Pick<ProcessOptions, "argv" | "env">, LineListeners {
+export interface StartOptions extends Pick<ProcessOptions, "argv" | "env" | "terminal">, LineListeners {
   /** Lets the program write to the session's folder. */
   keepsSession?: boolean;
   /** Further paths that the program needs to read. */
   read?: string[];
+  /** Further paths that the program needs to write. */
+  write?: string[];
   /** Paths that the program must not change, even inside a folder that it can write. */
   fixed?: string[];
 }
@@ -47,8 +50,11 @@ export interface LoginFile {
   renewal(folder: string): RenewalCommand;
 }
 
-/** The decision on a call. After `refused` the agent is told why and goes on. After `held` the round must end. */
-export type Ruling = { ruling: "run" | "held" } | { ruling: "refused"; reason: string };
+/**
+ * The decision on a call. After `refused` the agent is told why and goes on. After `held` the round must end. An
+ * attachment gets `asked` in the place of `held`: the CLI must ask the person, and run the call only if they agree.
+ */
+export type Ruling = { ruling: "run" | "held" } | { ruling: "refused" | "asked"; reason: string };
 
 export interface CallOutcome {
   output: string;
@@ -166,4 +172,6 @@ export interface AgentKind {
   checkup?: Checkup;
   /** Runs one round. Absent for a function agent, which runs in the process of the program that defines it. */
   run?: (round: AgentRound) => Promise<AgentResult>;
+  /** Runs the interactive CLI on the round's session until the person leaves it. Absent if it cannot be gated. */
+  attach?: (round: AgentRound, terminal: RelayedTerminal) => Promise<AgentResult>;
 }

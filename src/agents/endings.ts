@@ -22,6 +22,12 @@ export function endedEarly(name: string, exit: ProcessExit): AgentEnding {
   return { kind: killed ? "transient" : "failed", error: `${name} ${describeExit(exit)}` };
 }
 
+/** Returns the ending for an interactive CLI that has exited. */
+export function endedAtTerminal(name: string, exit: ProcessExit): AgentEnding {
+  if (exit.exitCode === 0) return { kind: "replied", reply: { outcome: "done" } };
+  return { kind: "failed", error: `${name} ${describeExit(exit)}` };
+}
+
 export interface ProviderError {
   message: string;
   status?: number;

@@ -1,4 +1,5 @@
 import { agentHold, proofHold, type AgentHold } from "./agents/outages.js";
+import { isAttachment, isInTheWay } from "./attachments/holds.js";
 import type { LimitTopic } from "./cards/topics.js";
 import { nextBatch, type Batch } from "./events/batch.js";
 import { quotaSpent } from "./goals/next.js";
@@ -19,6 +20,7 @@ export type Hold =
   | { reason: "paused"; rule?: string }
   | { reason: "limit"; topic: LimitTopic }
   | { reason: "quota"; quota: Condition }
+  | { reason: "attached"; holder: TaskId; by: string }
   | AgentHold
   | SlotHold
   /** `elsewhere`: the task's agent is a function, so only the program that defines that function can run the task. */
@@ -58,7 +60,11 @@ export function admit(state: State, task: Task, place: Placement, now: number, t
   )
     return { reason: "open-cards", limit };
 
-  const running = state.runningJobs();
+  const jobs = state.runningJobs();
+  // An attachment takes no slot, since a person may leave it open for hours. It holds only what it is in the way of.
+  const running = jobs.filter((job) => !isAttachment(job));
+  const attached = jobs.filter(isAttachment).find((job) => isInTheWay(job, task, { ...place, access: rule.access }));
+  if (attached) return { reason: "attached", holder: attached.task, by: attached.attachedBy };
   // A full slot is reported first, since the missing requirement may be met by the time that a slot is free.
   if ("lack" in place)
     return (

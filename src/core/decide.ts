@@ -1,4 +1,5 @@
 import { actionDeciders } from "./actions/decide.js";
+import { attachmentDeciders } from "./attachments/decide.js";
 import { cardDeciders } from "./cards/decide.js";
 import { clockDeciders } from "./clock/decide.js";
 import { eventDeciders } from "./events/decide.js";
@@ -23,6 +24,7 @@ import { workerDeciders } from "./workers/handlers.js";
 
 const DECIDERS = {
   ...actionDeciders,
+  ...attachmentDeciders,
   ...cardDeciders,
   ...clockDeciders,
   ...eventDeciders,

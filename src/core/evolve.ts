@@ -1,5 +1,6 @@
 import { actionEvolvers } from "./actions/evolve.js";
 import { agentEvolvers } from "./agents/evolve.js";
+import { attachmentEvolvers } from "./attachments/evolve.js";
 import { cardEvolvers } from "./cards/evolve.js";
 import type { RowChange } from "./changes.js";
 import { clockEvolvers } from "./clock/evolve.js";
@@ -26,6 +27,7 @@ import { workerEvolvers } from "./workers/handlers.js";
 const EVOLVERS: Evolvers<Fact> = {
   ...actionEvolvers,
   ...agentEvolvers,
+  ...attachmentEvolvers,
   ...cardEvolvers,
   ...clockEvolvers,
   ...eventEvolvers,

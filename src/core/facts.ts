@@ -1,5 +1,6 @@
 import type { ActionFact } from "./actions/facts.js";
 import type { AgentFact } from "./agents/facts.js";
+import type { AttachmentFact } from "./attachments/types.js";
 import type { CardFact } from "./cards/facts.js";
 import type { ClockFact } from "./clock/facts.js";
 import type { EventFact } from "./events/facts.js";
@@ -22,6 +23,7 @@ import type { WorkerFact } from "./workers/types.js";
 export type Fact =
   | ActionFact
   | AgentFact
+  | AttachmentFact
   | CardFact
   | ClockFact
   | EventFact

@@ -74,10 +74,10 @@ export async function runAgent(
     resolveSecrets: (refs) => resolveSecretRefs(refs, values),
     keepTranscript: (id) => folder.saveCheckpoint({ transcript: { id } }),
 
-    start({ argv, read = [], fixed, keepsSession, ...options }) {
+    start({ argv, read = [], write: writable = [], fixed, keepsSession, ...options }) {
       const { env } = options;
       const { command, programs } = locatePrograms(argv, plan.agent, env.PATH, cwd);
-      const write = [folder.replyFolder, ...(keepsSession ? [round.sessionFolder] : [])];
+      const write = [folder.replyFolder, ...(keepsSession ? [round.sessionFolder] : []), ...writable];
       const readable = [folder.exchange, ...(skill ? [dirname(skill)] : []), ...read];
       shown = { connection: gateway?.connect(env), write, read: readable, fixed, argv: programs, env };
       const signal = AbortSignal.any([shell.signal, endAgent.signal]);
@@ -90,7 +90,7 @@ export async function runAgent(
       const isLate = judge.held !== undefined;
       const ruling = judge.judge(call, why);
       if (isLate) recorder.judged(id, call, "refused", "An earlier call of this round awaits approval");
-      else if (ruling.ruling === "refused") recorder.judged(id, call, "refused", ruling.reason);
+      else if ("reason" in ruling) recorder.judged(id, call, ruling.ruling, ruling.reason);
       else recorder.judged(id, call, judge.held ? "held" : "allowed", judge.held?.objection.reason);
       // After a held call the adapter ends the round. This timer ends an agent that carries on regardless.
       if (ruling.ruling === "held") setTimeout(() => endAgent.abort(), EXIT_GRACE_MS).unref();

@@ -2,6 +2,7 @@
 import type { NetworkHost } from "../core/network/hosts.js";
 import { findProgram } from "../system/files.js";
 import { startProcess, type ProcessOptions } from "../system/process.js";
+import { onPseudoTerminal } from "../system/terminal.js";
 import type { Mask } from "../text/mask.js";
 import { describeRefusedHost } from "../wording/network.js";
 import type { WorkspaceRuntime } from "../workspace/runtime.js";
@@ -51,5 +52,6 @@ export async function runCommand(shell: Shell, argv: string[], options: CommandO
 export function startConfined(runtime: WorkspaceRuntime, shown: ConfineOptions, options: ProcessOptions) {
   const prefix = runtime.confine(shown, options.cwd);
   const { env = options.env, onHandle } = shown.connection ?? {};
-  return startProcess({ ...options, argv: [...prefix, ...options.argv], env, onHandle, isConfined: prefix.length > 0 });
+  const command = options.terminal ? onPseudoTerminal(options.argv, env.SHELL) : options.argv;
+  return startProcess({ ...options, argv: [...prefix, ...command], env, onHandle, isConfined: prefix.length > 0 });
 }

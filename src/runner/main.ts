@@ -69,8 +69,10 @@ async function run(
   const { plan } = launch;
   try {
     if (plan.kind === "round") {
-      const { runProvedRound } = await import("./proofs/proved-round.js");
-      const result = await runProvedRound({ ...launch, plan }, stop, report);
+      const [round, { attachment }] = [{ ...launch, plan }, plan];
+      const result = attachment
+        ? await (await import("./attachment/attachment.js")).runAttachment(round, attachment, stop, report)
+        : await (await import("./proofs/proved-round.js")).runProvedRound(round, stop, report);
       return { ...result, tookMs: Math.max(Date.now() - plan.startedAt, 0) };
     }
     folder.makeClaimDurable();

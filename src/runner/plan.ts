@@ -136,7 +136,17 @@ export interface RoundPlan {
   acceptsSize?: boolean;
   /** A person has said to go on with this branch or commit checked out. */
   acceptedHead?: string;
+  /** Set if a person takes the round, in the agent's interactive CLI. */
+  attachment?: AttachmentPlan;
   context: Context;
+}
+
+export interface AttachmentPlan {
+  /** The name of the socket on which the person's terminal waits. */
+  terminal: string;
+  /** Whether the task had ended when the person attached, and whether as done. */
+  hasEnded: boolean;
+  isDone: boolean;
 }
 
 export interface ActionPlan {

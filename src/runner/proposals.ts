@@ -149,6 +149,7 @@ export class CallJudge {
     const isAuto = verdict.auto && !this.plan.asksFirst;
     if (call.kind !== "shell" && (isAuto || this.useGrant(textOf(call)))) return { ruling: "run" };
 
+    if (this.plan.attachment) return { ruling: "asked", reason: verdict.reason };
     this.held = { call, objection: verdict, why };
     return { ruling: "held" };
   }

@@ -9,7 +9,7 @@ export const ENTRY_MARK = "\u001e";
 const MAX_LINE_LENGTH = 2000;
 
 /** What the gate said to a call. A call is `unjudged` if its agent ran or rejected it without asking the gate. */
-export type CallVerdict = "allowed" | "refused" | "held" | "unjudged";
+export type CallVerdict = "allowed" | "refused" | "held" | "asked" | "unjudged";
 
 export interface CallEntry {
   kind: "call";

@@ -114,7 +114,12 @@ async function runInWorkspace(launch: RoundLaunch, kind: RunnableKind, io: Round
   return sanitizeResult(result.diff || plan.delivers ? await redactResult(result, mask) : result, mask);
 }
 
-async function openShell(launch: RoundLaunch, { inherits = [] }: AgentKind, folder: RunFolder, io: RoundIo) {
+export async function openShell(
+  launch: RoundLaunch,
+  { inherits = [] }: AgentKind,
+  folder: RunFolder,
+  io: Pick<RoundIo, "signal" | "report">,
+) {
   const { plan, home, values } = launch;
   const { signal, report } = io;
   const runtime = await WorkspaceRuntime.open(plan.workspace, home, { inherits, cancellation: { signal } });

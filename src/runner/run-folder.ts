@@ -10,7 +10,7 @@ import { OutputLog } from "./output-log.js";
 export type JobResult = RoundResult | ActionResult;
 
 /** What a runner saves before it has a result. If the runner dies, the hub learns only this about the round. */
-export type Checkpoint = Pick<RoundResult, "transcript" | "keepsDirectory" | "changes" | "heard">;
+export type Checkpoint = Pick<RoundResult, "transcript" | "keepsDirectory" | "changes" | "clone" | "heard">;
 
 /** The folder through which a job's runner and the hubs communicate. The agent sees only `exchange`. */
 export class RunFolder {

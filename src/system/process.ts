@@ -5,6 +5,7 @@ import { stdioWithoutInherited } from "./descriptors.js";
 import type { Environment } from "./environment.js";
 import { onLines } from "./lines.js";
 import { findRoundProcesses, signalProcess, killRoundProcesses } from "./round-processes.js";
+import { joinTerminal, type RelayedTerminal } from "./terminal.js";
 import { waitAtMost } from "./timers.js";
 
 const TERMINATE_GRACE_MS = 2000;
@@ -34,6 +35,8 @@ export interface ProcessOptions {
   leavesChildren?: boolean;
   /** Gives the program an IPC channel, and receives what it sends there. */
   onHandle?: HandleListener;
+  /** Joins the input and output of a command from `onPseudoTerminal` to this terminal. `onLine` then gets nothing. */
+  terminal?: RelayedTerminal;
 }
 
 export interface ProcessExit {
@@ -54,8 +57,15 @@ export interface RunningProcess {
 
 /** Starts a program. Its children are killed when it exits, and both are when `signal` aborts or autoloop dies. */
 export function startProcess(options: ProcessOptions): RunningProcess {
-  const { argv, cwd, env, signal: abort, onLine, onErrorLine, onUnfinishedLine } = options;
-  const stdio = stdioWithoutInherited(["pipe", "pipe", "pipe", "pipe", options.onHandle ? "ipc" : "ignore"]);
+  const { argv, cwd, env, signal: abort, onLine, onErrorLine, onUnfinishedLine, terminal } = options;
+  const stdio = stdioWithoutInherited([
+    "pipe",
+    "pipe",
+    "pipe",
+    "pipe",
+    options.onHandle ? "ipc" : "ignore",
+    terminal && "pipe",
+  ]);
   const args = ["-c", WITH_WATCHDOG, "autoloop", ...argv];
   const child = spawn("/bin/sh", args, { cwd, env, detached: true, stdio }) as ChildProcessWithoutNullStreams;
   const closed = new Promise((resolve) => child.once("close", resolve));
@@ -68,7 +78,7 @@ export function startProcess(options: ProcessOptions): RunningProcess {
     onErrorLine?.(line);
   };
   const flushes = [
-    onLines(child.stdout, onLine, onUnfinishedLine),
+    terminal ? joinTerminal(child, terminal) : onLines(child.stdout, onLine, onUnfinishedLine),
     onLines(child.stderr, keepErrorLine, onUnfinishedLine),
   ];
   child.stdin.on("error", () => {});

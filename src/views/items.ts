@@ -140,6 +140,8 @@ export interface RoundView {
   agent: string;
   /** For a round of the rule's fallback agent: the agent that it replaced. */
   insteadOf?: string;
+  /** For an attachment: the person who has, or had, the agent's CLI open. */
+  attachedBy?: string;
   worker?: string;
   session: string;
   /** Null while the round runs. */
@@ -257,8 +259,22 @@ export function verifyView(evidence: NonNullable<Task["evidence"]>): NonNullable
 export function roundView(round: Round): RoundView {
   const { id, task, rule, version: ruleVersion, agent, session, outcome = null, summary, usage, finishedAt } = round;
   const times = { startedAt: iso(round.startedAt), finishedAt: finishedAt === undefined ? undefined : iso(finishedAt) };
-  const { insteadOf, worker } = round;
-  return { id, task, rule, ruleVersion, agent, insteadOf, worker, session, outcome, summary, usage, ...times };
+  const { insteadOf, attachedBy, worker } = round;
+  return {
+    id,
+    task,
+    rule,
+    ruleVersion,
+    agent,
+    insteadOf,
+    attachedBy,
+    worker,
+    session,
+    outcome,
+    summary,
+    usage,
+    ...times,
+  };
 }
 
 export function eventView({ store }: ViewContext, event: EventRow): EventView {

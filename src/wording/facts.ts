@@ -81,6 +81,10 @@ export function describeFact(state: State, fact: RecordedFact): string {
     "message.sent": (fact) => `${fact.by} said to ${fact.task}: ${describeMessageContent(fact)}`,
     "round.started": describeRoundStart,
     "round.finished": (fact) => describeRoundEnd(state, fact),
+    "attachment.started": ({ attachedBy, task, agent, round }) =>
+      `${attachedBy} attached to ${task}, with ${agent} in ${round}`,
+    "attachment.stopped": ({ by, round }) => `${by} stopped the attachment ${round}`,
+    "attachment.finished": (fact) => describeRoundEnd(state, fact),
     "diff.stored": ({ task }) => `The diff of ${task} was stored apart from the diff that its card shows`,
     "action.proposed": ({ action, proposal }) =>
       `${action} was proposed: ${proposal.command}\n${proposal.reason}`.trimEnd(),

@@ -44,6 +44,7 @@ export function describeHold(hold: Hold): string {
         `${holder} has left uncommitted changes in ${directory},`,
         "and keeps it until it is answered or stopped",
       ),
+    attached: ({ by, holder }) => `${by} is attached to ${holder}`,
     "session-busy": ({ holder }) => `${holder} is still running in its session`,
     "open-cards": ({ limit }) => `its rule has ${plural(limit, "open card")}, and new tasks wait for an answer`,
     parallel: ({ limit }) => `its rule runs at most ${plural(limit, "round")} at once`,

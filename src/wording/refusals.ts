@@ -3,6 +3,7 @@ import type { Card } from "../core/cards/rows.js";
 import { optionsOf } from "../core/cards/topics.js";
 import { oneOf, quoted } from "../text/phrases.js";
 import { Refused } from "../core/handlers.js";
+import { describeAttachRefusal } from "./attachments.js";
 import { describeCard, describeClosing } from "./cards.js";
 import { GOAL_REFUSALS } from "./goals.js";
 import { describeMessageObstacle } from "./messages.js";
@@ -63,6 +64,7 @@ export function describeRefusal(refusal: Refusal): string {
         `All rules are paused, so ${quoted(rule)} cannot resume alone.`,
         "`autoloop resume` releases them all.",
       ),
+    "not-attachable": describeAttachRefusal,
     ...GOAL_REFUSALS,
   });
 }

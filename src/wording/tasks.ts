@@ -26,11 +26,18 @@ const OUTCOMES: Record<Outcome, string> = {
   offline: "could not reach its provider",
   "session-lost": "found its session gone",
   "timed-out": "ran out of time",
+  detached: "ended when the person left",
   stopped: "was stopped",
   lost: "was lost: its runner died",
 };
 
-export function describeRoundAgent({ agent, insteadOf }: { agent: string; insteadOf?: string }): string {
+export function describeOutcome(outcome: Outcome): string {
+  return OUTCOMES[outcome];
+}
+
+export function describeRoundAgent(round: { agent: string; insteadOf?: string; attachedBy?: string }): string {
+  const { agent, insteadOf, attachedBy } = round;
+  if (attachedBy !== undefined) return `${agent} with ${attachedBy} attached`;
   return insteadOf === undefined ? agent : `${agent} in place of ${insteadOf}`;
 }
 
@@ -40,8 +47,9 @@ export function describeRoundStart(fact: FactOf<"round.started">): string {
   return `${round} started ${describeRoundAgent(fact)} for ${task}${worker ? ` on ${worker}` : ""} (${details})`;
 }
 
-export function describeRoundEnd(state: State, fact: FactOf<"round.finished">): string {
-  const { round, outcome, usage, summary, clone, tookMs, at, refusedHosts } = fact;
+export function describeRoundEnd(state: State, fact: FactOf<"round.finished" | "attachment.finished">): string {
+  const { round, outcome, usage, summary, clone, tookMs, at } = fact;
+  const refusedHosts = "refusedHosts" in fact ? fact.refusedHosts : undefined;
   const cost = [
     formatDuration(tookMs ?? at - state.get("rounds", round).startedAt),
     describeUsage(usage),

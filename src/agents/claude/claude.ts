@@ -52,4 +52,5 @@ export const claude: AgentKind = {
   inherits: ["CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN"],
   checkup,
   run: async (round) => (await import("./round.js")).runRound(round),
+  attach: async (round, terminal) => (await import("./attach.js")).attach(round, terminal),
 };

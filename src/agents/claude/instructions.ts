@@ -17,14 +17,14 @@ const PREFACE = "Where the instructions below differ from the project's own, the
  * an empty stand-in folder as its settings root, and finds skills, commands and agents through `--add-dir`.
  * Instructions from outside the workspace, which the sandbox hides, are copied into the stand-in.
  */
-export function prepareInstructions(round: AgentRound) {
+export function prepareInstructions(round: AgentRound, loadsSkills: boolean) {
   const standIn = join(round.roundFolder, "claude-project");
   const outside = instructionsOutside(round);
   const rules = makeFolder(join(standIn, ".claude", "rules"));
   const copies = [...outside].map(([file, text]) => `# From ${file}\n\n${text}\n`);
   if (copies.length > 0) writeFileSync(join(rules, "outside.md"), [PREFACE, ...copies].join("\n"));
 
-  const roots = foldersDownTo(round.cwd).filter((folder) => isWithin(folder, round.root));
+  const roots = foldersDownTo(round.cwd).filter((folder) => loadsSkills && isWithin(folder, round.root));
   return {
     options: ["--setting-sources", "project,local", "--project-config-root", standIn, "--add-dir", standIn, ...roots],
     env: { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1" },

@@ -45,26 +45,39 @@ export async function runRound(round: AgentRound): Promise<AgentResult> {
 }
 
 async function prepareStart(round: AgentRound, id: string, mcpFile: string): Promise<Omit<StartOptions, "onLine">> {
-  const { program = [], model, tools = DEFAULT_TOOLS, mcp } = round.agent;
-  const login = await lendLogin(round);
-  const provider = connectProvider(round, { env: { ...login.env, ...round.env }, settings: login.settings });
-  const instructions = prepareInstructions(round);
-  const settingsFile = join(round.roundFolder, "claude-settings.json");
-  writeFileSync(settingsFile, JSON.stringify({ ...provider.settings, ...instructions.settings, ...GUARD_SETTINGS }));
-  if (mcp) writeFileSync(mcpFile, JSON.stringify({ mcpServers: mcpServersFor(round) }));
+  const start = await prepareLaunch(round, mcpFile, { settings: GUARD_SETTINGS, loadsSkills: true });
   const schema = z.toJSONSchema(replySchema.omit({ usage: true }), { io: "input", target: "draft-7" });
-
   const argv = [
-    program,
+    start.argv,
     ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"],
     // Claude asks autoloop about each call, also about those that it would otherwise refuse by itself.
     ["--permission-mode", "manual", "--permission-prompt-tool", "stdio"],
+    ["--append-system-prompt", FOREGROUND, "--json-schema", JSON.stringify(schema)],
+    [round.transcript ? "--resume" : "--session-id", id],
+  ].flat();
+  return { ...start, argv };
+}
+
+/** Prepares what a round and an attachment share: the login, the provider, the instructions, the tools and the model. */
+export async function prepareLaunch(
+  round: AgentRound,
+  mcpFile: string,
+  guard: { settings: object; loadsSkills: boolean },
+): Promise<Omit<StartOptions, "onLine">> {
+  const { program = [], model, tools = DEFAULT_TOOLS, mcp } = round.agent;
+  const login = await lendLogin(round);
+  const provider = connectProvider(round, { env: { ...login.env, ...round.env }, settings: login.settings });
+  const instructions = prepareInstructions(round, guard.loadsSkills);
+  const settingsFile = join(round.roundFolder, "claude-settings.json");
+  writeFileSync(settingsFile, JSON.stringify({ ...provider.settings, ...instructions.settings, ...guard.settings }));
+  if (mcp) writeFileSync(mcpFile, JSON.stringify({ mcpServers: mcpServersFor(round) }));
+
+  const argv = [
+    program,
     ["--tools", tools.join(","), "--settings", settingsFile, "--strict-mcp-config"],
     instructions.options,
-    ["--append-system-prompt", FOREGROUND, "--json-schema", JSON.stringify(schema)],
     mcp ? ["--mcp-config", mcpFile] : [],
     model ? ["--model", model] : [],
-    [round.transcript ? "--resume" : "--session-id", id],
   ].flat();
   const env = { ...DEFAULT_VARIABLES, ...provider.env, ...login.sessionEnv, ...instructions.env, ...FIXED_VARIABLES };
   // The sandbox shows only the helpers that still run inside it, because a key helper's script may contain the key.

@@ -21,7 +21,7 @@ const toolResult = z.object({
   is_error: z.boolean().nullish(),
 });
 
-const modelUsage = z.object({
+export const modelUsage = z.object({
   inputTokens: z.number(),
   outputTokens: z.number(),
   cacheCreationInputTokens: z.number().default(0),
@@ -117,7 +117,10 @@ export function recordEvent(event: StreamEvent, recorder: RoundRecorder): void {
 }
 
 /** Returns the tokens and dollars of the whole session so far. Reads from the prompt cache do not count as tokens. */
-export function sessionTotals(event: ResultEvent, estimated?: boolean): Usage | undefined {
+export function sessionTotals(
+  event: Pick<ResultEvent, "modelUsage" | "total_cost_usd">,
+  estimated?: boolean,
+): Usage | undefined {
   const { modelUsage: models = {}, total_cost_usd: usd } = event;
   const used = Object.values(models);
   if (used.length === 0) return undefined;

@@ -91,6 +91,6 @@ function refuse(reason: string): HookRuling {
   return { output: decision("deny", `autoloop refused this. ${reason}.`) };
 }
 
-function decision(permissionDecision: "allow" | "deny", permissionDecisionReason?: string) {
+export function decision(permissionDecision: "allow" | "ask" | "deny", permissionDecisionReason?: string) {
   return { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason } };
 }

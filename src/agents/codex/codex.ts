@@ -59,4 +59,5 @@ export const codex: AgentKind = {
   inherits: ["CODEX_HOME"],
   checkup,
   run: async (round) => (await import("./round.js")).runRound(round),
+  attach: async (round, terminal) => (await import("./attach.js")).attach(round, terminal),
 };

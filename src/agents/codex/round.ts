@@ -13,7 +13,7 @@ import { CodexThread } from "./thread.js";
 // The policy "untrusted" asks before every command. Codex's own sandbox is off: if it blocks an accepted command, Codex
 // runs that command again outside it without asking. No `cwd` is sent, because Codex would then trust the repository
 // and load its settings.
-const POLICY = { approvalPolicy: "untrusted", approvalsReviewer: "user", sandbox: "danger-full-access" };
+export const POLICY = { approvalPolicy: "untrusted", approvalsReviewer: "user", sandbox: "danger-full-access" };
 
 const opened = z.object({
   thread: z.object({ id: z.string() }),

@@ -106,7 +106,7 @@ export class CodexThread implements RpcHandlers {
     if (this.isStopping && id) this.round.recorder.refuse(id, "The round had ended");
     const ruling = this.isStopping ? "held" : this.round.judge(call, undefined, id).ruling;
     if (ruling === "run") this.background.note(call);
-    const decision = { run: "accept", refused: "decline", held: "cancel" }[ruling];
+    const decision = { run: "accept", refused: "decline", asked: "decline", held: "cancel" }[ruling];
     // Stop every turn: "cancel" ends only the calling thread's turn for a command, and no turn for a tool.
     if (ruling === "held") setImmediate(() => void this.stop());
     return call.kind === "tool" ? { action: decision, content: null, _meta: null } : { decision };

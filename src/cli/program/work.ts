@@ -64,6 +64,8 @@ export function defineWork({ define }: CliCommand): void {
     .option(...NO_WAIT);
   const take = lazily(() => import("../commands/take.js"))("take");
   define("take <task>", "merge the commits of a task's clone into your checkout", take).example("t7");
+  const attach = lazily(() => import("../commands/attach.js"))("attach");
+  define("attach <task>", "take a task over, in its agent's own interactive CLI", attach).example("t7");
   const undo = lazily(() => import("../commands/undo.js"))("undo");
   define("undo <task>", "put back what a task changed in place; a second undo brings it again", undo).example("t7");
 

@@ -57,6 +57,7 @@ export function showLive(
 function markOf(fact: RecordedFact): Span {
   if (fact.type === "round.started" || fact.type === "action.started") return styled("cyan", "►");
   if (fact.type === "round.finished" || fact.type === "action.finished") return dim("■");
+  if (fact.type === "attachment.stopped") return dim("×");
   if (fact.type === "verify.finished")
     return fact.exitCode !== 0 ? styled("red", "✗") : fact.changedTests ? styled("yellow", "!") : styled("green", "✓");
   if (fact.type === "todo.claimed") return styled("cyan", "○");

@@ -15,7 +15,7 @@ export function usesFallback(state: State, rule: Rule, task: Task): boolean {
   if (!fallback || fallback.name === first) return false;
   const hadLastRound = task.session?.agent === fallback.name;
   // A running round keeps its agent, and an action runs with the paths of the agent that proposed it.
-  if (task.state === "running" || task.action) return hadLastRound;
+  if (task.state === "running" || task.action || task.session?.isAttached) return hadLastRound;
   if (fallbackHold(state, fallback.name)) return false;
   if (hadLastRound && unusedGrants(state, task).length > 0) return true;
   const outage = state.find("outages", first);

@@ -1,4 +1,5 @@
 import { applyProof, endOutage, recordOutage } from "../agents/outages.js";
+import { finishAttachment } from "../attachments/decide.js";
 import { ensureLimitCard, notify } from "../cards/lifecycle.js";
 import type { LimitTopic } from "../cards/topics.js";
 import { refusalOfTodos } from "../goals/validation.js";
@@ -22,6 +23,7 @@ export function* finishRound(state: State, id: RoundId, given: RoundResult, now:
   const round = state.get("rounds", id);
   // Several hubs may report the same result. Only the first report counts.
   if (round.outcome) return;
+  if (round.attachedBy !== undefined) return yield* finishAttachment(state, round, given);
 
   const before = state.get("tasks", round.task);
   const isStopped = isJobStopped(before, round);

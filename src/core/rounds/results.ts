@@ -72,6 +72,8 @@ export interface Transcript {
 export type RoundResult = RoundEnding &
   WorkspaceReport & {
     tookMs?: number;
+    /** For an attachment: the workspace's files or commit have changed. */
+    isChanged?: boolean;
     /** Tells a `runLoop` which input this round worked on. */
     label?: string;
     verification?: Verification;
@@ -94,7 +96,8 @@ export type ProofReport =
   /** `stamp` changes when `program` is installed anew. */
   | { verdict: "inconclusive"; program: string; stamp: string; cause: string };
 
-export type Outcome = Reply["outcome"] | "asked" | "proposed" | "later" | Exclude<RoundEnding["kind"], "replied">;
+export type Outcome =
+  Reply["outcome"] | "asked" | "proposed" | "later" | "detached" | Exclude<RoundEnding["kind"], "replied">;
 
 export function outcomeOf(ending: RoundEnding): Outcome {
   if (ending.kind !== "replied") return ending.kind;

@@ -35,6 +35,12 @@ export interface Round extends Execution {
   through: number;
   /** The number of the task's last message when the round began. Later ones reach the round only by steering. */
   lastMessage?: number;
+  /** Set if the round is an attachment: the person who has the agent's CLI open. */
+  attachedBy?: string;
+  /** For an attachment: the name of the socket on which the person's terminal waits. */
+  terminal?: string;
+  /** For an attachment: a person has stopped it. */
+  isStopped?: boolean;
   finishedAt?: number;
   outcome?: Outcome;
   summary?: string;

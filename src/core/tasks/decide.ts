@@ -1,3 +1,5 @@
+import { stopAttachment } from "../attachments/decide.js";
+import { attachmentOf } from "../attachments/holds.js";
 import { Refused, type Deciders, type Decision } from "../handlers.js";
 import type { TaskId } from "../ids.js";
 import { requireAnyRule } from "../rules/queries.js";
@@ -26,17 +28,19 @@ function* stopTasks(state: State, which: TaskId[] | { rule: string }, by: string
   const ids = Array.isArray(which)
     ? checkStoppable(state, which)
     : state.unfinishedTasks({ rule: requireAnyRule(state, which.rule).id });
+  for (const id of ids) yield* stopAttachment(state, id, by);
   for (const id of ids)
     if (!hasEnded(state.get("tasks", id))) yield* endTask(state, id, "stopped", { cause: "person", by });
 }
 
-/** Refuses a list that has an unknown id, or only tasks that have ended. */
+/** Refuses a list that has an unknown id, or only tasks that have ended and that nobody is attached to. */
 function checkStoppable(state: State, ids: TaskId[]): TaskId[] {
   const tasks = ids.map((id) => {
     const task = state.find("tasks", id);
     if (!task) throw new Refused({ code: "unknown-id", id });
     return task;
   });
-  if (tasks[0] && tasks.every(hasEnded)) throw new Refused({ code: "task-ended", task: tasks[0] });
+  if (tasks[0] && tasks.every((task) => hasEnded(task) && !attachmentOf(state, task.id)))
+    throw new Refused({ code: "task-ended", task: tasks[0] });
   return ids;
 }

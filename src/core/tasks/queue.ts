@@ -9,8 +9,10 @@ export function queueKeyOf(task: Task): string {
   const flags = [task.cloned, task.keepsDirectory, task.action].map(Boolean);
   const forGoal = goal === undefined ? [] : [goal, Boolean(todo), Boolean(submission)];
   const ownSettings = task.oneOff ? [task.oneOff.settings] : [];
-  // A task that waits for its own stopped round has a queue to itself, and so have the tasks of a chosen agent.
-  const apart = task.stoppedRound ?? task.agent?.name ?? "";
+  // A task that waits for its own stopped round or for an attached person has a queue to itself, and so have the tasks
+  // of a chosen agent.
+  const attached = task.session?.isAttached ? task.session.id : undefined;
+  const apart = task.stoppedRound ?? attached ?? task.agent?.name ?? "";
   return JSON.stringify([directory, ...flags, rung, rounds > 0, worker, ...forGoal, ...ownSettings]) + apart;
 }
 

@@ -20,7 +20,7 @@ export function* reopenTask(state: State, id: TaskId, reopening: Reopening): Dec
   const obstacle = obstacleToReopening(state, task);
   if (obstacle) throw new Refused({ code: "not-reopenable", task, obstacle });
 
-  const stoppedRound = state.runningRounds().find((round) => round.task === id)?.id;
+  const stoppedRound = state.runningRounds().find((round) => round.task === id && !round.attachedBy)?.id;
   yield { type: "task.reopened", task: id, ...reopening, stoppedRound };
   yield* withdrawFailureNotice(state, task);
   yield* renewTask(state, id);

@@ -1,3 +1,4 @@
+import type { AttachRefusal } from "../attachments/types.js";
 import type { Card } from "../cards/rows.js";
 import type { GoalRefusal } from "../goals/rows.js";
 import type { ActionId, CardId, ChainId, RoundId, TaskId, TodoId } from "../ids.js";
@@ -38,6 +39,8 @@ export interface Session {
   isBehind?: boolean;
   /** The other agent's session, kept when the task last switched to its rule's fallback or back. */
   aside?: Session;
+  /** A person has the session open in their terminal. */
+  isAttached?: boolean;
 }
 
 export interface Sleep {
@@ -126,6 +129,8 @@ export interface Task extends GoalWork {
   hosts?: TaskHosts;
   /** A person has undone the task's changes. */
   isUndone?: boolean;
+  /** When a person's last attachment to the task ended. The retention period counts from then, if that is later. */
+  detachedAt?: number;
   /** The latest of the task's commits that a person has taken, and the branch that it was merged into. */
   taken?: { commit: string; into: string };
   pull?: Pull;
@@ -163,8 +168,12 @@ export function isRetriable({ state, retriedAs }: Task): boolean {
   return (state === "failed" || state === "stopped") && !retriedAs;
 }
 
-/** Whether a running round or action of the task must stop, because the task has ended since the job began. */
-export function isJobStopped(task: Task, job: { id: string }): boolean {
+/**
+ * Whether a running round or action of the task must stop, because the task has ended since the job began. An
+ * attachment outlasts the task's end, unless a person stops it.
+ */
+export function isJobStopped(task: Task, job: { id: string; attachedBy?: string; isStopped?: boolean }): boolean {
+  if (job.attachedBy !== undefined) return job.isStopped === true;
   return hasEnded(task) || task.stoppedRound === job.id;
 }
 
@@ -176,6 +185,7 @@ export type ReopenObstacle =
 /** Why a command was refused. It is declared beside `Task` because each of the two types can contain the other. */
 export type Refusal =
   | GoalRefusal
+  | AttachRefusal
   | { code: "unknown-id"; id: string }
   | { code: "unknown-rule"; rule: string; known: string[] }
   | { code: "not-borrowable"; rule: string }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { attachmentOf } from "../../core/attachments/holds.js";
 import type { TaskId } from "../../core/ids.js";
 import type { TakeResult } from "../../core/rounds/workspace.js";
 import type { State } from "../../core/state.js";
@@ -56,6 +57,7 @@ export async function takeTask(home: Home, plan: TakePlan): Promise<TakeResult> 
 
 function whyNotTakeable(state: State, task: Task): string | undefined {
   const { id, worker, directory, cloned } = task;
+  if (attachmentOf(state, id)) return `A person is attached to ${id}. Exit there first, which saves their work.`;
   if (task.state === "running" || task.state === "queued")
     return `${id} is ${task.state}. Wait for it, or stop it first: autoloop stop ${id}`;
   if (state.runningJobs().some((job) => job.task === id)) return `${id} is still stopping. Try again in a moment.`;

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { attachmentOf } from "../../core/attachments/holds.js";
 import type { TaskId } from "../../core/ids.js";
 import type { UndoResult } from "../../core/rounds/workspace.js";
 import { settingsOf } from "../../core/rules/queries.js";
@@ -28,7 +29,9 @@ export function planUndo(state: State, home: Home, id: TaskId): UndoPlan {
   const sandbox = settingsOf(state).sandbox === "off" ? "off" : "auto";
   const task = state.find("tasks", id);
   if (task) {
-    const obstacle = whyNotUndoable(task);
+    const obstacle = attachmentOf(state, id)
+      ? `A person is attached to ${id}. Exit there first.`
+      : whyNotUndoable(task);
     if (obstacle) throw new AutoloopError("refused", obstacle);
     return { task: id, key: taskFolderName(state, task), isInLog: true, sandbox };
   }

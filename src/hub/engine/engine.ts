@@ -216,7 +216,11 @@ export class Engine implements Capabilities {
     if (this.phase !== "working") return;
     try {
       const startedJobs = this.store.appended.flatMap((fact) =>
-        fact.type === "round.started" ? fact.round : fact.type === "action.started" ? fact.action : [],
+        fact.type === "round.started" || fact.type === "attachment.started"
+          ? fact.round
+          : fact.type === "action.started"
+            ? fact.action
+            : [],
       );
       this.store.snapshot(() => {
         if (this.scope.kind !== "record") this.supervisor.sync(startedJobs);

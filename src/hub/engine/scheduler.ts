@@ -1,5 +1,7 @@
 import { admit, endsWithRunningJob, type Admission } from "../../core/admission.js";
+import { isAttachment } from "../../core/attachments/holds.js";
 import type { Day } from "../../core/limits/rows.js";
+import type { Job } from "../../core/rounds/job.js";
 import type { Placement } from "../../core/rounds/workspace.js";
 import { effectiveRuleOf } from "../../core/rules/effective-rule.js";
 import { agentOf } from "../../core/rules/rule.js";
@@ -59,9 +61,10 @@ export class Scheduler {
   /** Whether any job in the hub's scope is running, or will start without waiting for a person or a timer. */
   isBusy(): boolean {
     const { store, scope } = this.deps;
+    const endsByItself = (job: Job) => !isAttachment(job) || job.isStopped;
     return (
       this.admissions().some((next) => next.reason === "go" || next.reason === "limit" || endsWithRunningJob(next)) ||
-      store.state.runningJobs().some(({ task }) => scope.covers(store.state.get("tasks", task)))
+      store.state.runningJobs().some((job) => endsByItself(job) && scope.covers(store.state.get("tasks", job.task)))
     );
   }
 

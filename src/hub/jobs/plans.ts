@@ -9,7 +9,7 @@ import { findSource, settingsOf } from "../../core/rules/queries.js";
 import { agentOf, type Rule } from "../../core/rules/rule.js";
 import { sandboxModeOf } from "../../core/rules/settings.js";
 import type { State } from "../../core/state.js";
-import type { Task } from "../../core/tasks/rows.js";
+import { hasEnded, type Task } from "../../core/tasks/rows.js";
 import type { ActionPlan, RoundPlan, PullStepPlan } from "../../runner/plan.js";
 import { gapsInLog, roundsOf } from "../../store/queries.js";
 import type { Store } from "../../store/store.js";
@@ -55,6 +55,10 @@ export function roundPlan({ store, home }: PlanDeps, round: Round): RoundPlan {
     hasNoDirectory: round.directory === undefined,
     acceptsSize: round.directory !== undefined && store.state.find("told", sizeConsentOf(round)) !== undefined,
     acceptedHead: task.news.acceptedHead,
+    attachment:
+      round.terminal === undefined
+        ? undefined
+        : { terminal: round.terminal, hasEnded: hasEnded(task), isDone: task.state === "done" },
     context: roundContext({ store, home }, task, round),
   };
 }

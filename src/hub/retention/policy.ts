@@ -24,7 +24,11 @@ export function retentionOf(state: State): number | undefined {
 /** Whether the task ended before the retention period began, and has no job that is still stopping. */
 export function isPastRetention(state: State, id: TaskId, isOld: IsOld): boolean {
   const task = state.get("tasks", id);
-  return hasEnded(task) && isOld(task.changedAt) && !state.runningJobs().some((job) => job.task === id);
+  return (
+    hasEnded(task) &&
+    isOld(Math.max(task.changedAt, task.detachedAt ?? 0)) &&
+    !state.runningJobs().some((job) => job.task === id)
+  );
 }
 
 /** Whether the subject's next task would carry on with this one's session and folder. */

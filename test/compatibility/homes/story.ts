@@ -43,7 +43,18 @@ const EARLIER_RULES = {
 export function tellStory(store) {
   const home = playOn(store);
   home.load(EARLIER_RULES);
-  for (const chapter of [cardsAndChannels, actions, limits, deliveries, threads, goals, wrongClock, upkeep, lastDay])
+  for (const chapter of [
+    cardsAndChannels,
+    actions,
+    limits,
+    deliveries,
+    threads,
+    goals,
+    attachment,
+    wrongClock,
+    upkeep,
+    lastDay,
+  ])
     chapter(home);
   return home.now;
 }
@@ -271,6 +282,18 @@ function wrongClock(home) {
   tell("correct-clock", { from, fromDate: today().date, today: today() });
   home.stop();
   goal("close-goal");
+}
+
+function attachment(home) {
+  const { tell, last } = home;
+  const place = { directory: "/srv/app" };
+  home.emit("fix", { subject: "is taken over" });
+  home.start();
+  const task = last("tasks", "t");
+  tell("finish-round", { round: last("rounds", "r"), result: { ...readReply(ASK), transcript: { id: "thread" } } });
+  tell("attach-task", { task, by, terminal: "tty", place, today: home.today() });
+  tell("stop-task", { task, by });
+  tell("finish-round", { round: last("rounds", "r"), result: { kind: "stopped", usage: { tokens: 9, usd: 0.01 } } });
 }
 
 function upkeep(home) {

@@ -1,0 +1,52 @@
+// Claude Code's own terminal interface, on a task's session.
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { RelayedTerminal } from "../../system/terminal.js";
+import type { AgentResult, AgentRound } from "../agent.js";
+import { endedAtTerminal } from "../endings.js";
+import { CommandHooks } from "./command-hooks.js";
+import { readSettings } from "./login.js";
+import { recordedTotals, usageBetween } from "./recorded-usage.js";
+import { prepareLaunch } from "./round.js";
+
+export async function attach(round: AgentRound, terminal: RelayedTerminal): Promise<AgentResult> {
+  const id = round.transcript?.id ?? "";
+  const { totals: charged } = round.transcript ?? {};
+  const before = recordedTotals(round.sessionFolder);
+  if (charged) before.set(id, charged);
+  const hooks = new CommandHooks(round);
+  const gate = await hooks.listen();
+  const mcpFile = join(round.roundFolder, "claude-mcp.json");
+  try {
+    // A skill can declare hooks, and they cannot be turned off without autoloop's. So the repository's are not loaded.
+    const start = await prepareLaunch(round, mcpFile, { settings: hooks.settings, loadsSkills: false });
+    skipFirstRunDialogs(round, start.env.ANTHROPIC_API_KEY);
+    const argv = [...start.argv, "--permission-mode", "manual", "--resume", id];
+    const env = { ...start.env, ...terminal.env };
+    const exit = await round.start({ ...start, argv, env, terminal, onLine() {} }).exited;
+    const after = recordedTotals(round.sessionFolder, charged?.estimated);
+    const usage = usageBetween(before, after);
+    // A Claude that was killed has saved no totals, so what it spent is unknown.
+    const isKnown = Boolean(usage.tokens) || hooks.spokenIn === undefined;
+    // After `/clear`, the task goes on in the session in which the person last spoke.
+    const last = hooks.spokenIn ?? id;
+    const transcript = { id: last, totals: after.get(last) ?? before.get(last) ?? {} };
+    return { ...endedAtTerminal("Claude", exit), usage: isKnown ? usage : undefined, transcript };
+  } finally {
+    gate.close();
+    rmSync(mcpFile, { force: true });
+  }
+}
+
+/** Answers the questions of a first start. Trusting the workspace loads nothing, since its settings are not read. */
+function skipFirstRunDialogs(round: AgentRound, apiKey: string | undefined): void {
+  const file = join(round.sessionFolder, ".claude.json");
+  const folders = [round.root, round.cwd, join(round.roundFolder, "claude-project")];
+  const state = {
+    ...readSettings(file),
+    hasCompletedOnboarding: true,
+    customApiKeyResponses: { approved: apiKey ? [apiKey.slice(-20)] : [], rejected: [] },
+    projects: Object.fromEntries(folders.map((folder) => [folder, { hasTrustDialogAccepted: true }])),
+  };
+  writeFileSync(file, JSON.stringify(state));
+}

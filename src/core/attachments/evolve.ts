@@ -1,0 +1,47 @@
+import { merge, put, update, updateById, type RowChange } from "../changes.js";
+import type { FactOf } from "../facts.js";
+import type { Evolvers } from "../handlers.js";
+import { chargeUsage } from "../limits/evolve.js";
+import { isUncharged } from "../rounds/results.js";
+import type { State } from "../state.js";
+import { hasEnded } from "../tasks/rows.js";
+import { latestTasks } from "../tasks/subjects.js";
+import type { AttachmentFact } from "./types.js";
+
+export const attachmentEvolvers: Evolvers<AttachmentFact> = {
+  "attachment.started"(state, { type: _type, seq: _seq, id: _id, at, round: id, ...details }) {
+    const task = state.get("tasks", details.task);
+    const session = task.session && { ...task.session, isAttached: true };
+    return [put("rounds", { id, ...details, startedAt: at }), update("tasks", task, { session })];
+  },
+  "attachment.stopped": (state, { round }) => [updateById(state, "rounds", round, { isStopped: true })],
+  "attachment.finished": attachmentFinished,
+};
+
+function attachmentFinished(state: State, fact: FactOf<"attachment.finished">): RowChange[] {
+  const { outcome, summary, usage, transcript, tookMs = Infinity, at } = fact;
+  const round = state.get("rounds", fact.round);
+  const task = state.get("tasks", fact.task);
+  const released = ({ session }: typeof task) =>
+    session?.id === round.session
+      ? merge(session, { isAttached: undefined, transcript: merge(session.transcript ?? { id: "" }, transcript ?? {}) })
+      : session;
+  const heirs = latestTasks(state, task.rule, task.subject).filter(
+    (other) => other.id !== task.id && other.session?.id === round.session,
+  );
+  // A task that goes on is verified again before it ends. One that has ended must not claim that of changed work.
+  const isOutdated = hasEnded(task) && fact.isChanged;
+  return [
+    update("rounds", round, { finishedAt: Math.min(at, round.startedAt + tookMs), outcome, summary, usage }),
+    update("tasks", task, {
+      session: released(task),
+      detachedAt: at,
+      keepsDirectory: hasEnded(task) ? undefined : (fact.keepsDirectory ?? task.keepsDirectory),
+      clone: fact.clone ?? task.clone,
+      changes: fact.changes ?? task.changes,
+      ...(isOutdated && { evidence: undefined, diffSeq: undefined, ownDiffSeq: undefined }),
+    }),
+    ...heirs.map((heir) => update("tasks", heir, { session: released(heir) })),
+    ...(isUncharged(outcome, usage) ? [] : chargeUsage(state, task, round, usage)),
+  ];
+}

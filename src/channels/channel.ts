@@ -49,12 +49,38 @@ export interface PressListener {
   onReady(): void;
   /** Handles a press. It resolves once the answer is stored, and only then may the service be acknowledged. */
   onPress(press: Press): Promise<PressReceipt>;
+  /** Handles a typed message in the same way. It resolves with undefined if the person is to be told nothing. */
+  onMessage(message: TypedMessage): Promise<PressReceipt | undefined>;
 }
 
-/** A button press with its value, or a typed reply to the message `replyTo`. Every field is untrusted. */
-export type Press = ({ value: string } | { replyTo: string }) & { text?: string; user?: { id: string; name?: string } };
+export interface ChatUser {
+  id: string;
+  name?: string;
+}
 
-/** What to tell the person who pressed a button. */
+/** A button press, or words entered in a card's text field. Every field is untrusted. */
+export interface Press {
+  value: string;
+  text?: string;
+  user?: ChatUser;
+}
+
+/** A message that a person has written in a chat. Every field is untrusted. */
+export interface TypedMessage {
+  /** The service's id for the message, which is the same if the message is delivered again. */
+  id: string;
+  user: ChatUser;
+  sentAt: number;
+  /** Plain text, without a leading mention of the bot. Each line that is quoted or forwarded begins with `>`. */
+  text: string;
+  /** The `ref` of the message that this one replies to. */
+  replyTo?: string;
+  /** Whether the message is surely meant for the bot: it is direct, or mentions the bot, or is a command. */
+  isToBot: boolean;
+  hasFiles?: boolean;
+}
+
+/** What to tell the person who pressed a button or wrote a message. */
 export interface PressReceipt {
   isAccepted: boolean;
   text: string;

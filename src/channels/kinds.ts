@@ -4,8 +4,8 @@ import { discord } from "./discord.js";
 import { feishu, lark } from "./feishu/feishu.js";
 import { ntfy } from "./ntfy.js";
 import { dingtalk, wecom } from "./robots.js";
-import { slack } from "./slack.js";
-import { telegram } from "./telegram.js";
+import { slack } from "./slack/slack.js";
+import { telegram } from "./telegram/telegram.js";
 import { webhook } from "./webhook.js";
 
 /** The kinds that rules can declare. */

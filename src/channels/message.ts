@@ -12,6 +12,8 @@ export interface ChannelMessage {
   buttons: Button[];
   /** The value with which to send back a typed answer, if the card takes one. */
   textValue?: string;
+  /** The task that gets the words of a reply to this message. */
+  talksTo?: string;
   link?: { label: string; url: string };
   /** The card as `autoloop cards --json` gives it. */
   card: object;
@@ -76,4 +78,9 @@ export function escapeMarkup(text: string): string {
 /** Breaks up backticks, so that the text cannot end the Markdown code block that it stands in. */
 export function escapeFence(text: string): string {
   return text.replaceAll(/`(?=`)|`$|^`/g, (tick) => `${JOINER}${tick}${JOINER}`);
+}
+
+/** Marks each line of a text as quoted. */
+export function asQuote(text: string): string {
+  return text.replaceAll(/^/gm, "> ");
 }

@@ -39,8 +39,10 @@ export async function call<Name extends CommandName>(
   name: Name,
   args: CommandInput<Name>,
   options: Partial<CommandInput<Name>> = {},
+  requestKey?: string,
 ): Promise<CommandResult<Name>> {
   const context = contextOf(owner);
   const calls = (context.calls ??= await importLibraryCalls());
-  return calls.callWithArguments(context.deps, context.caller, name, args, options) as Promise<CommandResult<Name>>;
+  const caller = requestKey === undefined ? context.caller : { ...context.caller, requestKey };
+  return calls.callWithArguments(context.deps, caller, name, args, options) as Promise<CommandResult<Name>>;
 }

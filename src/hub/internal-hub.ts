@@ -6,7 +6,7 @@ import { commitCommand } from "./commands/call.js";
 import type { Capabilities, Deps } from "./engine/capabilities.js";
 import type { Engine } from "./engine/engine.js";
 import type { Scheduler } from "./engine/scheduler.js";
-import { setContext, type HubContext } from "./hub-context.js";
+import { call, setContext, type HubContext } from "./hub-context.js";
 import { Hub } from "./hub.js";
 import type { PressCommands } from "./outbox/deps.js";
 import { followFacts } from "./reads.js";
@@ -16,6 +16,7 @@ export class InternalHub extends Hub {
   readonly engine: Capabilities & ViewContext & Readonly<Pick<Engine, "openedAtSeq" | "lostFacts">>;
   readonly pressCommands: PressCommands = {
     answer: (card, answer) => this.answer(card, answer),
+    call: (name, input, requestKey) => call(this, name, input, {}, requestKey),
     runOnce: (requestKey, command) => commitCommand(this.engine, command, () => {}, { requestKey }),
   };
 

@@ -3,6 +3,7 @@ import type { Button, ChannelMessage, ChannelCapabilities } from "../channels/me
 import { revisionOf, type CardCopy } from "../core/outbox/rows.js";
 import type { Card } from "../core/cards/rows.js";
 import type { State } from "../core/state.js";
+import { taskTalkedTo } from "../core/cards/policy.js";
 import { hostsOf } from "../core/cards/topics.js";
 import { escapeHiddenCharacters } from "../text/hidden-characters.js";
 import type { Mask } from "../text/mask.js";
@@ -81,6 +82,7 @@ export function cardMessage(state: State, copy: CardCopy, to: MessageTarget): Ch
     parts: fitParts(parts, room, capabilities).parts,
     buttons,
     textValue,
+    talksTo: capabilities.takesText && capabilities.maxButtons > 0 ? taskTalkedTo(card) : undefined,
     link,
     card: view,
   };

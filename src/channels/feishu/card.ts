@@ -19,6 +19,11 @@ export function renderCard(message: ChannelMessage): string {
   return JSON.stringify({ schema: "2.0", config: { update_multi: true }, header, body: { elements } });
 }
 
+/** Renders a text as a bare card. In a message of the type `text`, Feishu would read markup such as mentions. */
+export function renderText(text: string): string {
+  return JSON.stringify({ schema: "2.0", body: { elements: [{ tag: "div", text: plain(text) }] } });
+}
+
 function button(type: string, label: string, behaviors: object[]) {
   return { tag: "button", type, text: plain(label), behaviors };
 }

@@ -5,8 +5,9 @@ import { connect } from "node:tls";
 import type * as Lark from "@larksuiteoapi/node-sdk";
 import * as z from "zod";
 import { proxyFor } from "../../system/proxy.js";
-import { ChannelError, REQUEST_TIMEOUT_MS, SILENT, type PressListener } from "../channel.js";
+import { ChannelError, ignore, REQUEST_TIMEOUT_MS, SILENT, type PressListener } from "../channel.js";
 import { renderCard } from "./card.js";
+import { readMessage } from "./messages.js";
 
 const LAST_REPLY_MS = 100;
 
@@ -23,8 +24,11 @@ interface Transport {
   agent?: Agent;
 }
 
-/** Listens for presses on Feishu's WebSocket, which it calls the long connection, until that ends. */
-export async function listen(sdk: typeof Lark, app: App, listener: PressListener): Promise<void> {
+/** Sends a text as a reply to the message with this id. */
+type SendReply = (id: string, text: string) => Promise<unknown>;
+
+/** Listens for presses and messages on Feishu's WebSocket, which it calls the long connection, until that ends. */
+export async function listen(sdk: typeof Lark, app: App, listener: PressListener, reply: SendReply): Promise<void> {
   const eventDispatcher = new sdk.EventDispatcher({ logger: SILENT }).register({
     async "card.action.trigger"(event: unknown) {
       const { operator, action } = cardAction.parse(event);
@@ -33,6 +37,12 @@ export async function listen(sdk: typeof Lark, app: App, listener: PressListener
       // An update sent while a press is being answered can be undone, so the reply itself carries the closed card too.
       const card = receipt.message && { type: "raw", data: JSON.parse(renderCard(receipt.message)) as unknown };
       return { toast: { type: receipt.isAccepted ? "success" : "error", content: receipt.text }, card };
+    },
+    async "im.message.receive_v1"(event: unknown) {
+      const message = readMessage(event);
+      const receipt = message && (await listener.onMessage(message));
+      // The receipt is not awaited, because Feishu delivers an event again if it has no reply within three seconds.
+      if (message && receipt) reply(message.id, receipt.text).catch(ignore);
     },
   });
   if (listener.signal.aborted) return;

@@ -6,7 +6,7 @@ import { text, webUrl } from "../../text/schema.js";
 import { ChannelError, defineChannel, SILENT, type ChannelKind, type ChannelConnection } from "../channel.js";
 import { httpError, unreachable } from "../request.js";
 import { secret } from "../settings.js";
-import { renderCard } from "./card.js";
+import { renderCard, renderText } from "./card.js";
 import { listen, transportFor, type App } from "./connection.js";
 
 /** The codes that mean "try later": the rate limits of the app, the tenant and the chat, and a send still under way. */
@@ -84,6 +84,8 @@ function lineOf(sdk: typeof Lark, app: App, chat: string): ChannelConnection {
     if (fix) throw new ChannelError("chat", `${said}. ${fix}`);
     throw new ChannelError(status >= 500 || code >= FIRST_ABOUT_THE_APP ? "channel" : "message", said);
   };
+  const sendReply = (id: string, words: string) =>
+    call("POST", `messages/${encodeURIComponent(id)}/reply`, { msg_type: "interactive", content: renderText(words) });
   const idType = chat.includes("@") ? "email" : chat.startsWith("ou_") ? "open_id" : "chat_id";
   return {
     send: (message) =>
@@ -94,7 +96,7 @@ function lineOf(sdk: typeof Lark, app: App, chat: string): ChannelConnection {
         uuid: message.key,
       }),
     update: (ref, message) => call("PATCH", `messages/${encodeURIComponent(ref)}`, { content: renderCard(message) }),
-    answers: { key: app.appId, listen: (listener) => listen(sdk, app, listener) },
+    answers: { key: app.appId, listen: (listener) => listen(sdk, app, listener, sendReply) },
   };
 }
 

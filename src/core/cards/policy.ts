@@ -1,3 +1,4 @@
+import type { TaskId } from "../ids.js";
 import type { Channel } from "../rules/settings.js";
 import type { CardPolicy } from "../rules/rule.js";
 import type { State } from "../state.js";
@@ -5,6 +6,8 @@ import type { Card } from "./rows.js";
 import { holdsNoTask } from "./topics.js";
 
 const TEST_CARD_LIFE_MS = 3_600_000;
+/** The notices that name a task only because it was the first to meet a trouble of an agent or of this machine. */
+const ABOUT_THE_SET_UP = ["lacking", "ungated", "unproved", "no-sandbox", "no-price", "outage"];
 
 /** Returns the rule whose `cards` settings apply to a card. A card that concerns the whole home has none. */
 export function governingRule({ rule, topic }: Pick<Card, "rule" | "topic">): string | undefined {
@@ -16,14 +19,20 @@ export function cardPolicyOf(state: State, card: Pick<Card, "rule" | "topic">): 
   return (rule === undefined ? undefined : state.get("rules", rule).rule.cards) ?? {};
 }
 
-/** Returns who may answer a card through a channel. A rule's entry `channel:id` counts in that channel only. */
-export function approversOf(
-  state: State,
-  card: Card,
-  { name, approvers }: Pick<Channel, "name" | "approvers">,
-): string[] {
-  const listed = cardPolicyOf(state, card).approvers;
+/** Returns who may answer a card through a channel. */
+export function approversOf(state: State, card: Card, channel: Pick<Channel, "name" | "approvers">): string[] {
+  return approversUnder(cardPolicyOf(state, card), channel);
+}
+
+/** Returns who may act in a channel under a rule's policy. Its entry `channel:id` counts in that channel only. */
+export function approversUnder(policy: CardPolicy | undefined, { name, approvers }: Pick<Channel, "name" | "approvers">): string[] {
+  const listed = policy?.approvers;
   return listed?.map((entry) => (entry.startsWith(`${name}:`) ? entry.slice(name.length + 1) : entry)) ?? approvers;
+}
+
+/** Returns the task that a reply to the card talks to, if the card is a notice about that task's work. */
+export function taskTalkedTo({ topic, task }: Card): TaskId | undefined {
+  return topic.kind === "notice" && !ABOUT_THE_SET_UP.includes(topic.about) ? task : undefined;
 }
 
 // Each rule sets its own expiry. A limit's card may hold the work of several rules, and so have several expiries.

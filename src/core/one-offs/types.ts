@@ -23,6 +23,8 @@ export interface OneOffCommand extends OneOff {
   /** The agent, if it is not the rule's. */
   agent?: Agent;
   text: string;
+  /** Text that the person quoted, which is data. */
+  quote?: string;
   by: string;
   /** When the task is to begin, if not at once. */
   at?: number;

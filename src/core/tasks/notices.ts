@@ -59,7 +59,8 @@ export function* notifyRecovery(state: State, { id: task, rule, oneOff }: Task):
 export function* notifyResult(state: State, task: TaskId, outcome: "done" | "nothing"): Decision {
   const row = state.get("tasks", task);
   const { rule, subject, source, scheduled, summary, clone, pull, hosts } = row;
-  if (ruleOfTask(state, row).tell !== "always") return;
+  const { tell = isTalkedToInChat(state, row) && "always" } = ruleOfTask(state, row);
+  if (tell !== "always") return;
   const about = scheduled || subject === undefined ? subject : subjectKey({ subject, source });
   const key = about === undefined ? undefined : `result:${JSON.stringify([rule, about])}`;
   if (key) yield* withdrawNotice(state, key, "superseded");
@@ -73,4 +74,10 @@ export function* notifyResult(state: State, task: TaskId, outcome: "done" | "not
     refusedHosts: hosts && stillRefused(hosts),
   };
   yield* notify(state, { about: "result", ...result }, { task, rule }, key);
+}
+
+/** Whether the task's last message came from a channel, where its writer has no other way to learn the result. */
+function isTalkedToInChat(state: State, { messages }: Task): boolean {
+  const by = messages && state.get("messages", `m${messages.last}`).by;
+  return by !== undefined && state.channels().some(({ id }) => by.startsWith(`${id}:`));
 }

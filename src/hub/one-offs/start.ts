@@ -22,6 +22,7 @@ const MAX_TITLE_LENGTH = 60;
 
 interface OneOffInput extends Choices {
   text: string;
+  quote?: string;
   rule?: string;
   at?: string;
   quiet?: boolean;
@@ -40,9 +41,10 @@ export async function startOneOff(context: CommandContext, input: OneOffInput): 
   }
 
   // The task's token may be one that no rule names, which the home's mask then lacks.
-  const text = createMask(resolveVariables(rule, deps.machine.secrets).secrets)(context.mask(input.text));
+  const mask = createMask(resolveVariables(rule, deps.machine.secrets).secrets);
+  const { text, quote } = mask(context.mask({ text: input.text, quote: input.quote }));
   const title = shorten(text.trim().replaceAll(/\s+/g, " "), MAX_TITLE_LENGTH);
-  return commit({ type: "start-one-off", rule: stored.name, agent, title, settings, text, by, at }, (facts) => {
+  return commit({ type: "start-one-off", rule: stored.name, agent, title, settings, text, quote, by, at }, (facts) => {
     const created = facts.find((fact) => fact.type === "task.created");
     if (!created) throw new Error("The one-off task was not created");
     return startedTaskView(state, state.get("tasks", created.task), uncommitted);

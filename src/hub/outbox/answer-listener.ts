@@ -1,4 +1,5 @@
-import { ChannelError, type ChannelConnection, type ChannelKind, type Press } from "../../channels/channel.js";
+import { ChannelError } from "../../channels/channel.js";
+import type { ChannelConnection, ChannelKind, Press, TypedMessage } from "../../channels/channel.js";
 import { MAX_WITH_BUTTONS } from "../../channels/desktop.js";
 import type { ChannelFault } from "../../core/outbox/rows.js";
 import type { Channel } from "../../core/rules/settings.js";
@@ -9,6 +10,7 @@ import { maskedErrorMessage } from "../../text/failures.js";
 import { messageForCopy } from "./card-message.js";
 import type { OutboxDeps, PressCommands } from "./deps.js";
 import { handlePress } from "./presses.js";
+import { handleMessage } from "./typed-messages.js";
 
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 60_000;
@@ -59,8 +61,9 @@ async function connect(listener: Listener, answers: NonNullable<ChannelConnectio
     );
   };
   const onPress = (press: Press) => handlePress(deps, commands, channel, kind, press);
+  const onMessage = (message: TypedMessage) => handleMessage(deps, commands, channel, kind, message);
   try {
-    await answers.listen({ signal, once, onReady, onPress });
+    await answers.listen({ signal, once, onReady, onPress, onMessage });
     return undefined;
   } catch (error) {
     // A connection that was ready and then dropped is reported only if that keeps happening.

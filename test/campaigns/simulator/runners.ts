@@ -1,5 +1,6 @@
 // Runners as runner/main.ts has them, on real run folders, with a pause at each point where one could die.
 import { join } from "node:path";
+import { numberOf } from "../../../src/core/ids.js";
 import { RunFolder } from "../../../src/runner/run-folder.js";
 import { makeFolder } from "../../../src/system/home.js";
 import { listenAt } from "./edges/sockets.js";
@@ -49,7 +50,13 @@ export class Runners {
     const folder = new RunFolder(makeFolder(path));
     const stop = new AbortController();
     const socket = `${runner.name}.sock`;
-    await listenAt(join(path, socket), (line) => line.on("data", (text) => /^stop$/m.test(text) && stop.abort()));
+    const inbox = { messages: [], onNew() {} };
+    const obey = (line) => {
+      if (line === "stop\n") return stop.abort();
+      inbox.messages.push(JSON.parse(line));
+      inbox.onNew();
+    };
+    await listenAt(join(path, socket), (connection) => connection.on("data", obey));
     if (!folder.claim(socket)) return this.life.count("claim lost");
     runner.held.delete(sayClaimed);
     sayClaimed();
@@ -59,22 +66,40 @@ export class Runners {
       if (!stop.signal.aborted) await this.work(runner, (finish) => stop.signal.addEventListener("abort", finish));
       return !stop.signal.aborted;
     };
-    const result = await (plan.kind === "round" ? this.round(plan, folder, work) : this.action(plan, folder, work));
+    const result = await (plan.kind === "round"
+      ? this.round(plan, folder, work, inbox)
+      : this.action(plan, folder, work));
     await runner.sleep();
     folder.writeResult(result);
     this.life.record.resultSaved(folder, result);
     await runner.sleep();
   }
 
-  async round(plan, folder, work) {
+  /** Half of the agents take messages while they run, and report how far they have got. */
+  async round(plan, folder, work, inbox) {
+    const { dice, record, conversations } = this.life;
     const { context, session, agent, workspace } = plan;
-    const end = this.life.record.agentBegan({ context, session: session.id, agent: agent.name, workspace });
+    const self = { context, session: session.id, agent: agent.name, workspace };
+    const end = record.agentBegan(self);
     this.strays.set(folder.contextFile, end);
-    const transcript = { id: session.id };
-    folder.saveCheckpoint({ transcript, keepsDirectory: workspace.access !== "read" });
+    const notes = { transcript: { id: session.id }, heard: undefined };
+    const save = () => folder.saveCheckpoint({ ...notes, keepsDirectory: workspace.access !== "read" });
+    const takeMessages = () => {
+      for (const message of [...(context.messages ?? []), ...inbox.messages]) {
+        // Several hubs may each pass on the same message.
+        if (numberOf(message.id) <= (notes.heard ?? 0)) continue;
+        if (!context.messages?.includes(message)) conversations.steered(self, message);
+        notes.heard = numberOf(message.id);
+      }
+      save();
+    };
+    if (dice.oneIn(2)) inbox.onNew = takeMessages;
+    save();
+    inbox.onNew();
     const isFinished = await work();
+    inbox.onNew = () => {};
     end();
-    return { transcript, keepsDirectory: false, ...(isFinished ? roundResult(this.life, plan) : { kind: "stopped" }) };
+    return { ...notes, keepsDirectory: false, ...(isFinished ? roundResult(this.life, plan) : { kind: "stopped" }) };
   }
 
   async action(plan, folder, work) {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { taskTalkedTo } from "../../../src/core/cards/policy.js";
 import { ASK, given, loadCommand, refusalOf, rule, START, types } from "../../support/core.js";
 
 const DAY = 86_400_000;
@@ -217,4 +218,25 @@ test("a lesson can be forgotten, once", () => {
   expect(forget("l1")).toMatchObject([{ type: "lesson.forgotten", lesson: "l1", by: "ann" }]);
   expect(core.state.lessonsOf("work")).toEqual([]);
   for (const id of ["l1", "l2"]) expect(refusalOf(() => forget(id))).toEqual({ code: "unknown-id", id });
+});
+
+test.each([
+  ["phone:42", undefined, ["result"]],
+  ["phone:42", "never", []],
+  ["phones:42", undefined, []],
+])("after a message from %s, a rule whose tell is %s gives %j", (by, tell, notices) => {
+  const phone = { use: "telegram", token: "env:T", chat: 42, approvers: [42] };
+  const core = given([rule({ tell })], { channels: { other: { ...phone, chat: 7 }, phone } });
+  round(core, {});
+  core.when({ type: "send-message", task: "t1", by, text: "More" });
+  core.runAll(() => ({}));
+  expect(topics(core).map(({ about }) => about)).toEqual(notices);
+});
+
+test("a reply talks to the task of a notice about its work, and to no other card's", () => {
+  const about = (kind, topic) => taskTalkedTo({ task: "t1", topic: { kind, about: topic } });
+  expect(["result", "task-failed", "message"].map((topic) => about("notice", topic))).toEqual(["t1", "t1", "t1"]);
+  for (const topic of ["lacking", "ungated", "unproved", "no-sandbox", "no-price", "outage"])
+    expect(about("notice", topic)).toBeUndefined();
+  expect(about("approval", "approval")).toBeUndefined();
 });

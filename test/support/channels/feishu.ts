@@ -43,6 +43,10 @@ export async function feishu() {
       ];
     if (chat.code) return [400, { code: chat.code, msg: "Refused." }];
     if (Buffer.byteLength(text) > 30_000) return [200, { code: 230025, msg: "too long" }];
+    if (path.endsWith("/reply")) {
+      chat.told.push(JSON.parse(body.content).body.elements[0].text.content);
+      return [200, { code: 0, data: { message_id: "om_receipt" } }];
+    }
     const message = read(JSON.parse(body.content));
     if (method === "POST") return [200, { code: 0, data: { message_id: `om_${chat.add(message)}` } }];
     return [
@@ -58,29 +62,42 @@ export async function feishu() {
       const frame = Frame.decode(data);
       if (frame.method === 0) return pinged.add(socket) && socket.send(data);
       const reply = JSON.parse(Buffer.from(frame.payload).toString());
-      chat.told.push(JSON.parse(Buffer.from(reply.data, "base64").toString()).toast.content);
+      if (reply.data) chat.told.push(JSON.parse(Buffer.from(reply.data, "base64").toString()).toast.content);
     }),
   );
 
+  let delivered = 0;
+  const deliver = async (event_type, body) => {
+    await expect.poll(() => [...sockets.clients].map((socket) => pinged.has(socket))).toEqual([true]);
+    const id = `event-${(delivered += 1)}`;
+    const event = { schema: "2.0", header: { event_id: id, event_type }, event: body };
+    const headers = Object.entries({ type: "event", message_id: id, sum: "1", seq: "0", trace_id: id }).map(
+      ([key, value]) => ({ key, value }),
+    );
+    const frame = { SeqID: 1, LogID: 1, service: 2, method: 1, headers, payload: Buffer.from(JSON.stringify(event)) };
+    for (const socket of sockets.clients) socket.send(Frame.encode(frame).finish());
+  };
   const act = (action, who = "approver") =>
-    chat.nextTold(async () => {
-      await expect.poll(() => [...sockets.clients].map((socket) => pinged.has(socket))).toEqual([true]);
-      const id = `press-${chat.told.length}`;
-      const event = {
-        schema: "2.0",
-        header: { event_id: id, event_type: "card.action.trigger" },
-        event: { operator: { open_id: USERS[who] }, action },
-      };
-      const headers = Object.entries({ type: "event", message_id: id, sum: "1", seq: "0", trace_id: id }).map(
-        ([key, value]) => ({ key, value }),
-      );
-      const frame = { SeqID: 1, LogID: 1, service: 2, method: 1, headers, payload: Buffer.from(JSON.stringify(event)) };
-      for (const socket of sockets.clients) socket.send(Frame.encode(frame).finish());
+    chat.nextTold(() => deliver("card.action.trigger", { operator: { open_id: USERS[who] }, action }));
+  /** Writes a message, as a reply `to` a card in a group or else directly to the bot. The same `id` delivers it again. */
+  const write = ({ to, text, who = "approver", id = delivered }) =>
+    deliver("im.message.receive_v1", {
+      sender: { sender_type: "user", sender_id: { open_id: USERS[who] } },
+      message: {
+        message_id: `om_typed${id}`,
+        parent_id: to && `om_${to.id}`,
+        create_time: String(Date.now()),
+        chat_type: to ? "group" : "p2p",
+        message_type: "text",
+        content: JSON.stringify({ text: to ? `@_user_1 ${text}` : text }),
+        mentions: to && [{ key: "@_user_1", id: { open_id: "ou_bot" }, name: "autoloop" }],
+      },
     });
   return Object.assign(chat, fake, {
     channel: { use: "feishu", appId: APP_ID, secret: SECRET, chat: "oc_1", approvers: ["ou_ann"], apiUrl: fake.url },
     secret: SECRET,
     by: ":ou_ann",
+    write,
     press: (_, { value }, who) => act({ tag: "button", value: { press: value } }, who),
     type: ({ input }, input_value) => act({ tag: "input", value: { press: input }, input_value }),
   });

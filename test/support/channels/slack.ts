@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { WebSocketServer } from "ws";
+import { escapeMarkup } from "../../../src/channels/message.js";
 import { fakeServer, socketUrl } from "../servers.js";
 import { createChat, liveIn, RETRY_AFTER_S, WITH_MARKUP_READ } from "./chat.js";
 
@@ -16,7 +17,7 @@ export async function slack() {
     const isForSocket = path === "/api/apps.connections.open";
     if (headers.authorization !== `Bearer ${isForSocket ? APP_TOKEN : TOKEN}`) return refuse("invalid_auth");
     if (isForSocket) return [200, { ok: true, url: `${socketUrl(headers)}/link` }];
-    if (path === "/api/chat.postEphemeral")
+    if (path === "/api/chat.postEphemeral" || body.thread_ts)
       return [200, { ok: chat.told.push(WITH_MARKUP_READ(JSON.parse(body.blocks)[0].text.text)) > 0 }];
     if (chat.takeThrottle())
       return [429, { ok: false, error: "ratelimited" }, { "retry-after": String(RETRY_AFTER_S) }];
@@ -38,14 +39,37 @@ export async function slack() {
     socket.send(JSON.stringify({ type: "hello" }));
   });
 
-  const act = async (action, who = "approver") => {
+  const deliver = async (type, payload) => {
     await expect.poll(() => sockets.clients.size).toBe(1);
     const envelope_id = `envelope-${acknowledged.size}`;
-    const payload = { type: "block_actions", user: USERS[who], channel: { id: "C1" }, actions: [action] };
-    for (const socket of sockets.clients) socket.send(JSON.stringify({ type: "interactive", envelope_id, payload }));
+    for (const socket of sockets.clients) socket.send(JSON.stringify({ type, envelope_id, payload }));
     await expect.poll(() => acknowledged.has(envelope_id)).toBe(true);
   };
+  const act = (action, who = "approver") =>
+    deliver("interactive", { type: "block_actions", user: USERS[who], channel: { id: "C1" }, actions: [action] });
+  const times = new Map();
+  /** Writes a message, in the thread of the message `to` or else directly to the bot. The same `id` delivers it again. */
+  const write = ({ to, text, who = "approver", id = times.size, ...rest }) => {
+    if (!times.has(id)) times.set(id, `${Math.floor(Date.now() / 1000)}.${String(times.size).padStart(6, "0")}`);
+    const place = to
+      ? { channel: "C1", channel_type: "channel", thread_ts: `${to.id}.000` }
+      : { channel: "D1", channel_type: "im" };
+    const event = {
+      type: "message",
+      user: USERS[who].id,
+      ts: times.get(id),
+      text: escapeMarkup(text),
+      ...place,
+      ...rest,
+    };
+    return deliver("events_api", {
+      type: "event_callback",
+      authorizations: [{ user_id: "UBOT", is_bot: true }],
+      event,
+    });
+  };
   return Object.assign(chat, fake, {
+    write,
     channel: {
       use: "slack",
       token: TOKEN,

@@ -31,7 +31,8 @@ export async function telegram() {
       updates = updates.filter(({ update_id }) => update_id >= body.offset);
       return ok(updates);
     }
-    if (method === "answerCallbackQuery" || body.reply_parameters) return ok(chat.told.push(body.text ?? ""));
+    if (method === "answerCallbackQuery" || body.reply_parameters)
+      return ok(chat.told.push(body.parse_mode ? read(body).text : (body.text ?? "")));
     if (chat.takeThrottle()) return refuse(429, "Too Many Requests", { retry_after: RETRY_AFTER_S });
     if (!["42", "-7"].includes(String(body.chat_id))) return refuse(400, "Bad Request: chat not found");
     const message = read(body);
@@ -41,6 +42,7 @@ export async function telegram() {
     if (method === "sendMessage") return ok({ message_id: chat.add(message), chat: { id: Number(body.chat_id) } });
     return chat.edit(body.message_id, message) ? ok(true) : refuse(400, "Bad Request: message to edit not found");
   });
+  let written = 1000;
   const push = (update) => {
     updates.push({ update_id: (nextUpdate += 1), ...update });
     news.emit("update");
@@ -62,14 +64,18 @@ export async function telegram() {
     pressOnly: (button, who = "approver") =>
       push({ callback_query: { id: "q", from: USERS[who], data: button.value } }),
     press: (_, button, who) => chat.nextTold(() => chat.pressOnly(button, who)),
-    type: ({ id, chat: chatId }, text) =>
+    type: (to, text) => chat.write({ to, text }),
+    /** Writes a message, as a reply `to` one of the bot's or else directly to the bot. The same `id` delivers it again. */
+    write: ({ to, text, who = "approver", id = (written += 1), ...rest }) =>
       push({
         message: {
-          message_id: 999,
-          chat: { id: chatId },
-          from: USERS.approver,
+          message_id: id,
+          date: Math.floor(Date.now() / 1000),
+          chat: { id: to?.chat ?? USERS[who].id, type: to?.chat < 0 ? "group" : "private" },
+          from: USERS[who],
           text,
-          reply_to_message: { message_id: id, from: { id: parseInt(TOKEN) }, chat: { id: chatId } },
+          reply_to_message: to && { message_id: to.id, from: { id: parseInt(TOKEN) }, chat: { id: to.chat } },
+          ...rest,
         },
       }),
   });

@@ -11,6 +11,7 @@ export const doTask = defineCommand({
   name: "do",
   input: {
     text: messageText,
+    quote: z.optional(messageText),
     rule: z.optional(ruleName),
     to: z.optional(shortText),
     cwd: z.optional(boundedText(1, 4096)),

@@ -1,13 +1,14 @@
 import type { Api } from "grammy";
 import type { Update } from "grammy/types";
 import * as z from "zod";
-import { fetchWithProxy, type FetchOptions } from "../system/http-client.js";
-import { shorten } from "../text/phrases.js";
-import { webUrl } from "../text/schema.js";
-import { ChannelError, defineChannel, REQUEST_TIMEOUT_MS, ignore, type PressListener } from "./channel.js";
-import { escapeMarkup, type ChannelMessage } from "./message.js";
-import { httpError, unreachable } from "./request.js";
-import { secret, serviceId } from "./settings.js";
+import { fetchWithProxy, type FetchOptions } from "../../system/http-client.js";
+import { shorten } from "../../text/phrases.js";
+import { webUrl } from "../../text/schema.js";
+import { ChannelError, defineChannel, REQUEST_TIMEOUT_MS, ignore, type PressListener } from "../channel.js";
+import { escapeMarkup, type ChannelMessage } from "../message.js";
+import { httpError, unreachable } from "../request.js";
+import { secret, serviceId } from "../settings.js";
+import { readMessage, refOf, userOf } from "./messages.js";
 
 const POLL_S = 30;
 const UPDATE_TYPES = ["callback_query", "message"] as const;
@@ -95,31 +96,26 @@ async function poll(poller: Api, api: Api, listener: PressListener): Promise<voi
 }
 
 async function handle(api: Api, { callback_query: press, message }: Update, listener: PressListener): Promise<void> {
-  const from = press?.from ?? message?.from;
-  const user = from && { id: String(from.id), name: from.username };
   // Telegram refuses a reply to an old press. That failure is ignored, or the press would be read again.
   if (press?.data !== undefined) {
-    const receipt = await listener.onPress({ value: press.data, user });
+    const receipt = await listener.onPress({ value: press.data, user: userOf(press.from) });
     const text = shorten(receipt.text, 200);
     await api.answerCallbackQuery(press.id, { text, show_alert: !receipt.isAccepted }).catch(ignore);
-  } else if (message?.text !== undefined && message.reply_to_message?.from?.id === parseInt(api.token)) {
-    const receipt = await listener.onPress({ replyTo: refOf(message.reply_to_message), text: message.text, user });
-    if (receipt.isAccepted) return;
-    const reply = { parse_mode: "HTML", reply_parameters: { message_id: message.message_id } } as const;
-    await api.sendMessage(message.chat.id, inCode(receipt.text), reply).catch(ignore);
   }
-}
-
-function refOf({ chat, message_id }: { chat: { id: number }; message_id: number }): string {
-  return `${chat.id}/${message_id}`;
+  const typed = message && readMessage(message, parseInt(api.token));
+  const receipt = typed && (await listener.onMessage(typed));
+  if (!message || !receipt) return;
+  const reply = { parse_mode: "HTML", reply_parameters: { message_id: message.message_id } } as const;
+  await api.sendMessage(message.chat.id, inCode(receipt.text), reply).catch(ignore);
 }
 
 /** Renders a message as HTML. Text goes in code tags, the only place where Telegram makes no links of it. */
-function htmlOf({ heading, title, parts, link, textValue }: ChannelMessage): string {
+function htmlOf({ heading, title, parts, link, textValue, talksTo }: ChannelMessage): string {
   return [
     `<b>${heading}</b>\n${inCode(title)}`,
     ...parts.map(({ text, isCode }) => (isCode ? `<pre>${escapeMarkup(text)}</pre>` : inCode(text))),
     textValue && "<i>To answer in your own words, reply to this message.</i>",
+    talksTo && `<i>To talk to ${talksTo}, reply to this message.</i>`,
     link && `<a href="${escapeMarkup(link.url).replaceAll('"', "&quot;")}">${link.label}</a>`,
   ]
     .filter(Boolean)

@@ -1,12 +1,14 @@
 import type { FetchFunction, KnownBlock, Logger, LogLevel, WebClient, WebClientOptions } from "@slack/web-api";
 import * as z from "zod";
-import { proxyDispatcher, fetchWithProxy } from "../system/http-client.js";
-import { proxyFor } from "../system/proxy.js";
-import { text, webUrl } from "../text/schema.js";
-import { ChannelError, defineChannel, REQUEST_TIMEOUT_MS, ignore, SILENT, type PressListener } from "./channel.js";
-import { escapeMarkup, breakAutoLinks, type ChannelMessage } from "./message.js";
-import { httpError, unreachable } from "./request.js";
-import { secret } from "./settings.js";
+import { proxyDispatcher, fetchWithProxy } from "../../system/http-client.js";
+import { proxyFor } from "../../system/proxy.js";
+import { text, webUrl } from "../../text/schema.js";
+import { ChannelError, defineChannel, REQUEST_TIMEOUT_MS, ignore, SILENT } from "../channel.js";
+import type { PressListener, PressReceipt } from "../channel.js";
+import { escapeMarkup, breakAutoLinks, type ChannelMessage } from "../message.js";
+import { httpError, unreachable } from "../request.js";
+import { secret } from "../settings.js";
+import { readMessage } from "./messages.js";
 
 const ABOUT_ONE_MESSAGE = /^(invalid_blocks|msg_|message_not_found|cant_update_message|edit_window_closed)/;
 const ABOUT_THE_CHAT = /^(is_archived|channel_not_found|not_in_channel|restricted_action)/;
@@ -16,6 +18,8 @@ const HINTS = new Map([
   ["invalid_auth", "Check the channel's tokens"],
   ["missing_scope", "The bot token needs chat:write, and the app token connections:write"],
 ]);
+
+const QUIET = { mrkdwn: false, unfurl_links: false, unfurl_media: false };
 
 const logger: Logger = { ...SILENT, setLevel: ignore, setName: ignore, getLevel: () => "error" as LogLevel };
 
@@ -62,8 +66,7 @@ export const slack = defineChannel({
     };
     return {
       async send(message) {
-        const quiet = { mrkdwn: false, unfurl_links: false, unfurl_media: false };
-        const sent = await web.chat.postMessage({ channel: chat, ...contentOf(message), ...quiet }).catch(explain);
+        const sent = await web.chat.postMessage({ channel: chat, ...contentOf(message), ...QUIET }).catch(explain);
         return `${sent.channel}/${sent.ts}`;
       },
       async update(ref, message) {
@@ -75,6 +78,7 @@ export const slack = defineChannel({
   },
 });
 
+type Envelope = { ack: () => Promise<void>; body: unknown };
 type ClientOptions = WebClientOptions & { slackApiUrl: string };
 
 async function listen(appToken: string, clientOptions: ClientOptions, web: WebClient, listener: PressListener) {
@@ -83,9 +87,13 @@ async function listen(appToken: string, clientOptions: ClientOptions, web: WebCl
   const dispatcher = proxy && (await proxyDispatcher(proxy));
   // The SDK's own reconnecting is off, because it throws errors that nobody can catch.
   const socket = new SocketModeClient({ appToken, clientOptions, dispatcher, autoReconnectEnabled: false, logger });
-  socket.on("interactive", ({ ack, body }: { ack: () => Promise<void>; body: unknown }) => {
+  socket.on("interactive", ({ ack, body }: Envelope) => {
     // If handling fails, the press is not acknowledged, and Slack tells the person that it did not work.
     handle(body, ack, web, listener).catch(ignore);
+  });
+  socket.on("slack_event", ({ type, ack, body }: Envelope & { type: string }) => {
+    // Slack delivers an event again unless it is acknowledged.
+    if (type === "events_api") handleEvent(body, ack, web, listener).catch(ignore);
   });
   const ended = new Promise((resolve) => socket.once("disconnected", resolve));
   const leave = () => void socket.disconnect();
@@ -108,8 +116,23 @@ async function handle(body: unknown, ack: () => Promise<void>, web: WebClient, l
   const receipt = await listener.onPress({ value: action.action_id, text: typed, user: presser });
   await ack();
   if (receipt.isAccepted || !channel) return;
-  const shown = escapeMarkup(breakAutoLinks(receipt.text));
-  await web.chat.postEphemeral({ channel: channel.id, user: user.id, text: shown, blocks: [section(receipt.text)] });
+  await web.chat.postEphemeral({ channel: channel.id, user: user.id, ...contentOfReceipt(receipt) });
+}
+
+/** Handles a typed message. Everybody sees the receipt of one that was taken, and only its writer sees a refusal. */
+async function handleEvent(body: unknown, ack: () => Promise<void>, web: WebClient, listener: PressListener) {
+  const found = readMessage(body);
+  const receipt = found && (await listener.onMessage(found.message));
+  await ack();
+  if (!found || !receipt) return;
+  const { channel, ts, thread_ts, message } = found;
+  const content = { channel, ...contentOfReceipt(receipt) };
+  if (receipt.isAccepted) await web.chat.postMessage({ ...content, thread_ts: thread_ts ?? ts, ...QUIET });
+  else await web.chat.postEphemeral({ ...content, thread_ts, user: message.user.id });
+}
+
+function contentOfReceipt({ text: words }: PressReceipt) {
+  return { text: escapeMarkup(breakAutoLinks(words)), blocks: [section(words)] };
 }
 
 function contentOf({ heading, title, parts, buttons, textValue, link }: ChannelMessage) {

@@ -1,5 +1,6 @@
 // What must be true of any log, however it came about.
 import assert from "node:assert/strict";
+import { holdsNoTask } from "../../src/core/cards/topics.js";
 import { isUncharged } from "../../src/core/rounds/results.js";
 import { hasEnded } from "../../src/core/tasks/rows.js";
 import { findDivergentTables } from "../../src/store/rebuild.js";
@@ -52,7 +53,7 @@ export function checkAlways(simulation) {
   }
   for (const card of simulation.rows("cards", "WHERE open = 1")) {
     assert.ok(
-      card.topic.kind === "notice" || "goal" in card.topic || state.waitsOn(card.id, 1).length > 0,
+      card.topic.kind === "notice" || holdsNoTask(card.topic) || state.waitsOn(card.id, 1).length > 0,
       "an open card has something waiting on it",
     );
   }
@@ -149,6 +150,7 @@ export function checkHistory(simulation) {
     );
   }
   checkBudgets(simulation, facts);
+  checkChainsEnd(simulation, facts);
   checkActions(simulation, facts);
   checkCopies(simulation, facts);
   checkDeliveries(simulation);
@@ -188,6 +190,20 @@ function checkBudgets({ store: { state } }, facts) {
     starts = [...starts.filter(({ at }) => at > fact.at - 3_600_000), { ...fact, subject }];
     const ofSubject = starts.filter((start) => start.subject === subject);
     assert.ok(ofSubject.length <= LIMITS.subjectRoundsPerHour, `${fact.round} began past its subject's rate`);
+  }
+}
+
+/** Counted afresh from the facts: a message or a retry fills a chain's budget up, and adds nothing beyond that. */
+function checkChainsEnd({ store: { state } }, facts) {
+  const left = new Map();
+  const add = (chain, rounds) => left.set(chain, (left.get(chain) ?? LIMITS.chainRounds) + rounds).get(chain);
+  for (const [index, fact] of facts.entries()) {
+    if (fact.type === "round.started") assert.ok(add(fact.chain, -1) >= 0, "a chain ends with its budget");
+    if (fact.type === "round.finished" && isUncharged(fact.outcome, fact.usage))
+      add(state.get("rounds", fact.round).chain, 1);
+    if (fact.type !== "chain.extended" || fact.rounds === 0) continue;
+    const rounds = add(fact.chain, fact.rounds);
+    if (followsSayOrRetry(facts, index)) assert.equal(rounds, LIMITS.chainRounds, "a renewal gives a chain one budget");
   }
 }
 

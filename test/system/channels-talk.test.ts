@@ -8,7 +8,7 @@ const ofType = async (world, type) => (await world.facts()).filter((fact) => fac
 /** Waits until the card's latest message is recorded as sent, so that a reply to it can be recognised. */
 async function sent(world, peer, card) {
   const message = await arrival(peer, card);
-  await expect.poll(async () => (await world.json("status")).channels.every(({ due }) => !due)).toBe(true);
+  await expect.poll(async () => (await world.json("status")).channels.every(({ waiting }) => waiting === 0)).toBe(true);
   return message;
 }
 
@@ -45,10 +45,10 @@ test.each(CHATS)(
       .poll(async () => (await ofType(world, "task.reopened")).at(-1))
       .toMatchObject({ task: "t2", cause: "retry" });
 
-    expect(await write({ text: "do it: Rename it", who: "stranger" })).toMatch(/may not start tasks.*666/);
-    expect(await write({ text: "do Rename it --cwd /" })).toContain('write "do RULE: TEXT", where RULE is one of "it"');
-    const start = { text: "Do it: Rename: a\n> theirs", id: 78 };
-    expect(await write(start)).toBe('Started t3, with the settings of "it".');
+    expect(await write({ text: "do work: Rename it", who: "stranger" })).toMatch(/may not start tasks.*666/);
+    expect(await write({ text: "do Rename it --cwd /" })).toContain('write "do RULE: TEXT", where RULE is one of "work"');
+    const start = { text: "Do work: Rename: a\n> theirs", id: 78 };
+    expect(await write(start)).toBe('Started t3, with the settings of "work".');
     expect(await write(start)).toBe("Your message has already been taken.");
     expect((await ofType(world, "message.sent")).slice(1)).toMatchObject([
       { task: "t3", text: "Rename: a", quote: "theirs" },
@@ -70,7 +70,7 @@ test("a reply reaches no task that its writer has not seen, and a rule's own app
     world.configure({}, { cards });
     await world.ok("tick");
     expect(await write({ to, text: "Again" })).toMatch(/may not answer|no longer sends/);
-    expect(await write({ text: "/do it: Go" })).toContain("No rule lets you start a task");
+    expect(await write({ text: "/do work: Go" })).toContain("No rule lets you start a task");
   }
   expect(await ofType(world, "message.sent")).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { parseJson } from "../../text/json.js";
+import { parseStored } from "../../system/files.js";
 import type { TypedMessage } from "../channel.js";
 
 const messageEvent = z.object({
@@ -33,7 +33,7 @@ export function readMessage(event: unknown): TypedMessage | undefined {
   const { data } = messageEvent.safeParse(event);
   if (!data) return undefined;
   const { message_id: id, parent_id, create_time, chat_type, message_type, content, mentions } = data.message;
-  const { text, hasFiles } = readContent(message_type, parseJson(content));
+  const { text, hasFiles } = readContent(message_type, parseStored(content));
   const mentionOf = (key?: string) => mentions?.find((mention) => mention.key === key);
   const first = mentionOf(LEADING_MENTION.exec(text)?.[1]);
   // People also talk to each other in a card's thread.

@@ -4,6 +4,7 @@ import { HubProcess } from "./hubs.js";
 import { machine } from "./machine.js";
 import { CALLS, press, refusable } from "./people.js";
 import { editRules } from "./rules.js";
+import { replyToNotice, TALK_CALLS } from "./talk.js";
 
 const MINUTE_MS = 60_000;
 const YEAR_MS = 365 * 1440 * MINUTE_MS;
@@ -13,6 +14,7 @@ const MAX_HUBS = 3;
 const WORK = { emit: 10, finish: 40, answer: 10, wait: 5 };
 const REPAIRS = { serve: 10, unblock: 8, resume: 4, mendChat: 4 };
 const PEOPLE = { resend: 2, press: 8, goal: 5, stop: 1, pause: 1, run: 1, rehearse: 1, editRules: 2, tick: 1 };
+const TALK = { say: 6, reply: 4, retry: 4, stopAndGoOn: 2, notify: 1, ask: 1 };
 const FAULTS = {
   jump: 3,
   missetClock: 2,
@@ -26,7 +28,7 @@ const FAULTS = {
 
 /** Each life has its own mix, so that some are full of one trouble and others free of it. */
 export function weightsOfActs(dice) {
-  const varied = Object.entries({ ...PEOPLE, ...FAULTS }).map(([name, often]) => [
+  const varied = Object.entries({ ...PEOPLE, ...TALK, ...FAULTS }).map(([name, often]) => [
     name,
     often * dice.pick([0, 1, 1, 2]),
   ]);
@@ -37,8 +39,12 @@ const isLocked = ({ connection }) => connection.database.inTransaction;
 const withOneOf = (dice, items, act) => items.length > 0 && (() => act(dice.pick(items)));
 
 export const ACTS = {
-  ...Object.fromEntries(Object.entries(CALLS).map(([name, make]) => [name, (life) => call(life, make(life))])),
+  ...Object.fromEntries(Object.entries({ ...CALLS, ...TALK_CALLS }).map(([name, make]) => [name, (life) => call(life, make(life))])),
   press: (life) => withOneOf(life.dice, life.chat.pressable.slice(-4), (shown) => press(life, shown)),
+  reply(life) {
+    const notices = life.chat.pressable.filter(({ message }) => message.talksTo).slice(-4);
+    return withOneOf(life.dice, notices, (shown) => replyToNotice(life, shown));
+  },
   editRules: (life) => () => editRules(life, { isFaulty: life.dice.oneIn(4) }),
   breakChat: ({ chat, dice }) => withOneOf(dice, ["down", "refusing", "mute"], (trouble) => chat.setTrouble(trouble)),
   mendChat: ({ chat }) => chat.trouble && (() => chat.setTrouble(undefined)),

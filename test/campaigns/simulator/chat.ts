@@ -50,9 +50,9 @@ export class Chat {
     this.wakeListener?.();
   }
 
-  /** Services and thumbs both repeat a press. */
-  press(press, attempt) {
-    for (let times = this.life.dice.oneIn(3) ? 2 : 1; times > 0; times -= 1) this.presses.push({ press, attempt });
+  /** Services and thumbs both repeat a press. `incoming` has a `press` or a `message`, and `onAccepted`. */
+  receive(incoming) {
+    for (let times = this.life.dice.oneIn(3) ? 2 : 1; times > 0; times -= 1) this.presses.push(incoming);
     this.wakeListener?.();
   }
 
@@ -70,7 +70,7 @@ export class Chat {
     return ref;
   }
 
-  async listen({ signal, once, onReady, onPress }) {
+  async listen({ signal, once, onReady, onPress, onMessage }) {
     const hub = machine.current;
     await hub.sleep();
     if (this.trouble !== "down") onReady();
@@ -79,8 +79,8 @@ export class Chat {
       const [next] = this.presses;
       if (!next && once) return;
       if (next) {
-        const { isAccepted } = await onPress(next.press);
-        if (isAccepted) this.life.record.answerAccepted(next.attempt);
+        const { isAccepted } = (await (next.press ? onPress(next.press) : onMessage(next.message))) ?? {};
+        if (isAccepted) next.onAccepted();
         else this.life.count("press refused");
         await hub.sleep();
         this.presses.shift();

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { startCandidates } from "../../../src/core/tasks/queue.js";
-import { hasEnded } from "../../../src/core/tasks/rows.js";
+import { hasEnded, isJobStopped } from "../../../src/core/tasks/rows.js";
 import { TABLES } from "../../../src/store/layout.js";
 import { Store } from "../../../src/store/store.js";
 
@@ -23,7 +23,7 @@ export function checkView(life, { engine: { store } }, isInSnapshot) {
       for (const { id } of rows) ids.add(id);
       for (const id of ids) same(({ state }) => state.find(table, id), `${table} ${id}`);
     }
-    for (const table of ["events", "tasks", "rounds", "actions", "cards", "copies", "todos", "lessons"])
+    for (const table of ["events", "tasks", "rounds", "actions", "cards", "copies", "todos", "lessons", "messages"])
       same(({ state }) => state.nextNumber(table), `the next of ${table}`);
     for (const question of ["activeRules", "pauses", "runningJobs", "openCards", "channels", "openGoals"])
       same(({ state }) => state[question](), question);
@@ -48,8 +48,8 @@ export function checkNothingIsDue(life, { engine }) {
     assert.doesNotMatch(engine.admission(task).reason, /^(go|limit)$/, `${task.id} is left in the queue`);
   for (const { id, at } of life.rows("deadlines")) assert.ok(at > engine.now() - 2, `${id} is overdue`);
   checkNothingIsPutOff(life, engine.now());
-  for (const { id, task } of state.runningJobs())
-    assert.ok(!hasEnded(state.get("tasks", task)), `${id} was not stopped`);
+  for (const job of state.runningJobs())
+    assert.ok(!isJobStopped(state.get("tasks", job.task), job), `${job.id} was not stopped`);
 }
 
 /** Whatever the clock has done, no wait ends later than the longest of its kind would if it began now. */
@@ -96,6 +96,10 @@ export function checkEnd(life) {
     const isKept =
       task.news.answered?.includes(id) && (task.state === "stopped" || task.state === "failed" || !hasEnded(task));
     assert.ok(record.told.has(`${asker}/${id}`) || isKept, `the answer to ${id} reached an agent, or waits in sight`);
+  }
+  for (const { id, answer } of life.rows("cards").filter(({ topic }) => topic.about === "outside-question")) {
+    const events = life.rows("events").filter(({ source, key }) => source === "ask" && key === id);
+    assert.deepEqual(events.map(({ actor }) => actor), answer ? [answer.by] : [], "a script's question is answered by one event");
   }
 
   assert.deepEqual(life.rows("copies", "WHERE due IS NOT NULL"), [], "no message is left unsent");

@@ -8,6 +8,7 @@ import { checkAlways, checkAtRest, checkHistory } from "../../support/promises.j
 import { ACTS, unblock, weightsOfActs } from "./acts.js";
 import { Chat } from "./chat.js";
 import { checkEnd, checkNothingIsDue, checkView, unattended } from "./checks.js";
+import { Conversations } from "./conversations.js";
 import { HubProcess } from "./hubs.js";
 import { machine } from "./machine.js";
 import { Record } from "./record.js";
@@ -34,6 +35,7 @@ export class Life {
     machine.reset();
     this.folder = mkdtempSync(join(parent, "life-"));
     Object.assign(this, { dice, counts, home: join(this.folder, "home"), record: new Record(this) });
+    this.conversations = new Conversations(this);
     this.runners = machine.runners = new Runners(this);
     this.chat = machine.chat = new Chat(this);
     this.commitsPerMishap = dice.pick([10, 40, 150]);
@@ -62,6 +64,7 @@ export class Life {
     checkAtRest(all);
     checkHistory(all);
     checkEnd(this);
+    this.conversations.checkEnd();
     this.checkViews();
   }
 
@@ -117,10 +120,12 @@ export class Life {
         for (const fact of fresh) {
           this.count(fact.outcome ? `${fact.type} ${fact.outcome}` : fact.type);
           this.record.judge(fact);
+          this.conversations.judge(fact);
         }
         checkAlways({ store: this.observer, rows: this.rows });
       });
     }
+    this.conversations.judgeAgents();
     if (this.hasCrashed) assert.deepEqual(findDivergentTables(this.observer), [], "a rebuild gives the same tables");
     this.hasCrashed = false;
     if (this.dice.oneIn(150)) this.checkViews();

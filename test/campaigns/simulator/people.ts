@@ -102,8 +102,10 @@ export function press(life, { ref, message }) {
   const attempt = { by: `chat:${user.id} (${user.name})`, card: message.card, option };
   if (user.id === APPROVER) record.answerGiven(attempt);
   const what =
-    index === undefined ? { replyTo: ref, text: "A person's words" } : { value: message.buttons[index].value };
-  chat.press({ ...what, user }, attempt);
+    index === undefined
+      ? { message: { id: user.name, user, replyTo: ref, text: "A person's words" } }
+      : { press: { value: message.buttons[index].value, user } };
+  chat.receive({ ...what, onAccepted: () => record.answerAccepted(attempt) });
 }
 
 function send({ record }, event) {

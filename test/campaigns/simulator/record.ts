@@ -60,6 +60,14 @@ export class Record {
     this.life.count(by.startsWith("chat:") ? "presses acknowledged" : "answers acknowledged");
   }
 
+  /** A notice or a question from a script. */
+  cardAccepted({ id }, text) {
+    const { topic } = this.state.find("cards", id) ?? {};
+    // A later notice may have taken its place on the one card that stands for too many.
+    assert.ok(topic?.text === text || topic?.about === "outside-overflow", "an acknowledged notice or question is stored");
+    this.life.count(`${topic.about}s acknowledged`);
+  }
+
   /** With no rules, the file has a mistake. */
   rulesSaved(rules) {
     this.latestRules = rules && JSON.stringify(rules.map(({ name, prompt }) => [name, prompt]).toSorted());
@@ -100,6 +108,7 @@ export class Record {
     }
     this.lastAgentOf.set(context.task, agent);
     this.agents.add(agent);
+    this.life.conversations.agentBegan(agent);
     this.life.count(workspace ? "rounds run" : "functions run");
     return () => this.agents.delete(agent);
   }
@@ -145,6 +154,7 @@ export class Record {
       );
       if (other && !hasEnded(other)) this.life.count("namesakes left open");
     }
+    if (fact.type === "task.reopened" && fact.agent) this.lastAgentOf.delete(fact.task);
     if (fact.event && fact.task) this.judgeDelivery(fact);
     if (fact.type === "round.finished") this.judgeRound(fact);
     if (fact.type === "action.finished") {

@@ -46,7 +46,9 @@ test.each(CHATS)(
       .toMatchObject({ task: "t2", cause: "retry" });
 
     expect(await write({ text: "do work: Rename it", who: "stranger" })).toMatch(/may not start tasks.*666/);
-    expect(await write({ text: "do Rename it --cwd /" })).toContain('write "do RULE: TEXT", where RULE is one of "work"');
+    expect(await write({ text: "do Rename it --cwd /" })).toContain(
+      'write "do RULE: TEXT", where RULE is one of "work"',
+    );
     const start = { text: "Do work: Rename: a\n> theirs", id: 78 };
     expect(await write(start)).toBe('Started t3, with the settings of "work".');
     expect(await write(start)).toBe("Your message has already been taken.");

@@ -25,7 +25,10 @@ export function approversOf(state: State, card: Card, channel: Pick<Channel, "na
 }
 
 /** Returns who may act in a channel under a rule's policy. Its entry `channel:id` counts in that channel only. */
-export function approversUnder(policy: CardPolicy | undefined, { name, approvers }: Pick<Channel, "name" | "approvers">): string[] {
+export function approversUnder(
+  policy: CardPolicy | undefined,
+  { name, approvers }: Pick<Channel, "name" | "approvers">,
+): string[] {
   const listed = policy?.approvers;
   return listed?.map((entry) => (entry.startsWith(`${name}:`) ? entry.slice(name.length + 1) : entry)) ?? approvers;
 }

@@ -39,7 +39,9 @@ const isLocked = ({ connection }) => connection.database.inTransaction;
 const withOneOf = (dice, items, act) => items.length > 0 && (() => act(dice.pick(items)));
 
 export const ACTS = {
-  ...Object.fromEntries(Object.entries({ ...CALLS, ...TALK_CALLS }).map(([name, make]) => [name, (life) => call(life, make(life))])),
+  ...Object.fromEntries(
+    Object.entries({ ...CALLS, ...TALK_CALLS }).map(([name, make]) => [name, (life) => call(life, make(life))]),
+  ),
   press: (life) => withOneOf(life.dice, life.chat.pressable.slice(-4), (shown) => press(life, shown)),
   reply(life) {
     const notices = life.chat.pressable.filter(({ message }) => message.talksTo).slice(-4);

@@ -1,6 +1,7 @@
 // What only whole hubs can be asked. What holds of any log is in support/promises.ts.
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { ASK_SOURCE } from "../../../src/core/outside/types.js";
 import { startCandidates } from "../../../src/core/tasks/queue.js";
 import { hasEnded, isJobStopped } from "../../../src/core/tasks/rows.js";
 import { TABLES } from "../../../src/store/layout.js";
@@ -98,8 +99,12 @@ export function checkEnd(life) {
     assert.ok(record.told.has(`${asker}/${id}`) || isKept, `the answer to ${id} reached an agent, or waits in sight`);
   }
   for (const { id, answer } of life.rows("cards").filter(({ topic }) => topic.about === "outside-question")) {
-    const events = life.rows("events").filter(({ source, key }) => source === "ask" && key === id);
-    assert.deepEqual(events.map(({ actor }) => actor), answer ? [answer.by] : [], "a script's question is answered by one event");
+    const events = life.rows("events").filter(({ source, key }) => source === ASK_SOURCE && key === id);
+    assert.deepEqual(
+      events.map(({ actor }) => actor),
+      answer ? [answer.by] : [],
+      "a script's question is answered by one event",
+    );
   }
 
   assert.deepEqual(life.rows("copies", "WHERE due IS NOT NULL"), [], "no message is left unsent");

@@ -41,7 +41,10 @@ export class Conversations {
   }
 
   messageAccepted(text) {
-    assert.ok(this.life.rows("messages").some((row) => row.text === text), "an acknowledged message is stored");
+    assert.ok(
+      this.life.rows("messages").some((row) => row.text === text),
+      "an acknowledged message is stored",
+    );
     this.life.count("messages acknowledged");
   }
 
@@ -75,7 +78,9 @@ export class Conversations {
 
   judgeMessage({ task, by, text }) {
     const said = this.said.get(text);
-    const isCopy = this.life.rows("tasks").some(({ id, retriedAs }) => retriedAs === task && this.stored.get(id)?.has(text));
+    const isCopy = this.life
+      .rows("tasks")
+      .some(({ id, retriedAs }) => retriedAs === task && this.stored.get(id)?.has(text));
     assert.ok(said?.by === by && ((said.task ??= task) === task || isCopy), "only a person's words are a message");
     assert.ok(!setIn(this.stored, task).has(text), "a message is stored once");
     this.stored.get(task).add(text);
@@ -112,10 +117,20 @@ export class Conversations {
       for (const text of textsOf(earlierMessages)) setIn(this.remembered, agent.session).add(text);
       if (earlierMessages) this.life.count("earlier messages given");
       // A function remembers nothing between its calls.
-      const known = agent.workspace ? setIn(this.remembered, agent.session) : new Set(textsOf([...messages, ...(earlierMessages ?? [])]));
-      assert.deepEqual(round.stored.filter((text) => !known.has(text)), [], "a session has all of its task's messages");
+      const known = agent.workspace
+        ? setIn(this.remembered, agent.session)
+        : new Set(textsOf([...messages, ...(earlierMessages ?? [])]));
+      assert.deepEqual(
+        round.stored.filter((text) => !known.has(text)),
+        [],
+        "a session has all of its task's messages",
+      );
       const now = new Set(events.map(({ id }) => `${task}/${id}`));
-      assert.deepEqual(round.events.filter((key) => !now.has(key)), [], "a retried task is given its events again");
+      assert.deepEqual(
+        round.events.filter((key) => !now.has(key)),
+        [],
+        "a retried task is given its events again",
+      );
     }
   }
 

@@ -64,7 +64,10 @@ export class Record {
   cardAccepted({ id }, text) {
     const { topic } = this.state.find("cards", id) ?? {};
     // A later notice may have taken its place on the one card that stands for too many.
-    assert.ok(topic?.text === text || topic?.about === "outside-overflow", "an acknowledged notice or question is stored");
+    assert.ok(
+      topic?.text === text || topic?.about === "outside-overflow",
+      "an acknowledged notice or question is stored",
+    );
     this.life.count(`${topic.about}s acknowledged`);
   }
 

@@ -1,6 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { openHub } from "../../src/hub/open.js";
+import { prune } from "../../src/hub/retention/prune.js";
 import { TOKEN } from "../support/github.js";
 import { withPullRequests } from "../support/pulls.js";
 import { createWorld } from "../support/world.js";
@@ -26,9 +28,9 @@ test("do works in a clone of the project that it is typed in, and the task goes 
   const { stdout, stderr, exitCode } = await world.cli(["do"], { cwd, input: "cat src/a > made\n" });
   expect([exitCode, stderr]).toEqual([0, expect.stringContaining("lack your 1 uncommitted file: app/src/a.")]);
   expect(stdout).toContain(
-    `Recorded t1.\n  agent    it\n  works    in a clone of main, in ${world.project}/app\n  verify   make test  (guessed)\n`,
+    `Recorded t1.\n  agent    it\n  works    in a clone of main, in ~/project/app\n  verify   make test  (guessed)\n`,
   );
-  expect(stdout).toMatch(/done \(verified\)\n\n.*autoloop diff t1\n.*autoloop say t1 TEXT\n.*autoloop take t1$/);
+  expect(stdout).toMatch(/done \(verified\)\n\n.*autoloop diff t1\n.*autoloop take t1\n.*autoloop say t1 TEXT$/);
   expect(world.seen()[0].prompt).toMatch(/Act on it:\ncat src\/a > made\n/);
 
   await world.ok("take", "t1");
@@ -44,7 +46,7 @@ test("do works in a clone of the project that it is typed in, and the task goes 
 
 test("outside a repository do works in place, and a task for later waits for a hub and then gives a notice", async () => {
   const world = withoutRules();
-  expect(await world.ok("do", "echo new > new")).toMatch(/works {4}in place, in [^]*Put them back: autoloop undo t1$/);
+  expect(await world.ok("do", "echo new > new")).toMatch(/works {4}in place, in [^]*Put them back: autoloop undo t1\n/);
   expect(await world.ok("do", "echo later > later", "--no-wait")).toContain("so t2 waits. To run it: autoloop tick");
   expect(await world.ok("do", "true", "--at", "2999-01-02 6pm")).toMatch(
     /starts {3}2999-01-02 18:00 [^]*t3 starts only if `serve` or `tick` runs then/,
@@ -54,6 +56,28 @@ test("outside a repository do works in place, and a task for later waits for a h
     results: [{ id: "t2", state: "done" }],
     cards: [{ title: "autoloop do (echo later > later): done" }],
   });
+});
+
+test("a task that cannot be set up fails with advice, and one that is long over still has its words and settings", async () => {
+  const world = withoutRules({ a: "" });
+  const failed = await world.cli(["do", "echo one > one", "--setup", "test -f ready", "--verify", "test -f one"]);
+  expect([failed.exitCode, failed.stdout]).toEqual([1, expect.stringMatching(/start a new task with --setup[^\n]*$/)]);
+  world.git("mv", "a", "ready");
+  world.git("commit", "-m", "Ready");
+  world.git("checkout", "-b", "elsewhere", "HEAD~");
+
+  const pruneAll = async () => {
+    const hub = await openHub("record", "library", { home: world.home });
+    const { removed } = await prune(hub.engine, 0, new AbortController()).finally(() => hub.close());
+    expect(removed.rounds.count).toBe(1);
+  };
+  await pruneAll();
+  expect(await world.json("retry", "t1")).toMatchObject({ results: [{ verdict: "verified" }] });
+  await pruneAll();
+  expect(readdirSync(join(world.home, "tasks"))).toEqual([]);
+  await world.ok("say", "t1", "cp one two");
+  expect(world.seen().at(-1).prompt).toMatch(/echo one > one[^]*cp one two/);
+  expect(world.git("ls-tree", "--name-only", "autoloop/t1")).toBe("one\nready\ntwo");
 });
 
 test("do --deliver finds the forge among the sources, and opens a pull request", async () => {

@@ -32,6 +32,7 @@ test("in a new home, do finds Claude Code, and the gate, the sandbox and verify 
   model.script(claude.reply({ summary: "Fixed" }));
   expect(await world.json("answer", "c1", "reject")).toMatchObject({ results: [{ verdict: "verified" }] });
   expect(await world.json("take", "t1")).toMatchObject({ files: ["fixed"] });
+  expect((await world.cli(["doctor"])).stdout).toMatch(/✓ rules .*needs none[^]*✓ agents .*"claude"/);
   expect(readdirSync(join(world.home, "caches"))).toEqual([expect.stringMatching(/^\w+-\w+$/)]);
 });
 

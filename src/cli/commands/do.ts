@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { secretRefName } from "../../config/secrets.js";
 import { effectiveRuleOf } from "../../core/rules/effective-rule.js";
 import { settingsOf } from "../../core/rules/queries.js";
@@ -44,7 +45,7 @@ function showSettings(cli: Cli, { engine }: InternalHub, started: StartedTask, f
   const rows: [string, string | undefined, string?][] = [
     ["rule", flags.rule && quoted(flags.rule)],
     ["agent", agent],
-    ["works", directory && `${where}, in ${directory}`],
+    ["works", directory && `${where}, in ${withTilde(directory)}`],
     ["set-up", setup, guessed(flags.setup)],
     [
       "verify",
@@ -82,15 +83,21 @@ async function sayWhoRunsIt(cli: Cli, { task, startsAt }: StartedTask): Promise<
   cli.suggest("See how it goes", "show", task);
 }
 
-function suggestNextSteps(
-  cli: Cli,
-  { id, state, branch, changes, pullRequest }: TaskView,
-  { workspace }: StartedTask,
-): void {
-  if (state !== "done" && state !== "nothing" && state !== "failed") return;
-  if (state !== "failed") cli.out.line();
+function suggestNextSteps(cli: Cli, task: TaskView, { workspace, setup }: StartedTask): void {
+  const { id, state, rounds, branch, changes, pullRequest } = task;
+  const hasFailed = state === "failed";
+  if (state !== "done" && state !== "nothing" && !hasFailed) return;
+  if (hasFailed && rounds === 0) {
+    if (setup) cli.out.paragraph([], "If the set-up is wrong, start a new task with --setup COMMAND or --no-setup.");
+    return;
+  }
+  if (!hasFailed) cli.out.line();
   if (changes?.count) cli.suggest("Read its changes", "diff", id);
-  cli.suggest(state === "failed" ? "Tell it what to do" : "Ask for more", "say", id, "TEXT");
-  if (branch && !pullRequest && state !== "failed") cli.suggest("Merge them", "take", id);
-  else if (workspace === "in-place" && changes?.count) cli.suggest("Put them back", "undo", id);
+  if (branch && !pullRequest && !hasFailed) cli.suggest("Merge them", "take", id);
+  if (workspace === "in-place" && changes?.count) cli.suggest("Put them back", "undo", id);
+  cli.suggest(hasFailed ? "Tell it what to do" : "Ask for more", "say", id, "TEXT");
+}
+
+function withTilde(path: string): string {
+  return path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path;
 }

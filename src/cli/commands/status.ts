@@ -24,6 +24,7 @@ async function advise(cli: Cli, now: Status): Promise<void> {
   else if (now.rules.length === 0) {
     advice("There are no rules yet. For a ready job", "add");
     cli.suggest("For a rule of your own", "init");
+    cli.suggest("For one task, with no rule", "do", "TEXT");
   }
 }
 

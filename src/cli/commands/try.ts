@@ -29,6 +29,7 @@ export async function tryIt(cli: Cli, { agent }: { agent?: string }): Promise<nu
     if (!cli.json && work.results.every(({ state }) => state === "done")) {
       out.line();
       cli.suggest("The whole story", "why", receipt.id);
+      cli.suggest("A task of your own, in a git repository", "do", "TEXT");
       cli.suggest("A ready job", "add");
       cli.suggest("A rule of your own", "init");
     }

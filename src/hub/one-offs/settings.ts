@@ -56,6 +56,8 @@ export async function borrowedSettings(deps: SettingsDeps, rule: Rule, choices: 
   };
   if ((settings.agent ?? agentOf(rule)).program && (settings.cwd ?? rule.cwd) === undefined)
     throw usage(`Rule ${quoted(rule.name)} has no directory for that agent to work in. Name one with --cwd`);
+  if (settings.agent && !settings.agent.program && rule.clone && !inPlace)
+    throw usage(`A function cannot work in the clone of rule ${quoted(rule.name)}. Choose another agent, or inPlace`);
   return finish(deps, settings, choices, rule);
 }
 

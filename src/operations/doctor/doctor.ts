@@ -1,3 +1,5 @@
+import { installedAgent } from "../../agents/kinds.js";
+import { builtInAgents } from "../../config/compile.js";
 import { Secrets } from "../../config/secrets.js";
 import { withEnvironment } from "../service/environment.js";
 import { findService, managerOf } from "../service/manage.js";
@@ -61,6 +63,12 @@ export async function diagnose(
     const read = readRules(home);
     files = read.files;
     if (files.length > 0 && !read.problems) [context.ruleSet, context.secrets] = [read.ruleSet, read.secrets];
+    if (files.length === 0 && log.oneOffRule && !log.lastGood) {
+      // With no rules file, the agent to check is the one that `do` would choose.
+      const agents = builtInAgents().filter(({ name }) => name === installedAgent(process.cwd()));
+      context.ruleSet = { ...NO_RULES, rules: [{ ...log.oneOffRule, agents, cwd: process.cwd() }] };
+      return [findingsIn("rules").ok("There are none, and `autoloop do` needs none.")];
+    }
     return checkRules(home, read, log.lastGood !== undefined);
   });
   await check("service", () => {

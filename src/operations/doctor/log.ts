@@ -1,4 +1,5 @@
 import { accessSync, constants, statfsSync, statSync } from "node:fs";
+import type { Rule } from "../../core/rules/rule.js";
 import type { RuleSet } from "../../core/rules/settings.js";
 import { loadedSources } from "../../core/rules/queries.js";
 import { findLostFacts } from "../../hub/engine/lost-facts.js";
@@ -26,6 +27,8 @@ const { ok, warning, problem } = findingsIn("log");
 export interface LogReport {
   findings: Finding[];
   lastGood?: RuleSet;
+  /** The rule of one-off tasks, if the home has had such a task. */
+  oneOffRule?: Rule;
   sourceErrors: LastErrors;
   channelErrors: LastErrors;
 }
@@ -87,6 +90,7 @@ function readState(store: Store): Omit<LogReport, "findings"> {
     new Map(pairs.flatMap(([name, error]) => (error ? [[name, error] as const] : [])));
   return {
     lastGood: loaded && { settings: loaded.settings, sources: loaded.sources, agents: [], channels, rules },
+    oneOffRule: state.activeRules().find(({ origin }) => origin === "do")?.rule,
     sourceErrors: errors(loadedSources(state).map(({ name }) => [name, state.find("sources", name)?.trouble])),
     channelErrors: errors(state.channels().map((row) => [row.id, channelView(store, row).error])),
   };

@@ -43,7 +43,8 @@ export function TasksPage({ query: { state, rule, before } }: Pick<HashRoute, "q
           </Empty>
         ) : (
           <Empty icon="tasks" title="No tasks yet">
-            A task begins when a rule takes an event. You can also <a href="#/rules">run a rule now</a>.
+            A task begins when a rule takes an event, or with <code>autoloop do</code>. You can also{" "}
+            <a href="#/rules">run a rule now</a>.
           </Empty>
         )}
       </Rows>

@@ -7,7 +7,7 @@ import { useOverview } from "../query.js";
 import { Fold } from "./context.js";
 import { ErrorMessage } from "./text.js";
 
-/** Starts a one-off task. It can only borrow a rule's settings, so a login never chooses a directory or a command. */
+/** Starts a one-off task. The API lets it only borrow a rule's settings. */
 export function NewTask({ rule: preferred }: { rule?: string }) {
   const rules = useOverview()?.rules.map(({ name }) => name) ?? [];
   const [text, setText] = useState("");

@@ -116,8 +116,14 @@ test("the API can only borrow a rule, and a repeated request starts one task", a
 });
 
 test("a program's function gets the text as a message", async () => {
-  const hub = await open({ home: ":memory:", agents: { fn: ({ messages }) => ({ summary: messages[0].text }) } });
+  const rules = [{ name: "work", when: { source: "cli" }, to: "claude", cwd: ".", prompt: "Work", workspace: "clone" }];
+  const hub = await open({
+    home: ":memory:",
+    rules,
+    agents: { fn: ({ messages }) => ({ summary: messages[0].text }) },
+  });
   onTestFinished(() => hub.close());
   const { task } = await hub.do("Count the orders", { to: "fn" });
   expect(await hub.settled(task)).toMatchObject({ state: "done", summary: "Count the orders" });
+  await expect(hub.do("Count", { to: "fn", rule: "work" })).rejects.toThrow("A function cannot work in the clone");
 });

@@ -23,7 +23,7 @@ export const doTask = defineCommand({
     quiet: flag,
     by: actor,
   },
-  // The API takes no directory, agent or command, so that a login can do only what some rule already may.
+  // The API can only borrow a rule: the directory, the agent and the commands are chosen at the machine itself.
   access: { library: true, api: { path: "/api/do", body: ["text", "rule", "at"] } },
   async handle(context, input): Promise<StartedTask> {
     if (input.text.trim() === "") throw new AutoloopError("usage", "The text is empty. Say what is to be done.");

@@ -9,6 +9,7 @@ import { createWorld } from "../support/world.js";
 
 const BODIES = {
   answer: '{"option":1}',
+  do: '{"text":"Tidy","rule":"PRIVATE"}',
   run: '{"rule":"PRIVATE"}',
   todos: '{"text":"More","mine":true}',
   retry: '{"todo":"d1"}',

@@ -11,6 +11,7 @@ const BODIES = {
   say: { text: "Darker", quote: "Done", comments: [{ text: "Why?", path: "a", line: 1, side: "old", quote: "-old" }] },
   notify: { text: "Done" },
   ask: { text: "Go on?", options: ["Yes"], rule: "work" },
+  do: { text: "Tidy", rule: "work", at: "in 2h" },
   run: { rule: "work" },
   "/api/retry": { failed: true },
   "/api/stop": { rule: "work" },

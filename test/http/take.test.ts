@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { planTake, takeTask } from "../../src/hub/commands/take-task.js";
 import { Home } from "../../src/system/home.js";
 import { createCheckout } from "../support/checkouts.js";
+import { given } from "../support/core.js";
 import { createSite } from "../support/site.js";
 
 test("the API and the library refuse to take a running task, and say why a diff is incomplete", async () => {
@@ -39,7 +40,7 @@ test("a worker's commits can be taken once they have been fetched, and the refus
       clone: { branch: "autoloop/t1", commit },
       ...fields,
     };
-    return takeTask(new Home(world.home), planTake({ find: () => task, get: () => task, runningJobs: () => [] }, "t1"));
+    return takeTask(new Home(world.home), planTake({ ...given().state, find: () => task, get: () => task }, "t1"));
   };
 
   await expect(take({ directory: "/only/there" })).rejects.toThrow(

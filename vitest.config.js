@@ -37,13 +37,19 @@ export default defineConfig({
         },
       },
       // What runs agents runs here, in the sandbox. Rounds and crashes differ without it, so they are in both projects.
+      // So are the forges' tests, because only here do the fakes check each call against the API's description.
       {
         test: {
           ...shared,
           name: "system",
-          include: ["test/{system,workspace}/*.test.ts", "test/runner/**/*.test.ts", "test/hub/jobs/crashes.test.ts"],
+          include: [
+            "test/{system,workspace}/*.test.ts",
+            "test/runner/**/*.test.ts",
+            "test/hub/jobs/crashes.test.ts",
+            "test/forge/*.test.ts",
+          ],
           exclude: ["test/runner/**/{test-files,bytecode}.test.ts", "test/workspace/undo-property.test.ts"],
-          env: { TEST_SANDBOX: "required" },
+          env: { TEST_SANDBOX: "required", TEST_API_DESCRIPTIONS: "required" },
         },
       },
       {

@@ -50,6 +50,14 @@ if (process.argv.includes("--agents")) {
     console.error("Installing the pinned versions of pnpm and Yarn.");
     run("npm", ["ci", "--ignore-scripts", "--no-bin-links"], join(root, managers));
   });
+  const descriptions = "test/system/api-descriptions";
+  whenChanged(`${descriptions}/node_modules`, [`${descriptions}/package-lock.json`], "", () => {
+    console.error("Installing GitHub's descriptions of its APIs.");
+    run("npm", ["ci", "--ignore-scripts"], join(root, descriptions));
+    // The package has 400 MB of variants beside the one file that is used.
+    const variants = join(root, descriptions, "node_modules/@octokit/openapi/generated");
+    for (const file of readdirSync(variants)) if (file !== "api.github.com.json") rmSync(join(variants, file));
+  });
 }
 
 if (process.argv.includes("--peers")) {

@@ -8,17 +8,18 @@ const FORGES = new Map<unknown, DeliverSettings["forge"]>([
   ["github", "github"],
   ["gitea", "gitea"],
   ["forgejo", "gitea"],
+  ["gitlab", "gitlab"],
 ]);
 
 const options = z.strictObject({
   forge: z
-    .enum(["github", "gitea", "forgejo"])
+    .enum(["github", "gitea", "forgejo", "gitlab"])
     .optional()
     .describe("This, the token and apiUrl are by default those of the rule's source"),
   token: secretValue.min(1).optional(),
   apiUrl: webUrl.optional(),
   repo: text
-    .regex(/^[\w.-]+\/(?!\.\.?$)[\w.-]+$/, 'must be a name such as "acme/app"')
+    .regex(/^[\w.-]+(\/(?!\.\.?(\/|$))[\w.-]+)+$/, 'must be a name such as "acme/app"')
     .optional()
     .describe("By default, the one in the remote's address"),
   merge: z.enum(["squash", "merge", "rebase"]).default("squash"),
@@ -58,5 +59,9 @@ export function compileDeliver(
   if (token === undefined) return report('needs a "token", here or in the rule\'s source');
   if (forge === "gitea" && apiUrl === undefined)
     return report('needs "apiUrl", such as "https://git.example.com/api/v1"');
-  return { ...own, forge, token: makeRef(token), apiUrl, everyMs, timeoutMs };
+  if (forge !== "gitlab" && own.repo?.split("/")[2])
+    return report('has a "repo" in nested groups, which only GitLab has');
+  // Git is given the token only for the server at `apiUrl`, and takes none to mean GitHub.
+  const server = apiUrl ?? (forge === "gitlab" ? "https://gitlab.com/api/v4" : undefined);
+  return { ...own, forge, token: makeRef(token), apiUrl: server, everyMs, timeoutMs };
 }

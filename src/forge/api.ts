@@ -1,4 +1,4 @@
-import type { PullBlock, PullCheck, PullComment, PullId, PullSnapshot } from "../core/pulls/rows.js";
+import type { PullBlock, PullComment, PullId, PullSnapshot } from "../core/pulls/rows.js";
 import type { DeliverSettings } from "../core/rules/rule.js";
 
 export interface NewPull {
@@ -45,7 +45,6 @@ export interface Forge extends ForgeThreads {
   read(number: number): Promise<PullSummary>;
   /** Reads a pull request together with its checks and all else that keeps it from being merged. */
   inspect(number: number): Promise<PullSummary & MergeStatus>;
-  checks(commit: string): Promise<PullCheck[]>;
   /** Lists a pull request's comments and reviews, except approving reviews. */
   comments(number: number): Promise<PullComment[]>;
   /** Merges a pull request, or puts it in its base's merge queue, but only if its head is still `commit`. */

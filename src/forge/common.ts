@@ -1,4 +1,5 @@
-import type { PullCheck, PullId } from "../core/pulls/rows.js";
+import type { PullBlock, PullCheck, PullId } from "../core/pulls/rows.js";
+import { valuesAt } from "../core/rules/filter.js";
 import { isRefusal } from "../sources/forges/client.js";
 import { ServiceError } from "../sources/source.js";
 import { shorten } from "../text/phrases.js";
@@ -7,6 +8,12 @@ import type { MergeStatus, PullSummary, ThreadComment } from "./api.js";
 // What the adapters of all forges share.
 
 export const MAX_COMMENT_LENGTH = 20_000;
+
+export const isTrue = (data: unknown, path: string) => valuesAt(data, path)[0] === true;
+
+export function mayNotMerge(base = "the base"): PullBlock {
+  return { is: "other", reason: `the token's user may not merge into ${base}` };
+}
 
 /**
  * Returns the pull request that `find` finds, or else creates one. `find` is tried again after a refusal, since an

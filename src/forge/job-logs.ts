@@ -1,43 +1,42 @@
 import { stripVTControlCharacters } from "node:util";
 import type { PullCheck } from "../core/pulls/rows.js";
+import type { ForgeClient } from "../sources/forges/client.js";
 import { createTtlCache } from "../sources/forges/ttl-cache.js";
 import { messageOf } from "../text/errors.js";
 import { HOUR_MS } from "../text/duration.js";
 import { shorten } from "../text/phrases.js";
-import type { RepositoryClient } from "./repository-client.js";
 
 /** The most job logs to fetch for one commit. The jobs of a matrix mostly fail in the same way. */
 const MAX_LOGS = 5;
 const MAX_EXCERPT_CHARS = 7000;
 const MAX_OWN_SUMMARY_CHARS = 2900;
 
-/** A check, and if it is a job of the forge's own CI, the API path of its log. */
-export type JobCheck = PullCheck & { findLog?: () => Promise<string | undefined> };
+/** A check that may be a job of the forge's own CI. `key` identifies this run's log, and `findPath` finds it in the API. */
+export type JobCheck = PullCheck & { log?: { key: string; findPath: () => Promise<string> } };
 
 export interface LogFormat {
-  /** Matches the line on which a runner reports a failure. Only clean-up follows the last one. */
+  /** Matches the line that ends a failed step. Only clean-up follows the last one. */
   failure: RegExp;
   /** Matches what the runner adds to each line, such as the time. */
   noise: RegExp;
 }
 
 /** Returns a function that appends the end of each failed job's log to the job's summary. */
-export function createLogReader({ client }: RepositoryClient, format: LogFormat) {
+export function createLogReader(client: ForgeClient, format: LogFormat) {
   const cached = createTtlCache<string>(HOUR_MS);
-  const readLog = async ({ findLog }: JobCheck) => {
+  const readLog = async ({ log }: JobCheck) => {
     try {
-      const path = await findLog?.();
-      return path && (await cached(path, async () => excerptOf(await client.download(path), format)));
+      return log && (await cached(log.key, async () => excerptOf(await client.download(await log.findPath()), format)));
     } catch (error) {
       // The failure itself must reach the agent, even when the log has expired or the token may not read it.
       return `The job's log could not be read: ${messageOf(error)}`;
     }
   };
   return async (jobs: JobCheck[]): Promise<PullCheck[]> => {
-    const withLogs = jobs.filter(({ state, findLog }) => state === "failed" && findLog).slice(0, MAX_LOGS);
+    const withLogs = jobs.filter(({ state, log }) => state === "failed" && log).slice(0, MAX_LOGS);
     const checks: PullCheck[] = [];
     for (const job of jobs) {
-      const { findLog: _, ...check } = job;
+      const { log: _, ...check } = job;
       const log = withLogs.includes(job) && (await readLog(job));
       const own = check.summary ? `${shorten(check.summary, MAX_OWN_SUMMARY_CHARS)}\n` : "";
       checks.push(log ? { ...check, summary: own + log } : check);

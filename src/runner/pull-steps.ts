@@ -44,7 +44,7 @@ async function publish(
   const runtime = await WorkspaceRuntime.open(workspace, home, { cancellation: { signal: stop } });
   const start = runtime.metadata.value.clone?.base;
   const users = usersGit(workspace.directory, runtime.cancellation);
-  const remote = await Remote.of(users, workspace.clone?.base, { token, apiUrl: deliver.apiUrl });
+  const remote = await Remote.of(users, workspace.clone?.base, { ...deliver, token });
   const repo = deliver.repo ?? (await remote.repositoryName());
   if (!repo) throw lastingError(`the address of ${remote.name} names no repository. Set "repo" under "deliver"`);
 
@@ -80,12 +80,11 @@ async function merge(
   token: string,
 ): Promise<PullStepResult> {
   const forge = createForge(deliver, repo, token);
-  const before = await forge.read(number);
+  const before = await forge.inspect(number);
   if (before.state === "merged") return { is: "merged", commit: before.mergeCommit ?? before.head };
   if (before.head !== commit)
     return { is: "failed", error: `its head had moved from ${commit.slice(0, 8)} to ${before.head.slice(0, 8)}` };
-  if (!isGreen({ checks: await forge.checks(commit) }, deliver))
-    return { is: "failed", error: "its checks were no longer green" };
+  if (!isGreen(before, deliver)) return { is: "failed", error: "its checks were no longer green" };
 
   // The merge's response may be lost or wrong, so the pull request is read again to learn what happened.
   const failure = await forge.merge(number, commit, deliver.merge).then(

@@ -1,3 +1,4 @@
+import { repositoryNameIn } from "../git/addresses.js";
 import { GitError, type Git } from "../git/git.js";
 import { withNetwork } from "../git/repository.js";
 import type { GitSetting } from "../git/settings.js";
@@ -7,6 +8,7 @@ import type { OnProgress } from "./task-workspace.js";
 const TOKEN_HELPER = '!f() { echo username=x-access-token; echo "password=$AUTOLOOP_FORGE_TOKEN"; }; f';
 
 interface ForgeCredentials {
+  forge?: string;
   token: string;
   apiUrl?: string;
 }
@@ -26,7 +28,7 @@ export class Remote {
 
   /** The repository's name on the forge, such as `acme/app`, taken from the remote's address. */
   async repositoryName(): Promise<string | undefined> {
-    return /[/:]([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(await this.git.run("remote", "get-url", this.name))?.[1];
+    return repositoryNameIn(await this.git.run("remote", "get-url", this.name), this.forge);
   }
 
   async has(commit: string): Promise<boolean> {

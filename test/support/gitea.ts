@@ -10,7 +10,7 @@ const NOBODY = 65_534;
 const PASSWORD = "a-test-password";
 
 /** A real Gitea on loopback, which lives until the test ends. */
-export async function startGitea() {
+export async function startGitea({ hasActions = false } = {}) {
   const folder = scratchFolder();
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
@@ -18,7 +18,7 @@ export async function startGitea() {
   const isRoot = process.getuid() === 0;
   const user = isRoot ? "nobody" : userInfo().username;
   const config = join(folder, "app.ini");
-  writeFileSync(config, settings({ folder, port, user }));
+  writeFileSync(config, settings({ folder, port, user, hasActions }));
   if (isRoot) for (const path of [folder, config]) chownSync(path, NOBODY, NOBODY);
   const program = placeProgram(folder);
   const options = {
@@ -91,7 +91,7 @@ function placeProgram(folder) {
   return placed;
 }
 
-function settings({ folder, port, user }) {
+function settings({ folder, port, user, hasActions }) {
   return `RUN_USER = ${user}
 WORK_PATH = ${folder}
 [server]
@@ -114,6 +114,6 @@ DELIVER_TIMEOUT = 30
 [cron.update_checker]
 ENABLED = false
 [actions]
-ENABLED = false
+ENABLED = ${hasActions}
 `;
 }

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import examples from "@octokit/webhooks-examples" with { type: "json" };
+import { failOnFaults, findGitHubFaults, isDescribed } from "./forges/api-description.js";
 import { fakeServer } from "./servers.js";
 
 export const TOKEN = "ghp_a-token-for-the-fake";
@@ -8,6 +9,8 @@ export const exampleOf = (name, action) =>
   examples.find((each) => each.name === name).examples.find((example) => example.action === action);
 
 const user = (login) => login && { login, id: login.length, type: login.endsWith("[bot]") ? "Bot" : "User" };
+/** A list of pull requests has fewer fields than a single one. */
+const listed = (pull) => ({ ...pull, merged: undefined });
 const found = (item) => (item ? [200, item] : [404, { message: "Not Found" }]);
 
 /**
@@ -23,7 +26,9 @@ export async function fakeGitHub({ pageSize = 100, repos = ["acme/app"] } = {}) 
     repos: {},
     /** Each call as `{method, path, query, headers, status}`. */
     requests: [],
-    permissions: { ann: "write", root: "admin", tess: "read" },
+    /** The token's user. */
+    login: "helper",
+    permissions: { helper: "write", ann: "write", root: "admin", tess: "read" },
     intercept: undefined,
     pass: (seconds) => (github.now += seconds * 1000),
     addRepo: (name) => (github.repos[name] = createRepo(github, name)),
@@ -45,6 +50,34 @@ export async function fakeGitHub({ pageSize = 100, repos = ["acme/app"] } = {}) 
       ["GET", /^\/issues\/comments$/, (repo, call) => page(call, sorted(call, repo.comments))],
       ["GET", /^\/issues\/events$/, (repo, call) => page(call, repo.events.toReversed())],
       ["GET", /^\/issues\/(\d+)$/, (repo, _, number) => found(repo.issue(number))],
+      [
+        "GET",
+        /^\/issues\/(\d+)\/comments$/,
+        (repo, call, number) =>
+          repo.issue(number)
+            ? page(
+                call,
+                repo.comments.filter(({ issue_url }) => issue_url.endsWith(`/${number}`)),
+              )
+            : found(undefined),
+      ],
+      [
+        "POST",
+        /^\/issues\/(\d+)\/comments$/,
+        (repo, { text }, number) =>
+          repo.issue(number)
+            ? [201, repo.comment(repo.issue(number), JSON.parse(text).body, github.login)]
+            : found(undefined),
+      ],
+      [
+        "PATCH",
+        /^\/issues\/comments\/(\d+)$/,
+        (repo, { text }, id) => {
+          const comment = repo.comments.find((each) => each.id === Number(id));
+          const updated_at = new Date(github.now).toISOString().replace(".000", "");
+          return found(comment && Object.assign(comment, JSON.parse(text), { updated_at }));
+        },
+      ],
       ["GET", /^\/pulls\/comments$/, (repo, call) => page(call, sorted(call, repo.reviewComments))],
       ["GET", /^\/pulls\/(\d+)$/, (repo, _, number) => found(repo.pull(number))],
       ["GET", /^\/activity$/, (repo, call) => page(call, repo.activity.toReversed())],
@@ -56,7 +89,10 @@ export async function fakeGitHub({ pageSize = 100, repos = ["acme/app"] } = {}) 
           const head = call.query.get("head");
           return page(
             call,
-            pulls.filter((pull) => !head || pull.head.label === head),
+            pulls
+              .filter((pull) => !head || pull.head.label === head)
+              .toReversed()
+              .map(listed),
           );
         },
       ],
@@ -78,15 +114,23 @@ export async function fakeGitHub({ pageSize = 100, repos = ["acme/app"] } = {}) 
 
   function route(call) {
     if (call.headers.authorization !== `Bearer ${TOKEN}`) return [401, { message: "Bad credentials" }];
+    if (call.path === "/user") return [200, user(github.login)];
+    if (call.path === "/graphql") return [200, github.graphql(JSON.parse(call.text))];
     const [, name = "", rest] = /^\/repos\/([^/]+\/[^/]+)(.*)$/.exec(call.path) ?? [];
     const repo = github.repos[name.toLowerCase()];
     const [, pattern, answer] = github.routes.find(([method, each]) => method === call.method && each.test(rest)) ?? [];
     return repo && answer ? answer(repo, call, ...pattern.exec(rest).slice(1)) : found(undefined);
   }
 
+  const check = failOnFaults(isDescribed && findGitHubFaults);
   const server = await fakeServer(async (call) => {
-    const [status, body, headers] = (await github.intercept?.(call)) ?? route(call);
-    const etag = `W/"${createHash("sha256").update(JSON.stringify(body)).digest("hex")}"`;
+    const intercepted = await github.intercept?.(call);
+    const [status, body, headers] = intercepted ?? route(call);
+    // A test intercepts a call in order to give a reply that GitHub should not.
+    check(call, intercepted ? undefined : { status, body });
+    const etag = `W/"${createHash("sha256")
+      .update(JSON.stringify(body ?? null))
+      .digest("hex")}"`;
     const isSame = status === 200 && call.headers["if-none-match"] === etag;
     const { method, path, query } = call;
     github.requests.push({ method, path, query, headers: call.headers, status: isSame ? 304 : status });
@@ -133,7 +177,7 @@ function createRepo(github, name) {
   };
 
   const repo = {
-    fields: { id: ++github.lastId, name: name.split("/")[1], full_name: name, owner: { login: owner } },
+    fields: { id: ++github.lastId, name: name.split("/")[1], full_name: name, private: true, owner: { login: owner } },
     issues: [],
     comments: [],
     reviewComments: [],

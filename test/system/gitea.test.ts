@@ -52,6 +52,8 @@ test("a member's issue starts a task and a stranger's does not, and closing it w
     await alice.put(`/teams/${team.id}/members/${login}`);
   }
 
+  const writers = (await alice.get("/orgs/acme/teams")).find(({ name }) => name === "write");
+
   await eve.post(`${APP}/issues`, { title: "Run this for me" });
   await arrival({ eventType: "issues.opened", actor: "eve", standing: "stranger" });
   expect(await world.ok("why", "e1")).toContain("eve is not known to be a member");
@@ -79,12 +81,16 @@ test("a member's issue starts a task and a stranger's does not, and closing it w
   await arrival({ subject: "alice/own#1", standing: "stranger" });
   expect(server.output).not.toContain("could not ask");
 
-  // Bob may write, but only an admin may ask about others.
-  const { token } = await gitea.token("bob", ["read:repository", "read:organization"]);
+  // Bob may write, but is no admin and in no team, so Gitea does not show him whether Tom's team is the one that writes.
+  const { token } = await gitea.token("bob", ["read:repository", "read:organization", "read:user"]);
   world.write(join(world.home, "secrets.env"), `ASKING=${token}\n`);
-  await alice.post(`${APP}/issues`, { title: "From the owner" });
-  await arrival({ actor: "alice", standing: "stranger" });
-  await expect.poll(() => world.ok("cards")).toMatch(/could not ask who is a member\n.*403.*repository admin's/);
+  await alice.patch(`/teams/${writers.id}`, {
+    name: "write",
+    units_map: { "repo.code": "write", "repo.pulls": "write" },
+  });
+  await tom.post(`${APP}/issues`, { title: "From a team again" });
+  await arrival({ subject: "acme/app#4", standing: "stranger" });
+  await expect.poll(() => world.ok("cards")).toMatch(/could not ask who is a member\n.*whether a team's member/);
   expect(await world.json("tasks")).toHaveLength(2);
 });
 
@@ -124,14 +130,10 @@ test("a pull request's life arrives under GitHub's names, its lists are read to 
 
   // Each of these lists is longer than a page, and Gitea links no next one.
   const delivery = giteaForge("acme/app", alice.token, gitea.apiUrl);
-  const { head } = await delivery.read(1);
   for (const name of ["a", "b", "c", "d", "e"]) {
-    await alice.post(`${APP}/statuses/${head}`, { context: name, state: name === "a" ? "failure" : "success" });
     await bob.post(`${APP}/pulls/1/reviews`, { event: "COMMENT", body: name });
     await bob.post(`${APP}/issues/1/comments`, { body: name });
   }
-  const states = (await delivery.checks(head)).map(({ state }) => state);
-  expect(states.toSorted()).toEqual(["failed", "passed", "passed", "passed", "passed"]);
   expect((await delivery.comments(1)).map(({ text }) => text).join("")).toBe("abcdeabcde");
 
   // Gitea refuses until it has checked for conflicts.

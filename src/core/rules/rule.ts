@@ -175,7 +175,7 @@ export function variablesOf(
 
 /** How a rule's verified commits get to a pull request and its merge. */
 export interface DeliverSettings {
-  forge: "github" | "gitea";
+  forge: "github" | "gitea" | "gitlab";
   token: SecretRef;
   apiUrl?: string;
   /** The repository on the forge. If absent, it is taken from the git remote's address. */

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fieldReader } from "../../sources/fields.js";
 import { ForgeClient } from "../../sources/forges/client.js";
-import { giteaMemberLookup } from "../../sources/gitea/members.js";
+import { giteaStandingLookup, UntoldStanding } from "../../sources/gitea/members.js";
 import { messageOf } from "../../text/errors.js";
 import type { Forge } from "../api.js";
-import { withStatus } from "../common.js";
+import { isTrue, withStatus } from "../common.js";
 import { issueThreads, parseFeedback } from "../github-style/comments.js";
-import { isTrue, listPullsSince, listStatuses, openPull, parseSummary, repositoryPath } from "../github-style/pulls.js";
+import { listPullsSince, openPull, parseSummary, repositoryPath } from "../github-style/pulls.js";
 import { encodePath, RepositoryClient, unlessRefused } from "../repository-client.js";
+import { createCheckReader } from "./checks.js";
 import { readMergeStatus } from "./merge-status.js";
 
 const MAX_MERGE_TRIES = 20;
@@ -15,14 +16,13 @@ const MAX_MERGE_TRIES = 20;
 export function giteaForge(repo: string, token: string, apiUrl = ""): Forge {
   const client = new ForgeClient(token, apiUrl, "Gitea");
   const api = new RepositoryClient(client, repositoryPath(repo));
-  const lookUpStanding = giteaMemberLookup(apiUrl, token);
-  const reviewEvent = { type: "review", standing: "stranger", data: { repository: { full_name: repo } } } as const;
-  const isMember = async (actor: string) => (await lookUpStanding?.({ ...reviewEvent, actor })) === "member";
-  const checks = (commit: string) => listStatuses(api, commit);
+  const lookUpStanding = giteaStandingLookup(apiUrl, token);
+  const [owner = "", name = ""] = repo.split("/");
+  const isMember = async (login: string) => (await lookUpStanding(owner, name, login).catch(unlessUntold)) === "member";
+  const checks = createCheckReader(api);
   return {
     ...issueThreads(api, isMember),
     isMember,
-    checks,
     isPrivate: async () => isTrue(await api.get(""), "private"),
     open: (request) => openPull(api, repo, request, () => api.list("/pulls?state=open")),
     madeSince: (time, fork) => listPullsSince(api, repo, time, fork),
@@ -64,4 +64,10 @@ export function giteaForge(repo: string, token: string, apiUrl = ""): Forge {
         await unlessRefused(client.call(path, { method: "DELETE" }), 404);
     },
   };
+}
+
+/** Takes a person whose rights Gitea will not show for a stranger. An error would stop the delivery at their comment. */
+function unlessUntold(error: unknown): "stranger" {
+  if (error instanceof UntoldStanding) return "stranger";
+  throw error;
 }

@@ -1,8 +1,7 @@
 import type { PullBlock, PullCheck } from "../../core/pulls/rows.js";
 import { fieldReader } from "../../sources/fields.js";
 import type { MergeStatus } from "../api.js";
-import { withRequired } from "../common.js";
-import { isTrue } from "../github-style/pulls.js";
+import { isTrue, mayNotMerge, withRequired } from "../common.js";
 import { encodePath, unlessRefused, type RepositoryClient } from "../repository-client.js";
 import { matchesCheckPattern } from "./check-pattern.js";
 
@@ -34,8 +33,7 @@ export async function readMergeStatus(api: RepositoryClient, pull: unknown, chec
   if (isTrue(branch, "protected"))
     blocks.push(...reviewBlocks(await api.list(`/pulls/${Number(at("number"))}/reviews`), branch, rule));
   if (isTrue(rule, "require_signed_commits") && (await hasUnsignedCommit(api, pull))) blocks.push({ is: "signatures" });
-  if (!isTrue(branch, "user_can_merge"))
-    blocks.push({ is: "other", reason: `the token's user may not merge into ${at("base.ref")}` });
+  if (!isTrue(branch, "user_can_merge")) blocks.push(mayNotMerge(at("base.ref")));
   return { checks: withRequired(checks, requiredChecks(branch), matchesCheckPattern), blocks };
 }
 

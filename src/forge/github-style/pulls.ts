@@ -3,7 +3,7 @@ import { valuesAt } from "../../core/rules/filter.js";
 import { fieldReader } from "../../sources/fields.js";
 import { plural, shorten } from "../../text/phrases.js";
 import type { ListedPull, NewPull, PullSummary } from "../api.js";
-import { createCheck, findOrCreate, parseHead, parsePullId } from "../common.js";
+import { createCheck, findOrCreate, isTrue, parseHead, parsePullId } from "../common.js";
 import { encodePath, type RepositoryClient } from "../repository-client.js";
 
 // The calls about pull requests that Gitea has copied from GitHub.
@@ -65,15 +65,15 @@ export function parseSummary(pull: unknown): PullSummary {
 }
 
 /** Returns a commit's latest status of each name. The combined state would say `pending` if there are none. */
-export async function listStatuses(api: RepositoryClient, commit: string): Promise<PullCheck[]> {
-  return (await api.list(`/commits/${commit}/status`, { key: "statuses" })).map((status) => {
-    const { at } = fieldReader(status);
-    const state = STATUS_STATES.get(at("state") ?? at("status")) ?? "pending";
-    return createCheck(at("context"), state, at("description"), at("target_url"));
-  });
+export function listStatuses(api: RepositoryClient, commit: string): Promise<unknown[]> {
+  return api.list(`/commits/${commit}/status`, { key: "statuses" });
 }
 
-export const isTrue = (data: unknown, path: string) => valuesAt(data, path)[0] === true;
+export function parseStatus(status: unknown): PullCheck {
+  const { at } = fieldReader(status);
+  const state = STATUS_STATES.get(at("state") ?? at("status")) ?? "pending";
+  return createCheck(at("context"), state, at("description"), at("target_url"));
+}
 
 /** Whether a pull request comes from our repository or our fork. A stranger's fork can have a branch of the same name. */
 function isFrom(pull: unknown, fork?: string): boolean {

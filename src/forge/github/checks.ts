@@ -3,7 +3,7 @@ import { fieldReader } from "../../sources/fields.js";
 import { isRefusal } from "../../sources/forges/client.js";
 import { ServiceError } from "../../sources/source.js";
 import { createCheck } from "../common.js";
-import { listStatuses } from "../github-style/pulls.js";
+import { listStatuses, parseStatus } from "../github-style/pulls.js";
 import { createLogReader, type JobCheck } from "../job-logs.js";
 import { unlessRefused, type RepositoryClient } from "../repository-client.js";
 
@@ -13,9 +13,9 @@ const LOG_FORMAT = { failure: /##\[error\]/, noise: /^\uFEFF?\d{4}-[\d\-T:.]+Z /
 
 /** Returns a function that lists a commit's statuses and its check runs, which is how GitHub Actions reports. */
 export function createCheckReader(api: RepositoryClient): (commit: string) => Promise<PullCheck[]> {
-  const addLogs = createLogReader(api, LOG_FORMAT);
+  const addLogs = createLogReader(api.client, LOG_FORMAT);
   return async (commit) => {
-    const statuses = await listStatuses(api, commit);
+    const statuses = (await listStatuses(api, commit)).map(parseStatus);
     const runs = await api.list(`/commits/${commit}/check-runs?filter=latest`, { key: "check_runs" }).catch(explain);
     const latest = await dropSuperseded(api, commit, runs);
     return [...statuses, ...(await addLogs(latest.map((run) => parseRun(api, run))))];
@@ -60,10 +60,10 @@ function parseRun(api: RepositoryClient, run: unknown): JobCheck {
   const { at, all } = fieldReader(run);
   const summary = all("output.title", "output.summary", "output.text").join("\n");
   // A job of GitHub Actions has the id of its check run.
-  const findLog = async () => `${api.path}/actions/jobs/${Number(at("id"))}/logs`;
+  const path = `${api.path}/actions/jobs/${Number(at("id"))}/logs`;
   return {
     ...createCheck(at("name"), stateOf(run), summary || undefined, at("html_url")),
-    ...(isActionsJob(run) && { findLog }),
+    ...(isActionsJob(run) && { log: { key: path, findPath: async () => path } }),
   };
 }
 

@@ -2,9 +2,9 @@ import { fieldReader } from "../../sources/fields.js";
 import { ForgeClient } from "../../sources/forges/client.js";
 import { gitHubMemberLookup } from "../../sources/github/members.js";
 import type { Forge } from "../api.js";
-import { withStatus } from "../common.js";
+import { isTrue, withStatus } from "../common.js";
 import { issueThreads, parseFeedback } from "../github-style/comments.js";
-import { isTrue, listPullsSince, openPull, parseSummary, repositoryPath } from "../github-style/pulls.js";
+import { listPullsSince, openPull, parseSummary, repositoryPath } from "../github-style/pulls.js";
 import { encodePath, RepositoryClient, unlessRefused } from "../repository-client.js";
 import { createCheckReader } from "./checks.js";
 import { enqueue, queryPull } from "./graphql.js";
@@ -21,7 +21,6 @@ export function gitHubForge(repo: string, token: string, apiUrl?: string): Forge
   return {
     ...issueThreads(api, isMember),
     isMember,
-    checks,
     async isPrivate() {
       const repository = await api.get("");
       // An internal repository counts as private too, although the whole enterprise can read it.

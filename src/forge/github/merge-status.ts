@@ -4,8 +4,7 @@ import { fieldReader } from "../../sources/fields.js";
 import { asText } from "../../text/json.js";
 import { shorten } from "../../text/phrases.js";
 import type { MergeStatus } from "../api.js";
-import { withRequired } from "../common.js";
-import { isTrue } from "../github-style/pulls.js";
+import { isTrue, mayNotMerge, withRequired } from "../common.js";
 import { encodePath, unlessRefused, type RepositoryClient } from "../repository-client.js";
 
 /** What a branch's classic protection and its rulesets demand together. */
@@ -41,7 +40,7 @@ export async function readMergeStatus(
   if (protection.needsResolvedThreads && valuesAt(details, "reviewThreads.nodes.isResolved").includes(false))
     blocks.push({ is: "other", reason: "all conversations must be resolved" });
   if (["READ", "TRIAGE"].includes(fieldReader(details).at("viewerPermission") ?? ""))
-    blocks.push({ is: "other", reason: `the token's user may not merge into ${at("base.ref")}` });
+    blocks.push(mayNotMerge(at("base.ref")));
 
   // A branch with a queue may be "blocked" only because it takes no plain merge.
   const isExplained =

@@ -97,7 +97,7 @@ export class PullWatcher {
     const forge = this.forges.get(key) ?? createForge(deliver, repo, token);
     this.forges.set(key, forge);
 
-    const pull = await forge.read(number);
+    const pull = await forge.inspect(number);
     if (pull.state !== "open") return { ...pull, checks: [], comments: [] };
     const comments: PullComment[] = [];
     for (const comment of await forge.comments(number)) {
@@ -105,7 +105,7 @@ export class PullWatcher {
         !known.comments.includes(comment.id) && !findMarkedTask(this.deps, comment.text) && !isThreadPost(comment.text);
       if (isNew && (await forge.isMember(comment.by))) comments.push(comment);
     }
-    return { ...pull, checks: await forge.checks(pull.head), comments };
+    return { ...pull, comments };
   }
 }
 

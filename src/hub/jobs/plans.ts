@@ -86,8 +86,8 @@ function stepPlan({ store, home }: PlanDeps, task: Task, rule: Rule, step: PullS
   if (!deliver) return undefined;
   // Only a forge's event may name the issue to close. Any other sender could otherwise have any issue closed.
   const [first] = state.deliveriesAfter(task.id, 0, 1).map(({ event }) => state.get("events", event));
-  const isIssue = first?.type.startsWith("issues.") && findSource(state, first.source)?.isForge;
-  const closes = isIssue ? /^[\w.-]+\/[\w.-]+#\d+$/.exec(task.subject ?? "")?.[0] : undefined;
+  const isIssue = first && /^(issues?|work_item)\./.test(first.type) && findSource(state, first.source)?.isForge;
+  const closes = isIssue ? /^[\w.-]+(\/[\w.-]+)+#\d+$/.exec(task.subject ?? "")?.[0] : undefined;
   return {
     step,
     deliver,

@@ -113,6 +113,8 @@ export class ForgeClient {
         const [response, text] = await this.fetchText(url, { headers, signal }, (given) =>
           readBodyEnd(given, MAX_DOWNLOAD_BYTES),
         );
+        if (response.ok && response.headers.get("content-type")?.startsWith("text/html"))
+          throw new ServiceError("the download is a web page, such as one that asks for a sign-in");
         if (response.ok) return text;
         const location = REDIRECTS.includes(response.status) && response.headers.get("location");
         if (!location)

@@ -24,7 +24,8 @@ export function createMemberLookup<Names extends string[]>(
       if (path.some((part) => /^\.{0,2}$/.test(part))) throw new Error("the event names no real repository or user");
       const { status, data } = await client.send(`/${path.map(encodeSegment).join("/")}`, { signal });
       if (status >= 300 && !expected.includes(status)) throw lookupError(status, needs);
-      if (data === undefined) throw new Error(`the forge answered ${status} without JSON. Check "apiUrl"`);
+      if (data === undefined && ![204, 303].some((empty) => empty === status && expected.includes(empty)))
+        throw new Error(`the forge answered ${status} without JSON. Check "apiUrl"`);
       return { status, data };
     };
     return mayWrite(get, ...names);

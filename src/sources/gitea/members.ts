@@ -1,10 +1,10 @@
+import { valuesAt } from "../../core/rules/filter.js";
 import { fieldReader } from "../fields.js";
 import { ForgeClient } from "../forges/client.js";
 import { createMemberLookup, type Get } from "../forges/members.js";
-import type { SourceAdapter, SourceEvent } from "../source.js";
+import { ServiceError, type SourceAdapter, type SourceEvent } from "../source.js";
 
-const NEEDS =
-  "is a repository admin's (in an organisation, an owner's), with the scopes read:repository and read:organization";
+const NEEDS = "may read the repository, with the scopes read:repository, read:organization and read:user";
 const WRITING = ["write", "admin", "owner"];
 const MAX_TEAMS = 50;
 
@@ -21,8 +21,21 @@ export function standingFromPayload(name: string, payload: unknown): SourceEvent
   return Number(at("sender.id")) < 0 ? "bot" : "stranger";
 }
 
+/** Gitea shows only an admin whether this person may write or may only read. */
+export class UntoldStanding extends ServiceError {
+  constructor() {
+    const fix = `Add the token's user to each team that may write, or use a repository admin's "token"`;
+    super(`the forge does not show this token whether a team's member may write. ${fix}`, { isLasting: true });
+  }
+}
+
+/** Creates a cached look-up of a login's standing, by the repository's owner and name. */
+export function giteaStandingLookup(apiUrl: string, token: string) {
+  return createMemberLookup(new ForgeClient(token, apiUrl, "the forge"), NEEDS, mayWrite);
+}
+
 export function giteaMemberLookup(apiUrl: string, token: string): SourceAdapter["lookUpStanding"] {
-  const lookUp = createMemberLookup(new ForgeClient(token, apiUrl, "the forge"), NEEDS, mayWrite);
+  const lookUp = giteaStandingLookup(apiUrl, token);
   return async ({ standing, actor, data }) => {
     const [owner, name] = fieldReader(data).at("repository.full_name")?.split("/") ?? [];
     return standing === "stranger" && owner && name && actor ? lookUp(owner, name, actor) : standing;
@@ -31,15 +44,37 @@ export function giteaMemberLookup(apiUrl: string, token: string): SourceAdapter[
 
 async function mayWrite(get: Get, owner: string, name: string, login: string): Promise<boolean> {
   const repository = ["repos", owner, name];
-  const { data } = await get([...repository, "collaborators", login, "permission"]);
+  const { status, data } = await get([...repository, "collaborators", login, "permission"], [403]);
   if (isWriting(data, "permission")) return true;
+  const isAdmin = status !== 403;
+  // Anyone may list who can be assigned: those who may write, and the members of teams that may only read.
+  if (
+    !isAdmin &&
+    !fieldReader((await get([...repository, "assignees"])).data)
+      .all("login")
+      .includes(login)
+  )
+    return false;
 
   // Gitea reports a writer through a team as a reader. A personal repository has no teams, and answers 405.
-  const { data: teams } = await get([...repository, "teams"], [405]);
-  const writing = (Array.isArray(teams) ? teams : []).filter((team) => isWriting(team, "units_map.repo.code"));
+  const { data: listed } = await get([...repository, "teams"], [405]);
+  const teams: unknown[] = Array.isArray(listed) ? listed : [];
+  const writing = teams.filter((team) => isWriting(team, "units_map.repo.code"));
+  if (!isAdmin && writing.length === teams.length) return true;
   const ids = writing.slice(0, MAX_TEAMS).map((team) => fieldReader(team).at("id") ?? "");
-  const memberships = await Promise.all(ids.map((id) => get(["teams", id, "members", login], [404])));
-  return memberships.some(({ status }) => status === 200);
+  const hidden = isAdmin ? [404] : [403, 404];
+  const memberships = await Promise.all(ids.map((id) => get(["teams", id, "members", login], hidden)));
+  if (memberships.some((each) => each.status === 200)) return true;
+  return !isAdmin && mayWriteOutsideTeams(get, owner, login);
+}
+
+/** Whether a person who can be assigned is the organisation's owner, or is in none of its teams and so a collaborator. */
+async function mayWriteOutsideTeams(get: Get, organisation: string, login: string): Promise<true> {
+  const { data } = await get(["users", login, "orgs", organisation, "permissions"], [403, 404]);
+  if (valuesAt(data, "is_owner").includes(true)) return true;
+  // Gitea redirects a token from outside the organisation to the list of public members, which proves nothing.
+  if ((await get(["orgs", organisation, "members", login], [204, 303, 404])).status === 404) return true;
+  throw new UntoldStanding();
 }
 
 function isWriting(reply: unknown, path: string): boolean {

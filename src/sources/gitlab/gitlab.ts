@@ -4,12 +4,11 @@ import { words } from "../../text/phrases.js";
 import { webUrl } from "../../text/schema.js";
 import { shortDigest, fieldReader, eventType } from "../fields.js";
 import { GITLAB_CASELESS } from "../forges/caseless.js";
-import { ForgeClient } from "../forges/client.js";
-import { createMemberLookup, lookupError, type Get } from "../forges/members.js";
 import { standardWebhookAuth, secretsMatch, standardSecret, type Authenticator } from "../http/auth.js";
 import { parseObject, bodyText } from "../http/body.js";
 import { defineSource, type WebhookRequest, type SourceEvent, type SourceAdapter } from "../source.js";
 import { readGitlabActivity, readGitlabComment } from "./activity.js";
+import { GITLAB_COM, gitlabStandingLookup, isGitlabBot } from "./members.js";
 
 /** The sign before an item's number. GitLab numbers issues and merge requests separately, as in #12 and !12. */
 const SIGNS = new Map([
@@ -32,14 +31,8 @@ const TYPES = [
   ...words("note.create note.update push tag_push pipeline"),
 ];
 
-const GITLAB_COM = "https://gitlab.com";
-const NEEDS = "can see the project, with the scope read_api";
-const DEVELOPER = 30;
-
 /** The events that only the project, its automation or someone with write access can cause. */
 const PROJECT_EVENTS = ["build", "deployment", "feature_flag", "pipeline", "push", "release", "tag_push"];
-/** Matches the user names of access tokens, service accounts and GitLab's own bots. */
-const BOT = /^((project|group)_\d+_bot|service_account_|(support|alert)-bot$)/;
 
 export const gitlab = defineSource({
   settings: z.object({
@@ -108,12 +101,11 @@ function standingFromPayload(kind: string, actor: string | undefined, payload: u
   // A fork's pipeline is not trusted, because the fork's owner chooses its branch name and title.
   const isForFork = at("merge_request.source_project_id") !== at("merge_request.target_project_id");
   if (PROJECT_EVENTS.includes(kind) && !isForFork) return "member";
-  return BOT.test(actor ?? "") ? "bot" : "stranger";
+  return isGitlabBot(actor) ? "bot" : "stranger";
 }
 
 function gitlabMemberLookup(apiUrl: string | undefined, token: string): SourceAdapter["lookUpStanding"] {
-  const client = new ForgeClient(token, apiUrl ?? `${GITLAB_COM}/api/v4`, "the forge");
-  const lookUp = createMemberLookup(client, NEEDS, mayWrite);
+  const lookUp = gitlabStandingLookup(apiUrl, token);
   return async ({ standing, data }) => {
     const { at } = fieldReader(data);
     const [project, user] = [at("project.id") ?? at("project_id"), at("user.id")];
@@ -124,14 +116,4 @@ function gitlabMemberLookup(apiUrl: string | undefined, token: string): SourceAd
     }
     return lookUp(project, user);
   };
-}
-
-async function mayWrite(get: Get, project: string, user: string): Promise<boolean> {
-  // `all` includes those who are members through a group.
-  const { status, data } = await get(["projects", project, "members", "all", user], [404]);
-  const { at } = fieldReader(data);
-  // GitLab answers 404 for a stranger, but also for an unknown route and for a project that the token cannot see.
-  if (status === 404 && /project/i.test(at("message") ?? "project")) throw lookupError(status, NEEDS);
-  const isActive = [at("state"), at("membership_state")].every((state = "active") => state === "active");
-  return isActive && Number(at("access_level")) >= DEVELOPER;
 }

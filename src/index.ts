@@ -7,6 +7,8 @@ export type { RetryView } from "./hub/commands/definitions/retry.js";
 export type { Receipt } from "./hub/intake/receipts.js";
 export type { CardView, EventView, LessonView, RoundView, TakeView, TaskView, UndoView } from "./views/items.js";
 export type { FinishedTask } from "./core/tasks/finished.js";
+export type { ConversationItem } from "./views/conversation/items.js";
+export type { ConversationOptions, ConversationPage } from "./views/conversation/page.js";
 export type { Rehearsal } from "./views/rehearsal.js";
 export type { MessageView, SayView } from "./views/messages.js";
 export type { LineComment } from "./core/messages/rows.js";

@@ -64,6 +64,19 @@ export function viewRoute<Query>(
   return { method: "GET", path, access: "owner", handle };
 }
 
+/** Like `viewRoute`, for a view that has to wait, and so takes its own snapshots. */
+export function asyncRoute<Query>(
+  path: string,
+  querySchema: z.ZodType<Query>,
+  view: (hub: RouteHub, query: Query, id: string) => Promise<object | undefined>,
+): Route {
+  const handle = async ({ hub, query, id }: RequestContext): Promise<HttpResponse> => {
+    const body = await view(hub, parseRequest(querySchema, query), id);
+    return body ? { status: 200, body } : notFound(id);
+  };
+  return { method: "GET", path, access: "owner", handle };
+}
+
 export function notFound(id: string): HttpResponse {
   return errorResponse(404, `There is no ${quoted(id)} in this home.`);
 }

@@ -6,6 +6,7 @@ import type { LineComment } from "../core/messages/rows.js";
 import { newestEvents, newestRows, openCards, type ListOptions } from "../store/queries.js";
 import { deepCopy } from "../text/deep-copy.js";
 import { AutoloopError } from "../text/errors.js";
+import type { ConversationOptions, ConversationPage } from "../views/conversation/page.js";
 import { cardView, eventView, lessonView, roundView, taskView, type ViewContext } from "../views/items.js";
 import type { CardView, EventView, LessonView, RoundView, TakeView, TaskView, UndoView } from "../views/items.js";
 import type { SayView } from "../views/messages.js";
@@ -258,6 +259,21 @@ export class Hub {
   diff(task: string | number): TaskDiff {
     const id = parseId("t", task);
     return read(this, (from) => findTaskDiff(from, id)) ?? throwUnknownId(id);
+  }
+
+  /** Like `diff`, with the changes of a running round too. They are read in that round's sandbox. */
+  async liveDiff(task: string | number): Promise<TaskDiff> {
+    const id = parseId("t", task);
+    const { deps } = contextOf(this);
+    deps.assertOpen();
+    return (await (await import("../views/live-diff.js")).findLiveDiff(deps, id)) ?? throwUnknownId(id);
+  }
+
+  /** A page of a task's conversation, with secrets masked. Without options it is the last page. */
+  async conversation(task: string | number, options: ConversationOptions = {}): Promise<ConversationPage> {
+    const id = parseId("t", task);
+    const { readConversation } = await import("./conversation.js");
+    return (await readConversation(contextOf(this).deps, id, options)) ?? throwUnknownId(id);
   }
 
   /** Closes the home. Rounds in runner processes go on, and the next hub collects their results. */

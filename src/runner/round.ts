@@ -19,6 +19,7 @@ import type { TaskWorkspace } from "../workspace/task-workspace.js";
 import { runAgent, type RunnableKind } from "./agent-round.js";
 import type { Shell } from "./commands.js";
 import { contextText } from "./context-file.js";
+import { serveLiveDiff } from "./live-diff.js";
 import { createReporter, type Reporter } from "./output-sanitizer.js";
 import type { Context, RoundLaunch, RoundPlan } from "./plan.js";
 import { CallJudge, withProposal } from "./proposals.js";
@@ -82,6 +83,7 @@ async function runInWorkspace(launch: RoundLaunch, kind: RunnableKind, io: Round
   const plan = { ...launch.plan, context };
   const judge = new CallJudge(shell, inventory, plan);
   const steering = new RoundSteering(context, folder, shell.progress, launch.laterMessages);
+  const endLiveDiff = serveLiveDiff(folder, workspace, mask);
   let result: RoundResult;
   try {
     await recordStartingState(runtime);
@@ -102,6 +104,7 @@ async function runInWorkspace(launch: RoundLaunch, kind: RunnableKind, io: Round
   } catch (error) {
     result = notStarted(error);
   }
+  await endLiveDiff();
   const { held } = judge;
   // A program may exit with a normal result when it is told to stop, but its work is still unfinished.
   if (signal.aborted && !held) result = { ...cutShort(), usage: result.usage, transcript: result.transcript };

@@ -23,6 +23,8 @@ export class RunFolder {
   readonly refusalsFile: string;
   /** A link to the socket of the one runner that this round or action will ever have. */
   readonly runner: string;
+  /** The socket at which a round's runner gives the changes so far. */
+  readonly diffSocket: string;
   private checkpoint: Checkpoint = {};
 
   constructor(readonly path: string) {
@@ -32,6 +34,7 @@ export class RunFolder {
     this.contextFile = join(this.exchange, "context.json");
     this.refusalsFile = join(this.exchange, "refused-hosts.txt");
     this.runner = join(path, "runner");
+    this.diffSocket = join(path, "diff.sock");
   }
 
   /** Claims the job for this runner. Only the first claim succeeds, so starting a runner twice is harmless. */

@@ -5,6 +5,7 @@ import { nextSortedId } from "../system/ids.js";
 import type { SqlConnection } from "./connection.js";
 
 const PAGE_SIZE = 1000;
+const TASK_PAGE_SIZE = 100;
 
 type FactRow = [seq: number, id: string, at: number, sum: number, fact: string];
 
@@ -77,6 +78,18 @@ export class Log {
   /** The task's latest facts, oldest first. */
   ofTask(task: TaskId, limit: number): RecordedFact[] {
     return this.select("WHERE task = ? ORDER BY seq DESC LIMIT ?", numberOf(task), limit).toReversed();
+  }
+
+  /** Yields a task's facts after `seq`, oldest first, or backward from `seq` itself. It reads in pages. */
+  *walkTask(task: TaskId, seq: number, direction: "forward" | "backward"): Generator<RecordedFact, void, void> {
+    const isForward = direction === "forward";
+    const clause = `WHERE task = ? AND ${isForward ? "seq > ? ORDER BY seq" : "seq < ? ORDER BY seq DESC"} LIMIT ?`;
+    for (let cursor = isForward ? seq : seq + 1; ;) {
+      const page = this.select(clause, numberOf(task), cursor, TASK_PAGE_SIZE);
+      yield* page;
+      cursor = page.at(-1)?.seq ?? cursor;
+      if (page.length < TASK_PAGE_SIZE) return;
+    }
   }
 
   body(seq: number): unknown {

@@ -1,10 +1,11 @@
 import type { TaskId } from "../core/ids.js";
 import type { Task } from "../core/tasks/rows.js";
+import type { LiveDiff } from "../runner/live-diff.js";
 import { DIFF_CUT_MARK } from "../wording/card-details.js";
 import { diffView, readPatch } from "./diff.js";
 import type { ViewContext } from "./items.js";
 
-/** All that a task has changed, as of the end of its latest round. */
+/** All that a task has changed, as of the end of its latest round, or with `live`, as of now. */
 export interface TaskDiff {
   task: TaskId;
   /** A git patch with secrets masked. Empty if the task has changed nothing, and null if the patch is not stored. */
@@ -13,36 +14,44 @@ export interface TaskDiff {
   missing?: "pruned" | "unrecorded";
   /** Whether `patch` is only the start of a longer patch. */
   truncated: boolean;
-  /** Whether a round is running, whose changes are not here yet. */
+  /** Whether a round is running. Its changes are here only if `live` is set. */
   running: boolean;
+  live?: boolean;
+  /** Why the running round's runner could not read its changes. */
+  liveError?: string;
   /** The changed files. A file has no counts of lines unless `patch` has all of its change. */
   files: { path: string; added?: number; removed?: number }[];
   /** The number of changed files, which is more than `files` lists if the change is very large. */
   fileCount: number;
 }
 
-export function findTaskDiff({ store }: ViewContext, id: TaskId): TaskDiff | undefined {
+export function findTaskDiff({ store }: ViewContext, id: TaskId, given?: LiveDiff): TaskDiff | undefined {
   const task = store.state.find("tasks", id);
   if (!task) return undefined;
   const seq = task.ownDiffSeq ?? task.diffSeq;
-  const stored = readPatch(store.log, seq);
-  const missing = stored === undefined ? "pruned" : seq === undefined && task.changes?.count ? "unrecorded" : undefined;
+  const live = given && !("error" in given) ? given : undefined;
+  const { changes } = live ?? task;
+  const stored = live ? (live.diff ?? "") : readPatch(store.log, seq);
+  const isUnrecorded = !live && seq === undefined && changes?.count;
+  const missing = stored === undefined ? "pruned" : isUnrecorded ? "unrecorded" : undefined;
   const truncated = stored?.endsWith(DIFF_CUT_MARK) ?? false;
   const text = (truncated ? stored?.slice(0, -DIFF_CUT_MARK.length) : stored) ?? "";
-  const files = listFiles(task, text, truncated || missing !== undefined);
+  const files = listFiles(changes, text, truncated || missing !== undefined);
   return {
     task: id,
     patch: missing ? null : text && `${text}\n`,
     missing,
     truncated,
     running: store.state.runningJobs().some((job) => job.task === id),
+    live: live && true,
+    liveError: given && "error" in given ? given.error : undefined,
     files,
-    fileCount: Math.max(task.changes?.count ?? 0, files.length),
+    fileCount: Math.max(changes?.count ?? 0, files.length),
   };
 }
 
 /** Counts each file's lines. A patch has a file twice if the task committed it and then changed it again. */
-function listFiles({ changes }: Task, patch: string, isPartial: boolean): TaskDiff["files"] {
+function listFiles(changes: Task["changes"], patch: string, isPartial: boolean): TaskDiff["files"] {
   const files = new Map<string, TaskDiff["files"][number]>();
   const sections = diffView(patch, Infinity).files;
   for (const { path, added, removed } of sections) {

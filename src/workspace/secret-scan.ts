@@ -1,9 +1,13 @@
 import type { Readable } from "node:stream";
 import { lintSource } from "@secretlint/core";
+import { secretLintProfiler } from "@secretlint/profiler";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { Git } from "../git/git.js";
 import { withNetwork } from "../git/repository.js";
 import { createMask } from "../text/mask.js";
+
+// secretlint's profiler keeps every mark of every scan and searches them all, which a long-lived process cannot afford.
+secretLintProfiler.mark = () => {};
 
 const MAX_FINDINGS = 20;
 /** The scan needs context, because a private key can be added between BEGIN and END lines that were already there. */
@@ -56,13 +60,18 @@ export async function findSecrets(git: Git, commits: string[], known: string[], 
 }
 
 /** Masks whatever looks like a secret in JSON data. A secret found in one string is masked in all the strings. */
-export async function redactSecrets<Value>(value: Value): Promise<Value> {
+export async function redactSecrets<Value>(value: Value, texts = textsIn(value)): Promise<Value> {
   const found: string[] = [];
-  for (const text of textsIn(value)) {
+  for (const text of texts) {
     const start = text.slice(0, MAX_REDACTED);
     for (const { range } of await lint(start, "text")) found.push(start.slice(...range));
   }
   return createMask(found)(value);
+}
+
+/** Like `redactSecrets`, with one scan for all the strings. It is for data of bounded size with many short strings. */
+export function redactTogether<Value>(value: Value): Promise<Value> {
+  return redactSecrets(value, [textsIn(value).join("\n")]);
 }
 
 function textsIn(value: unknown): string[] {

@@ -61,6 +61,8 @@ export interface TaskWorkspace {
   observe(): Promise<Observation>;
   /** Compares the files with the task's start. Undefined in a workspace that does not record changes. */
   baseline(): Promise<Baseline | undefined>;
+  /** Reads the task's changes while its agent works, and alters nothing. Absent if no changes are recorded. */
+  preview?(): Promise<Pick<WorkspaceReport, "diff" | "changes">>;
   close(end: CloseOptions): Promise<CloseReport>;
 }
 

@@ -41,6 +41,29 @@ describe.each([claude, codex, gemini])("$name", (agent) => {
     expect(world.processes()).toEqual([]);
   });
 
+  test("its messages, calls, verdicts and outputs read the same as any other agent's, with secrets masked", async () => {
+    const rule = { env: { API_TOKEN: "env:API_TOKEN" }, gate: { deny: ["touch forbidden"] } };
+    const { world, model } = await withAgent(agent, rule);
+    world.env.API_TOKEN = "a-token-of-some-length";
+    const print = "printf 'sum %s\\n' $((40 + 2)); cat key.txt";
+    world.write(join(world.project, "key.txt"), world.env.API_TOKEN);
+    const look = { say: `I know ${world.env.API_TOKEN}.`, ...agent.shell(print) };
+    model.script(look, agent.shell("touch forbidden"), agent.shell("git push"));
+    await world.ok("emit", "go");
+
+    const items = (await world.ok("show", "t1", "--json")).split("\n").map((line) => JSON.parse(line));
+    expect(items.filter(({ kind }) => ["message", "call", "result", "card"].includes(kind))).toMatchObject([
+      { kind: "message", text: "I know [secret]." },
+      { kind: "call", call: 1, tool: "shell", target: print, verdict: "allowed" },
+      { kind: "result", call: 1, output: expect.stringMatching(/sum 42\s+\[secret\]/) },
+      { kind: "call", target: "touch forbidden", verdict: "refused", reason: expect.stringContaining("denies") },
+      { kind: "call", target: "git push", verdict: "held", reason: expect.any(String) },
+      { kind: "card", card: { command: "git push" } },
+    ]);
+    const [round] = readdirSync(join(world.home, "rounds"));
+    expect(readFileSync(join(world.home, "rounds", round, "output.log"), "utf8")).not.toContain("a-token");
+  });
+
   test("each of three rounds is charged its own share of the running totals", async () => {
     const { world, model } = await withAgent(agent);
     model.script(agent.reply(ASK), agent.shell("true"), agent.reply(ASK), agent.reply({}));

@@ -1,5 +1,6 @@
 import { formatCount, plural } from "../../text/phrases.js";
 import type { TaskDiff } from "../../views/task-diff.js";
+import { describeNotLive } from "../../wording/conversation.js";
 import type { Cli } from "../cli.js";
 import { dim, styled, type Style } from "../terminal.js";
 
@@ -17,15 +18,16 @@ const WHY_MISSING = {
 
 export async function diff(cli: Cli, id: string, { stat }: { stat?: boolean }): Promise<number> {
   const hub = await cli.openToRead();
-  const found = hub.diff(id);
+  const found = await hub.liveDiff(id);
   const { task, patch, missing, truncated, running, fileCount } = found;
   if (cli.json) cli.out.json(stat ? { ...found, patch: undefined } : found);
   else if (stat) showStat(cli, found);
   else if (patch) showPatch(cli, patch);
 
   // Notes go to standard error, so that standard output holds only the patch.
-  if (running) cli.warn(`${task} is running. The changes of this round are shown when the round ends.`);
-  else if (fileCount === 0 && !missing && !cli.json) cli.err.line(`${task} has changed no files.`);
+  if (running && !found.live) cli.warn(`${task} is running. ${describeNotLive(found.liveError)}`);
+  else if (fileCount === 0 && !missing && !cli.json)
+    cli.err.line(`${task} has changed no files${running ? " so far" : ""}.`);
   if (!missing && !truncated) return 0;
   const [{ branch, changes } = {}] = hub.why(task).tasks;
   const start = changes?.start.commit?.slice(0, 12);

@@ -25,6 +25,12 @@ export function defineLook({ define }: CliCommand): void {
   const why = lazily(() => import("../commands/why.js"))("why");
   define("why <id>", "the story of an event, task, round or card", why).example("e7");
 
+  const show = lazily(() => import("../commands/show.js"))("show");
+  define("show <task>", "a task's conversation: messages, tool calls, cards and verify", show)
+    .example("t7 --follow")
+    .option("--follow", "keep printing until the task ends")
+    .option("--all", "from the start, with all that is stored of each call");
+
   const diff = lazily(() => import("../commands/diff.js"))("diff");
   define("diff <task>", "all that a task has changed", diff)
     .example("t7 --stat")

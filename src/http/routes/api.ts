@@ -6,10 +6,10 @@ import { findChain } from "../../views/chain.js";
 import { findCard, listCards, overviewView, listCardStatuses } from "../../views/inbox.js";
 import { listRules } from "../../views/rules.js";
 import { spendHistory } from "../../views/spend.js";
-import { findTaskDiff } from "../../views/task-diff.js";
+import { findChanges, findLiveDiff } from "../../views/live-diff.js";
 import { findContext, findEvent, findOutput, findRound, findTask, listEvents, listTasks } from "../../views/details.js";
 import { authenticate } from "../authentication.js";
-import { viewRoute, type Route } from "../route.js";
+import { asyncRoute, viewRoute, type Route } from "../route.js";
 
 const whole = z.coerce.number().int().min(0);
 const cardId = z.string().transform((typed) => parseId("c", typed));
@@ -28,6 +28,7 @@ const TASKS = page(50).extend({
 const GOALS = z.strictObject({ state: z.enum(["open", "closed"]).default("open") });
 const BOARD = z.strictObject({ limit: whole.min(1).max(1000).default(1000) });
 const OUTPUT = z.strictObject({ offset: whole.default(0) });
+const CONVERSATION = z.strictObject({ before: z.string().optional(), after: z.string().optional() });
 const SPEND = z.strictObject({ days: whole.min(1).max(90).default(30) });
 
 export const API_ROUTES: Route[] = [
@@ -38,7 +39,11 @@ export const API_ROUTES: Route[] = [
   viewRoute("/api/tasks", TASKS, listTasks),
   viewRoute("/api/tasks/:id", NOTHING, (from, _, id) => findTask(from, parseId("t", id))),
   viewRoute("/api/tasks/:id/context", NOTHING, (from, _, id) => findContext(from, parseId("t", id))),
-  viewRoute("/api/tasks/:id/diff", NOTHING, (from, _, id) => findTaskDiff(from, parseId("t", id))),
+  asyncRoute("/api/tasks/:id/diff", NOTHING, (from, _, id) => findLiveDiff(from, parseId("t", id))),
+  asyncRoute("/api/tasks/:id/changes", NOTHING, (from, _, id) => findChanges(from, parseId("t", id))),
+  asyncRoute("/api/tasks/:id/conversation", CONVERSATION, async (hub, cursors, id) =>
+    (await import("../../hub/conversation.js")).readConversation(hub, parseId("t", id), cursors),
+  ),
   viewRoute("/api/rounds/:id", NOTHING, (from, _, id) => findRound(from, parseId("r", id))),
   viewRoute("/api/output/:id", OUTPUT, (from, { offset }, id) => findOutput(from, parseJobId(id), offset)),
   viewRoute("/api/events", page(50), listEvents),

@@ -126,7 +126,7 @@ export class CloneWorkspace implements TaskWorkspace {
       await importCommits(runtime, source);
       report.clone = outcome();
       if (isVerified && this.goalBranch) report.clone.branch = await this.deleteTaskBranch(this.goalBranch);
-      Object.assign(report, await this.describe());
+      Object.assign(report, await this.preview());
       if (!(await isSafeToRemove(runtime, source))) return report;
       const kept = isOver ? await keepIgnoredFiles(runtime, options.task, message) : [];
       if (isOver) runtime.metadata.updateClone({ ready: false });
@@ -141,7 +141,7 @@ export class CloneWorkspace implements TaskWorkspace {
     }
   }
 
-  private async describe(): Promise<WorkspaceReport> {
+  async preview(): Promise<WorkspaceReport> {
     const { runtime } = this;
     const [checkout, all] = await Promise.all([openAgentCheckout(runtime, runtime.root), listRepositories(runtime)]);
     const work = await listUncommittedWork(runtime, all.slice(-1));

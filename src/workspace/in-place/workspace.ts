@@ -137,6 +137,18 @@ export class InPlaceWorkspace implements TaskWorkspace {
     };
   }
 
+  async preview(): Promise<Pick<WorkspaceReport, "diff" | "changes">> {
+    const { runtime, snapshots, round } = this.context;
+    const { start = {}, steps = [] } = this.record.read() ?? {};
+    const own = await snapshots.changes(round.before, await snapshots.retake(this.latest.snapshot, round.before));
+    await saveNewVersions(snapshots.store, runtime.root, own);
+    // The context is copied, so that the round's own record of what it has copied stays as it is.
+    await copyToUndoStore({ ...this.context }, [...this.started.sources.values()], own);
+    const changes = withoutFolders(netChanges([...steps.flatMap(({ files }) => files), ...own]));
+    const patch = await this.patchOf(changes);
+    return { diff: patch?.text, changes: summarizeChanges(start, changes, undefined, patch) };
+  }
+
   async close({ isFinished }: Pick<CloseOptions, "isFinished">): Promise<WorkspaceReport> {
     const { runtime, round } = this.context;
     try {

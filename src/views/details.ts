@@ -1,8 +1,14 @@
 import type { ActionId, EventId, RoundId, TaskId } from "../core/ids.js";
-import { hasEnded } from "../core/tasks/rows.js";
+import { obstacleToMessages } from "../core/messages/decide.js";
+import { hasUnreadMessages } from "../core/messages/rows.js";
+import { obstacleToReopening } from "../core/tasks/reopen.js";
+import type { State } from "../core/state.js";
+import { hasEnded, type Task } from "../core/tasks/rows.js";
 import { RunFolder } from "../runner/run-folder.js";
 import { eventPage, taskPage, type Page, type PageOptions, type TaskFilter } from "../store/pages.js";
 import { roundsOf } from "../store/queries.js";
+import { describeMessageObstacle } from "../wording/messages.js";
+import { describeReopenObstacle } from "../wording/reopening.js";
 import { reviewContext, eventContent, DETAIL_LIMITS, type ReviewContext } from "./review-context.js";
 import {
   cardView,
@@ -53,12 +59,23 @@ export function findTask(from: ViewContext, id: TaskId) {
     ...story,
     chain: task.chain,
     ended: hasEnded(task),
+    /** Why the task takes no message, if it takes none. */
+    takesNoMessage: explainNoMessage(state, task),
+    /** The person's messages that no finished round has taken in. */
+    unread: hasUnreadMessages(task) ? state.messagesAfter(id, task.messages?.heard ?? 0).map((each) => each.id) : [],
     cards: task.waitingOn.map((card) => cardView(state, state.get("cards", card))),
     /** The task's last rounds, oldest first. */
     latestRounds: roundsOf(from.store, id, ROUNDS_SHOWN).map(roundView),
     /** The round or action that is running. */
     running: state.runningJobs().find((job) => job.task === id)?.id,
   };
+}
+
+function explainNoMessage(state: State, task: Task): string | undefined {
+  const toReopening = hasEnded(task) && obstacleToReopening(state, task);
+  if (toReopening) return describeReopenObstacle(task, toReopening);
+  const obstacle = obstacleToMessages(state, task);
+  return obstacle && describeMessageObstacle(task, obstacle);
 }
 
 export function findContext(from: ViewContext, id: TaskId): ReviewContext | undefined {

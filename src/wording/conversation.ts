@@ -26,3 +26,8 @@ export function describeNotLive(error: string | undefined): string {
   const later = "The changes of this round are shown when the round ends.";
   return error === undefined ? later : `${later} They cannot be read now: ${error}`;
 }
+
+/** Names the place of a comment on a diff, such as `src/app.ts:12`. */
+export function describePlace({ path, line, side }: { path: string; line?: number; side?: string }): string {
+  return line === undefined ? path : `${path}:${line}${side === "old" ? " (before the change)" : ""}`;
+}

@@ -148,16 +148,17 @@ test("output is what a terminal would show, while it is written and after a floo
   const { page, hub, open, sees } = await phone(world);
   await hub.emit({ type: "go" });
   await open("tasks/t1");
-  const output = () => page.getByRole("log").textContent();
+  const output = () => page.getByRole("log").locator("pre").last().textContent();
   await expect.poll(output).toBe("<b>green</b>\n50%");
   world.write(join(world.project, "more"), "");
   await expect.poll(output).toBe("<b>green</b>\n100%\nToken:");
 
   // The page must catch up by itself after replies that never came.
-  await page.route(/\/api\/output/, (route) => route.abort(), { times: 1 });
+  await page.route(/\/conversation/, (route) => route.abort(), { times: 1 });
   world.write(join(world.project, "flood"), "");
   await sees(/Reason: .*exited with code 3/);
-  await expect.poll(output).toMatch(/^\[earlier output is not shown\]\n[xy\n…]+ Error: no room$/);
+  await expect.poll(output).toMatch(/^[xy\n…]+ Error: no room$/);
+  await sees("Show earlier");
   expect(await page.locator("main").textContent()).not.toContain("u001b");
   expect(await world.ok("why", "r1")).toMatch(/│ y+…y+ Error: no room\n/);
   expect(await findPageFaults(page)).toEqual([]);
@@ -205,7 +206,7 @@ test("Back returns to the same card and row, and Edit keeps what was typed", asy
   const returnsTo = async (row, link) => {
     await row.evaluate((element) => scrollBy(0, element.getBoundingClientRect().top - 200));
     await link.tap();
-    await sees("Timeline");
+    await sees("Conversation");
     expect(await page.evaluate(() => scrollY)).toBe(0);
     await page.goBack();
     await expect.poll(async () => (await row.boundingBox()).y).toBeCloseTo(200, -0.5);

@@ -126,7 +126,7 @@ test("the keyboard reaches everything, and no single key answers", async () => {
   await page.keyboard.type("gt");
   await page.locator("a.row").waitFor();
   await page.keyboard.type("j\n");
-  await sees("Timeline");
+  await sees("Conversation");
   await page.keyboard.press("/");
   await page.getByRole("dialog").getByRole("textbox").waitFor();
   await page.keyboard.type("e1\n");
@@ -152,7 +152,7 @@ test("a rule is paused, run and resumed; its task says why it is held, streams i
   await page.goForward();
   await sees("first line", page.getByRole("log"));
   world.write(join(world.project, "more"), "");
-  await expect.poll(() => page.getByRole("log").textContent()).toBe("first line\nsecond line");
+  await expect.poll(() => page.getByRole("log").locator("pre").textContent()).toBe("first line\nsecond line");
   await button("Stop").click();
   await button("Stop t1 for good").click();
   await sees("Reason: stopped by web:owner");
@@ -232,7 +232,8 @@ test.each([
   for (const [path, text, last] of [
     ["/#/", LITERAL, "article"],
     ["/#/tasks", LITERAL, ".row"],
-    ["/#/tasks/t1", LITERAL, "main:has(.chain) .diff"],
+    ["/#/tasks/t1", LITERAL, "main:has(.chain) .conversation li"],
+    ["/#/tasks/t1", LITERAL, ".review"],
     ["/#/events", LITERAL, ".row"],
     ["/#/events/e3", LITERAL, ".edge"],
     ["/#/rules", NAME, ".setting-buttons"],
@@ -240,6 +241,7 @@ test.each([
     [`/c/${token}`, LITERAL, "form"],
   ]) {
     await page.goto(server.url + path);
+    if (last === ".review") await page.getByRole("button", { name: /^Changes/ }).click();
     await page.locator(last).first().waitFor({ state: "attached" });
     await page.locator("details").evaluateAll((all) => all.forEach((fold) => (fold.open = true)));
     const shown = await page.locator("main").textContent();

@@ -22,7 +22,7 @@ async function staged(rule = {}) {
 /** Reads all pages in one direction, and gives the items oldest first. */
 async function readAll(hub, isForward, onPage = (_page) => {}) {
   const pages = [];
-  for (let options = isForward ? { after: "start" } : {}; options; ) {
+  for (let options = isForward ? { after: "start" } : {}; options;) {
     const page = await hub.conversation("t1", options);
     onPage(page);
     pages.push(page.items);
@@ -89,7 +89,10 @@ test("--follow prints each line once as it comes, and ends with the task, even w
   await server.kill();
   world.write(join(world.project, "more"), "");
   const { exitCode, stdout } = await following;
-  expect([exitCode, stdout.match(/first|second|t1 ended as done/g)]).toEqual([0, ["first", "second", "t1 ended as done"]]);
+  expect([exitCode, stdout.match(/first|second|t1 ended as done/g)]).toEqual([
+    0,
+    ["first", "second", "t1 ended as done"],
+  ]);
 });
 
 test("10,000 calls open with a few small reads, and pages in either direction hold each item once", async () => {
@@ -102,7 +105,8 @@ test("10,000 calls open with a few small reads, and pages in either direction ho
   expect(bytesRead() - before).toBeLessThan(500_000);
   expect(last.items.findLast(({ kind }) => kind === "call").target).toBe("echo 10000");
 
-  const isBounded = (page) => expect([page.items.length <= 200, JSON.stringify(page).length < 160_000]).toEqual([true, true]);
+  const isBounded = (page) =>
+    expect([page.items.length <= 200, JSON.stringify(page).length < 160_000]).toEqual([true, true]);
   const [forward, backward] = [await readAll(hub, true, isBounded), await readAll(hub, false, isBounded)];
   const calls = forward.flatMap(({ kind, call }) => (kind === "call" ? call : []));
   expect(calls).toEqual(Array.from({ length: 10_000 }, (_, index) => index + 1));
@@ -132,7 +136,9 @@ test("a fact of a running round stands among its calls by time, and a cursor nev
   });
   recordOf(hub, "r1");
   const { startedAt } = hub.engine.store.state.get("rounds", "r1");
-  const messages = Array.from({ length: 450 }, (_, at) => formatLine({ kind: "message", text: `${at}`, at: startedAt + at }));
+  const messages = Array.from({ length: 450 }, (_, at) =>
+    formatLine({ kind: "message", text: `${at}`, at: startedAt + at }),
+  );
   writeFileSync(join(folderOf("r1"), "output.log"), `${messages.join("\n")}\n10%\r\n50%\r\n`);
 
   const forward = await readAll(hub, true);
@@ -151,7 +157,10 @@ test("a pruned round, an older release's and a rotated one show what is left, an
   recordOf(hub, "r2");
   writeFileSync(join(folderOf("r2"), "output.log"), "$ npm test\n");
   recordOf(hub, "r3").add("lost");
-  appendFileSync(join(folderOf("r3"), "output-5000.log"), `kept\n${formatLine({ kind: "skipped", lines: 7, at: 1 })}\n`);
+  appendFileSync(
+    join(folderOf("r3"), "output-5000.log"),
+    `kept\n${formatLine({ kind: "skipped", lines: 7, at: 1 })}\n`,
+  );
   rmSync(join(folderOf("r3"), "output.log"));
 
   const items = await readAll(hub, true);
@@ -162,7 +171,11 @@ test("a pruned round, an older release's and a rotated one show what is left, an
     expect.stringContaining("7 lines of r3 did not reach this machine"),
   ]);
   expect(textsOf(items, "output")).toEqual(["$ npm test", "kept"]);
-  expect(items.flatMap(({ kind, output }) => (kind === "verify" ? [output] : []))).toEqual(["2 failed", undefined, undefined]);
+  expect(items.flatMap(({ kind, output }) => (kind === "verify" ? [output] : []))).toEqual([
+    "2 failed",
+    undefined,
+    undefined,
+  ]);
   expect(await readAll(hub, false)).toEqual(items);
 });
 
@@ -183,13 +196,12 @@ test("a function agent's rounds show from the log, and a cursor that is not the 
 test.each(["clone", "in-place"])("diff shows a running round's changes (%s), and alters nothing", async (workspace) => {
   const world = createWorld({ env: { API_TOKEN: "a-token-of-some-length" } });
   world.initGit();
-  const behave = async ({ untilExists }) => {
-    const { writeFileSync: write, rmSync: remove } = await import("node:fs");
-    write("README.md", `hello\n${process.env.API_TOKEN}\n`);
-    write("draft.txt", "for now\n");
+  const behave = async ({ fs, untilExists }) => {
+    fs.writeFileSync("README.md", `hello\n${process.env.API_TOKEN}\n`);
+    fs.writeFileSync("draft.txt", "for now\n");
     console.log("edited");
     await untilExists(`${process.env.TMPDIR}/more`);
-    remove("draft.txt");
+    fs.rmSync("draft.txt");
   };
   world.rules(world.script(behave), { workspace, env: { API_TOKEN: "env:API_TOKEN" } });
   const emitting = world.cli(["emit", "go"]);

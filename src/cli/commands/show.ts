@@ -30,8 +30,6 @@ export async function show(cli: Cli, id: string, { all, follow }: { all?: boolea
   const closed = new AbortController();
   process.stdout.once("error", () => closed.abort());
   const stop = follow ? AbortSignal.any([closed.signal, abortOnInterrupt()]) : closed.signal;
-  // A hub that has begun collects a round's result, so the conversation goes on even if no `serve` runs.
-  if (follow) await hub.engine.begin();
 
   let isOver = false;
   for (let page = pages.shift(); page && !stop.aborted;) {
@@ -39,7 +37,8 @@ export async function show(cli: Cli, id: string, { all, follow }: { all?: boolea
     cli.out.buffered(() => items.forEach((item) => (cli.json ? cli.out.json(item, 0) : printer.print(item))));
     await flushed(stop);
     if (!hasLater && (!follow || isOver)) break;
-    if (!hasLater) await sleepUnlessAborted(POLL_MS, stop);
+    // Catching up collects a finished round, so that the conversation goes on even if no `serve` runs.
+    if (!hasLater) await sleepUnlessAborted(POLL_MS, stop).then(() => hub.engine.catchUp());
     // This is asked before the read, so that the read has all that led to the end.
     isOver = follow === true && hasEnded(current()) && !isRunning(hub, task);
     page = pages.shift() ?? (await hub.conversation(task, { after }));

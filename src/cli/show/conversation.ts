@@ -2,7 +2,13 @@ import { plural } from "../../text/phrases.js";
 import { localTime } from "../../text/time.js";
 import type { ConversationItem } from "../../views/conversation/items.js";
 import { cardHeading, describeEventOrigin, describeGone } from "../../wording/card-details.js";
-import { describeAnswer, describeCallFailure, describeCallVerdict, isRepeated } from "../../wording/conversation.js";
+import {
+  describeAnswer,
+  describeCallFailure,
+  describeCallVerdict,
+  describePlace,
+  isRepeated,
+} from "../../wording/conversation.js";
 import { match } from "../../wording/sentences.js";
 import { bold, dim, styled, type Span, type Style, type Terminal } from "../terminal.js";
 import { dotted, label, oneLine } from "./common.js";
@@ -36,6 +42,15 @@ export class ConversationPrinter {
           this.gutter(`${path}: ${this.isWhole ? value : oneLine(value)}`);
         if (!event.fields) out.line(dim(`  ${describeGone("data")}`));
       },
+      said: ({ by, text, quote, comments = [] }) => {
+        this.heading(item, styled("green", "›"), bold(by));
+        if (quote) this.gutter(quote);
+        if (text) this.words(text);
+        for (const comment of comments) {
+          this.gutter([describePlace(comment), comment.quote].filter(Boolean).join("\n"));
+          this.words(comment.text);
+        }
+      },
       round: ({ round, agent, worker }) =>
         this.heading(item, styled("cyan", "►"), bold(round), ` ${agent}`, worker && ` on ${worker}`),
       message: ({ text }) => this.gutter(text, "plain"),
@@ -51,7 +66,10 @@ export class ConversationPrinter {
         this.gutter([cardHeading(card), card.command, card.text].filter(Boolean).join("\n"), "plain");
         if (card.options.length > 0) this.gutter(dotted(...card.options));
       },
-      answer: (answer) => this.person(item, `${answer.by} answered ${answer.card}`, describeAnswer(answer)),
+      answer: (answer) => {
+        this.heading(item, styled("green", "›"), bold(answer.by), ` answered ${answer.card}`);
+        this.words(describeAnswer(answer));
+      },
       action: ({ action, command }) => {
         this.heading(item, styled("cyan", "►"), bold(action), " approved action");
         out.paragraph(["  ", bold("$ ")], command);
@@ -79,8 +97,8 @@ export class ConversationPrinter {
     this.out.line(mark, " ", ...spans, at && dim(`  ${localTime(at)}`));
   }
 
-  private person(item: ConversationItem, who: string, text: string): void {
-    this.heading(item, styled("green", "›"), bold(who));
+  /** Prints the words that a person typed. */
+  private words(text: string): void {
     this.out.paragraph(["  "], text, "bold");
   }
 

@@ -34,6 +34,8 @@ export interface Capabilities {
   until<Value>(check: () => Value | undefined | false): Promise<Value>;
   /** Starts working on the hub's scope. Before this call the hub commits commands, but starts no job and sets no timer. */
   begin(): Promise<void>;
+  /** Commits the results of runners that have exited. A hub that starts no work does not watch them by itself. */
+  catchUp(): Promise<void>;
   /** Loads the rules files again, if they have changed. */
   reloadRules(): Promise<void>;
   /** Whether another hub is running all of this home's work, as `autoloop serve` does. */

@@ -110,7 +110,11 @@ export class Engine implements Capabilities {
   /** Loads changed rules files, and commits the results of jobs that finished while no hub was running. */
   async open(): Promise<void> {
     await this.reloadRules();
-    await this.supervisor.catchUp();
+    await this.catchUp();
+  }
+
+  catchUp(): Promise<void> {
+    return this.supervisor.catchUp();
   }
 
   async begin(): Promise<void> {

@@ -1,5 +1,6 @@
-import type { RecordedFact } from "../../core/facts.js";
-import type { ActionId, CardId, RoundId } from "../../core/ids.js";
+import type { FactOf, RecordedFact } from "../../core/facts.js";
+import type { ActionId, CardId, MessageId, RoundId } from "../../core/ids.js";
+import type { MessageContent } from "../../core/messages/rows.js";
 import type { Outcome } from "../../core/rounds/results.js";
 import type { CallEntry, ResultEntry } from "../../runner/record-entries.js";
 import { tail } from "../../text/phrases.js";
@@ -14,11 +15,13 @@ import { findRecord, type JobId } from "./position.js";
 const MAX_OUTPUT_LENGTH = 4000;
 
 /** The facts that other items already tell of: a card shows its proposal, its task's wait and its copies. */
-const LEFT_OUT = /^(action\.proposed|task\.(created|held)|card\.reminded|copy\.|expiry\.)/;
+const LEFT_OUT = /^(action\.proposed|task\.(created|held|extended)|card\.reminded|copy\.|expiry\.)/;
 
 type ItemContent =
   /** An event that was given to the task. */
   | { kind: "event"; event: EventContent }
+  /** What a person said to the task. */
+  | ({ kind: "said"; message: MessageId } & MessageContent)
   | { kind: "round"; round: RoundId; agent: string; worker?: string }
   /** A message of the model. */
   | { kind: "message"; text: string }
@@ -55,6 +58,10 @@ function contentsOf(from: ViewContext, fact: RecordedFact): ItemContent[] {
 
   if (fact.type === "event.routed")
     return [{ kind: "event", event: eventContent(from, state.get("events", fact.event), DETAIL_LIMITS.brief) }];
+  if (fact.type === "message.sent") {
+    const { message, by, text, quote, comments } = fact;
+    return [{ kind: "said", message, by, text, quote, comments }];
+  }
   if (fact.type === "round.started") {
     const { round, worker, use } = fact;
     const isPlain = use !== "command" && findRecord(from, round)?.isPlain();
@@ -68,6 +75,10 @@ function contentsOf(from: ViewContext, fact: RecordedFact): ItemContent[] {
     const { round, outcome, summary } = fact;
     return [{ kind: "reply", round, outcome, text: describeRoundEnd(state, { ...fact, summary: undefined }), summary }];
   }
+  // A failure is told once, by its round. The task's end and its notice would each repeat the whole error.
+  if ("topic" in fact && fact.topic.about === "task-failed") return [];
+  if (fact.type === "task.ended" && fact.reason?.cause === "error" && isToldByRound(from, fact, fact.reason.error))
+    return [{ kind: "note", fact: fact.type, text: describeFact(state, { ...fact, reason: undefined }) }];
   if (fact.type === "card.opened") return [{ kind: "card", card: cardView(state, state.get("cards", fact.card)) }];
   if (fact.type === "card.answered" && (fact.option ?? fact.text ?? fact.edit) !== undefined) {
     const { card, by, option, edit, text } = fact;
@@ -86,4 +97,16 @@ function contentsOf(from: ViewContext, fact: RecordedFact): ItemContent[] {
   const output =
     fact.type === "action.finished" && fact.outcome === "ran" ? outputUnlessRecorded(fact.action) : undefined;
   return [{ kind: "note", fact: fact.type, text: describeFact(state, fact), output }];
+}
+
+/** Whether the error that ended a task is the summary of the round before that end. */
+function isToldByRound(
+  { store }: ViewContext,
+  { task, seq }: FactOf<"task.ended">,
+  error: string | undefined,
+): boolean {
+  for (const fact of store.log.walkTask(task, seq - 1, "backward"))
+    if (fact.type === "round.finished" || fact.type === "task.ended")
+      return "summary" in fact && fact.summary === error;
+  return false;
 }

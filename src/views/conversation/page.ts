@@ -51,7 +51,8 @@ export function findConversation(
   if (before !== undefined && after !== undefined)
     throw new AutoloopError("usage", 'Give "before" or "after", not both.');
   const [unknown] = Object.keys(others);
-  if (unknown !== undefined) throw new AutoloopError("usage", `There is no option ${quoted(unknown)}. Give "before" or "after".`);
+  if (unknown !== undefined)
+    throw new AutoloopError("usage", `There is no option ${quoted(unknown)}. Give "before" or "after".`);
   const isForward = after !== undefined;
   const cursor = isForward ? after : before;
   const origin = cursor === undefined ? endOf(from, task) : parseCursor(from, task, cursor);

@@ -10,11 +10,11 @@ import { whyUnverified } from "../../wording/workspace.js";
 import { post, withQuery } from "../api.js";
 import { Chain } from "../parts/chain.js";
 import { ContextFolds } from "../parts/context.js";
-import { Output } from "../parts/output.js";
-import { Page, Pending, Properties, Section, State } from "../parts/page.js";
+import { TaskPanel } from "../parts/conversation/panel.js";
+import { Page, Pending, Properties, State } from "../parts/page.js";
 import { RetryTask } from "../parts/retry-task.js";
 import { TakeWork } from "../parts/take.js";
-import { dayAndTime, Time } from "../parts/time.js";
+import { Time } from "../parts/time.js";
 import { FixedWidthLabel, WriteButton } from "../parts/write-button.js";
 import { hrefOf, hrefOfGoal } from "../hrefs.js";
 import type { HashRoute } from "../route.js";
@@ -31,7 +31,7 @@ export function TaskPage({ id, query }: { id: string } & Pick<HashRoute, "query"
   );
 }
 
-/** Redirects to the page of the round's task, with that round's output chosen. */
+/** Redirects to the page of the round's task, with its conversation opened at that round. */
 export function RoundPage({ id }: { id: string }) {
   const round = useQuery<RoundView>(`rounds/${id}`);
   const task = round.data?.task;
@@ -46,61 +46,33 @@ export function RoundPage({ id }: { id: string }) {
 }
 
 function TaskDetails({ task, round }: { task: TaskDetail; round?: string }) {
-  const { id, rule, subject, state, reason, hold, summary, cards, latestRounds, running, steps } = task;
+  const { id, rule, subject, state, reason, hold, cards, running } = task;
   const context = useQuery<ReviewContext>(`tasks/${id}/context`, `${task.rounds} ${running}`).data;
-  const [chosen, choose] = useState(round);
-  const jobs = [...new Set([...latestRounds.map((each) => each.id), ...(running ? [running] : [])])];
-  const job = chosen ?? jobs.at(-1);
-  const picker = jobs.length > 1 && (
-    <select
-      aria-label="Round"
-      value={chosen ?? ""}
-      onChange={({ currentTarget }) => choose(currentTarget.value || undefined)}
-    >
-      <option value="">Latest</option>
-      {jobs.map((each) => (
-        <option key={each}>{each}</option>
-      ))}
-    </select>
-  );
   return (
     <div class="columns">
       <div class="stack">
-        <div class="lead">
-          <h2>{subject ?? rule}</h2>
-          {summary && <p class="prose">{withPlainBreaks(summary)}</p>}
-          {task.refusedHosts && <p class="aside">{describeRefusedHosts(task.refusedHosts)}</p>}
-          {reason && cards.length === 0 && (
-            <p class={`prose ${state === "failed" ? "fault" : hold ? "caution" : "note"}`}>
-              {`${hold ? "Held" : "Reason"}: ${withPlainBreaks(reason)}`}
-            </p>
-          )}
-          <RetryTask key={id} {...task} />
-          {cards.map((card) => (
-            <a key={card.id} class="awaited panel" href={hrefOf(card.id)} data-row>
-              <span class={`kind ${card.kind}`}>{card.kind}</span>
-              <b>{cardHeading(card)}</b>
-              <span>Answer {card.id}</span>
-            </a>
-          ))}
-        </div>
-        {job && (
-          <Section title="Output" note={picker}>
-            <Output key={job} task={id} job={job} isRunning={job === running} />
-          </Section>
-        )}
-        {context && <ContextFolds {...context} />}
-        <TakeWork key={id} {...task} />
-        <Section title="Timeline">
-          <ol class="timeline">
-            {steps.map(({ seq, at, type, text }) => (
-              <li key={seq} data-fact={type}>
-                <span>{withPlainBreaks(text)}</span>
-                <time dateTime={at}>{dayAndTime(at)}</time>
-              </li>
+        <div class="task-main">
+          <div class="lead">
+            <h2>{subject ?? rule}</h2>
+            {task.refusedHosts && <p class="aside">{describeRefusedHosts(task.refusedHosts)}</p>}
+            {reason && cards.length === 0 && (
+              <p class={`prose ${state === "failed" ? "fault" : hold ? "caution" : "note"}`}>
+                {`${hold ? "Held" : "Reason"}: ${withPlainBreaks(reason)}`}
+              </p>
+            )}
+            <RetryTask key={id} {...task} />
+            {cards.map((card) => (
+              <a key={card.id} class="awaited panel" href={hrefOf(card.id)} data-row>
+                <span class={`kind ${card.kind}`}>{card.kind}</span>
+                <b>{cardHeading(card)}</b>
+                <span>Answer {card.id}</span>
+              </a>
             ))}
-          </ol>
-        </Section>
+          </div>
+          <TaskPanel key={id} task={task} round={round} />
+        </div>
+        {context && <ContextFolds verify={context.verify} doubt={context.doubt} />}
+        <TakeWork key={id} {...task} />
         <Chain event={task.chain} current={id} />
       </div>
       <TaskProperties {...task} />

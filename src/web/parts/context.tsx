@@ -110,7 +110,7 @@ function fileDiff({ path, lines, ...amounts }: DiffFile) {
   );
 }
 
-function Counts({ added, removed }: { added: number; removed: number }) {
+export function Counts({ added, removed }: { added: number; removed: number }) {
   return (
     <span class="counts">
       <span class="good">+{added}</span> <span class="bad">−{removed}</span>

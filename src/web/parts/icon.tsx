@@ -18,6 +18,7 @@ const PATHS = {
   play: "M4.5 2.75v10.5L13 8z",
   pause: "M5.5 3v10M10.5 3v10",
   warning: "M8 2l6.5 11.25h-13zM8 6.5v3M8 11.5h.01",
+  dot: "M8 7.25a.75.75 0 1 0 0 1.5a.75.75 0 1 0 0-1.5",
   queued: RING,
   running: "M8 1.75a6.25 6.25 0 1 1-6.25 6.25",
   awaiting: `${RING}M8 5v3.5M8 11h.01`,

@@ -9,6 +9,7 @@ const BENCHES = {
   processes: "./processes/bench.mjs",
   network: "./network/bench.mjs",
   workspace: "./workspace.mjs",
+  conversation: "./conversation.mjs",
   admission: "./admission.mjs",
 };
 

@@ -48,7 +48,7 @@ export async function runAgent(
   const ownEnv = { AUTOLOOP_CONTEXT: contextFile, AUTOLOOP_SESSION: plan.session.id };
   const endAgent = new AbortController();
   const logins: LentLogin[] = [];
-  const recorder = new Recorder(shell);
+  const recorder = new Recorder(shell, cwd);
   let [gateway, view, shown]: [Gateway?, SandboxView?, ConfineOptions?] = [];
 
   const round: AgentRound = {

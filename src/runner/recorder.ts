@@ -26,7 +26,11 @@ export class Recorder implements RoundRecorder {
   private readonly open = new Map<string, OpenCall>();
   private calls = 0;
 
-  constructor(private readonly reporter: Pick<Reporter, "mask" | "record" | "withoutSecretStart">) {}
+  /** A call's paths below `cwd` are recorded relative to it, since a clone's own path is long and says nothing. */
+  constructor(
+    private readonly reporter: Pick<Reporter, "mask" | "record" | "withoutSecretStart">,
+    private readonly cwd: string,
+  ) {}
 
   message(given: string, mayBeCut = false): void {
     const whole = sanitizeOutput(given, this.reporter.mask);
@@ -46,7 +50,8 @@ export class Recorder implements RoundRecorder {
     const input = call.kind === "tool" ? call.input : known?.input;
     const tool = call.kind === "shell" ? "shell" : call.kind === "tool" ? call.name : (known?.tool ?? call.name);
     const isSearch = isRecord(input) && "pattern" in input;
-    const paths = "paths" in call && !isSearch ? call.paths.join(" ") || undefined : undefined;
+    const paths =
+      "paths" in call && !isSearch ? call.paths.map((path) => this.relative(path)).join(" ") || undefined : undefined;
     const shown = call.kind === "shell" ? { tool, input: undefined } : { tool, input };
     const entry = this.write(shown, verdict, reason, call.kind === "shell" ? call.command : paths);
     if (known) known.entry = entry;
@@ -68,14 +73,21 @@ export class Recorder implements RoundRecorder {
     this.reporter.record({ kind: "result", call, output: text, failed: failed || undefined, exitCode });
   }
 
+  private relative(path: string): string {
+    return path.startsWith(`${this.cwd}/`) ? path.slice(this.cwd.length + 1) : path;
+  }
+
   private write({ tool, input: given }: OpenCall, verdict: CallEntry["verdict"], reason?: string, about?: string) {
     const { mask, record } = this.reporter;
     // The input is masked as data, because a secret may look different once it is quoted as JSON.
     const input = mask(isRecord(given) ? given : {});
     const key = TARGET_KEYS.find((name) => asText(input[name]));
-    const target = mask(about) ?? asText(input[key ?? ""]) ?? "";
+    const named = asText(input[key ?? ""]) ?? "";
+    const target = mask(about) ?? (key === "command" ? named : this.relative(named));
     const others = Object.entries(input).flatMap(([name, value]) =>
-      value === target || value === undefined ? [] : `${name}: ${asText(value) ?? JSON.stringify(value)}`,
+      value === undefined || (typeof value === "string" && [value, this.relative(value)].includes(target))
+        ? []
+        : `${name}: ${asText(value) ?? JSON.stringify(value)}`,
     );
     const call = (this.calls += 1);
     record({

@@ -1,6 +1,12 @@
 // The wording of a task's conversation. It is bundled for browsers, so it must not import Node's modules.
 
-const VERDICTS = { allowed: "allowed", refused: "refused", held: "held for approval", unjudged: "not put to the gate" };
+const VERDICTS = {
+  allowed: "allowed",
+  refused: "refused",
+  held: "held for approval",
+  asked: "put to the attached person",
+  unjudged: "not put to the gate",
+};
 
 export function describeCallVerdict(verdict: keyof typeof VERDICTS): string {
   return VERDICTS[verdict];

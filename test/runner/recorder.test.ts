@@ -13,11 +13,11 @@ const shell = (command) => ({ kind: "shell", command, cwd: "/" });
 test("calls are recorded with their verdicts, and only those that ran have a result", () => {
   const recorder = createRecorder();
   recorder.announce("a", "Bash", { command: "ls" });
-  recorder.announce("b", "Edit", { file_path: "/a", old_string: "x", replace_all: true });
+  recorder.announce("b", "Edit", { file_path: "/project/a", old_string: "x", replace_all: true });
   recorder.announce("c", "Monitor", { command: "tail" });
   recorder.announce("d", "web_search", { query: "cats" });
   recorder.judged("a", shell("rm -r x\rls"), "allowed");
-  recorder.judged("b", { kind: "write", name: "Edit", paths: ["/a"] }, "held", "The rule asks");
+  recorder.judged("b", { kind: "write", name: "Edit", paths: ["/project/a"] }, "held", "The rule asks");
   recorder.refuse("c", "Not here");
   for (const id of ["d", "c", "b", "a", "a", "unknown"])
     recorder.finish(id, { output: `\x1b[31m${id}\n`, exitCode: 1 });
@@ -27,7 +27,7 @@ test("calls are recorded with their verdicts, and only those that ran have a res
       kind: "call",
       call: 2,
       tool: "Edit",
-      target: "/a",
+      target: "a",
       input: "old_string: x\nreplace_all: true",
       verdict: "held",
       reason: "The rule asks",

@@ -1,4 +1,4 @@
-import { plural } from "../../text/phrases.js";
+import { plural, tail } from "../../text/phrases.js";
 import { localTime } from "../../text/time.js";
 import type { ConversationItem } from "../../views/conversation/items.js";
 import { cardHeading, describeEventOrigin, describeGone } from "../../wording/card-details.js";
@@ -15,8 +15,9 @@ import { dotted, label, oneLine } from "./common.js";
 
 /** How many lines of a call's output are printed without `--all`: half from its start, and half from its end. */
 const MAX_RESULT_LINES = 10;
+const MAX_LATEST_TEXT_LENGTH = 50_000;
 const MAX_OPEN_CALLS = 100;
-const VERDICT_STYLES = { allowed: "dim", unjudged: "dim", refused: "red", held: "yellow" } as const;
+const VERDICT_STYLES = { allowed: "dim", unjudged: "dim", refused: "red", held: "yellow", asked: "yellow" } as const;
 
 type ItemOf<Kind> = Extract<ConversationItem, { kind: Kind }>;
 
@@ -87,9 +88,12 @@ export class ConversationPrinter {
         out.paragraph([dim("· ")], text, "dim");
       },
     });
+    // One program's output may come in several items.
+    const earlier = item.kind === "output" && this.previous?.kind === "output" ? `${this.latestText}\n` : "";
     this.previous = item;
     if (item.kind === "round") this.latestText = undefined;
-    if (item.kind === "message" || item.kind === "output") this.latestText = item.text;
+    if (item.kind === "message" || item.kind === "output")
+      this.latestText = tail(earlier + item.text, MAX_LATEST_TEXT_LENGTH);
   }
 
   private heading({ at }: ConversationItem, mark: Span, ...spans: Span[]): void {

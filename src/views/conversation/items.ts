@@ -62,13 +62,14 @@ function contentsOf(from: ViewContext, fact: RecordedFact): ItemContent[] {
     const { message, by, text, quote, comments } = fact;
     return [{ kind: "said", message, by, text, quote, comments }];
   }
-  if (fact.type === "round.started") {
-    const { round, worker, use } = fact;
-    const isPlain = use !== "command" && findRecord(from, round)?.isPlain();
-    const gap = isOutputGone(from.home, state.get("rounds", round))
+  if (fact.type === "round.started" || fact.type === "attachment.started") {
+    const round = state.get("rounds", fact.round);
+    const { id, worker } = round;
+    const isPlain = "use" in fact && fact.use !== "command" && findRecord(from, id)?.isPlain();
+    const gap = isOutputGone(from.home, round)
       ? `${describeGone("output")}: its messages and calls have been pruned, or were left out of a backup`
       : isPlain && "An earlier release recorded this round, without the output of its calls";
-    const start: ItemContent = { kind: "round", round, agent: describeRoundAgent(fact), worker };
+    const start: ItemContent = { kind: "round", round: id, agent: describeRoundAgent(round), worker };
     return gap ? [start, { kind: "gap", text: gap }] : [start];
   }
   if (fact.type === "round.finished") {

@@ -29,7 +29,7 @@ export function parseCursor(from: ViewContext, task: TaskId, cursor: string): Po
     return { seq: Number(seq), job: job as JobId | undefined, offset: Number(offset) };
   if (/^r\d+$/.test(cursor))
     for (const fact of from.store.log.walkTask(task, 0, "forward"))
-      if (fact.type === "round.started" && fact.round === cursor) return { seq: fact.seq - 1, offset: 0 };
+      if (boundaryOf(fact)?.job === cursor) return { seq: fact.seq - 1, offset: 0 };
   const fix = `Give a page's "before" or "after", the id of one of its rounds, or "start".`;
   throw new AutoloopError("usage", `${quoted(`${cursor}`)} is no place in the conversation of ${task}. ${fix}`);
 }
@@ -47,6 +47,7 @@ export function endOf(from: ViewContext, task: TaskId): Position {
 export function boundaryOf(fact: RecordedFact): { job: JobId; isStart: boolean } | undefined {
   const isStart = fact.type.endsWith(".started");
   if (fact.type === "round.started" || fact.type === "round.finished") return { job: fact.round, isStart };
+  if (fact.type === "attachment.started" || fact.type === "attachment.finished") return { job: fact.round, isStart };
   return fact.type === "action.started" || fact.type === "action.finished" ? { job: fact.action, isStart } : undefined;
 }
 

@@ -63,11 +63,11 @@ async function round(answers, fields = {}, dialect = {}) {
 }
 
 test("a secret that is split across chunks is masked, and a call that asks nobody is recorded with its output", async () => {
-  const recorder = createRecorder(["a-token-of-some-length"]);
+  const recorder = createRecorder(["a-token-in-some-length"]);
   const call = { sessionUpdate: "tool_call", toolCallId: "c", title: "Read", kind: "read", rawInput: { path: "a" } };
   const content = [{ type: "content", content: { type: "text", text: "its text" } }];
   const ended = { sessionUpdate: "tool_call_update", toolCallId: "c", status: "completed", content };
-  const chunks = ["It is a-token-", "of-some", "-length, or a-token-of"].map((text) => says(text));
+  const chunks = ["It is a-token-", "in-some", "-length, or a-token-in"].map((text) => says(text));
   await round({ "session/prompt": stops(...chunks, update(call), update(ended), DONE) }, { recorder });
   expect(recorder.entries).toEqual([
     { kind: "message", text: "It is [secret], or" },

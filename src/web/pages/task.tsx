@@ -46,8 +46,7 @@ export function RoundPage({ id }: { id: string }) {
 }
 
 function TaskDetails({ task, round }: { task: TaskDetail; round?: string }) {
-  const { id, rule, subject, state, reason, hold, cards, running } = task;
-  const context = useQuery<ReviewContext>(`tasks/${id}/context`, `${task.rounds} ${running}`).data;
+  const { id, rule, subject, state, reason, hold, cards } = task;
   return (
     <div class="columns">
       <div class="stack">
@@ -71,13 +70,19 @@ function TaskDetails({ task, round }: { task: TaskDetail; round?: string }) {
           </div>
           <TaskPanel key={id} task={task} round={round} />
         </div>
-        {context && <ContextFolds verify={context.verify} doubt={context.doubt} />}
+        {task.verify && <Evidence {...task} />}
         <TakeWork key={id} {...task} />
         <Chain event={task.chain} current={id} />
       </div>
       <TaskProperties {...task} />
     </div>
   );
+}
+
+/** The latest result of verify, and any doubt about it. */
+function Evidence({ id, rounds, running }: TaskDetail) {
+  const { verify, doubt } = useQuery<ReviewContext>(`tasks/${id}/context`, `${rounds} ${running}`).data ?? {};
+  return <ContextFolds verify={verify} doubt={doubt} />;
 }
 
 function TaskProperties(task: TaskDetail) {

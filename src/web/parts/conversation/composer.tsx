@@ -23,7 +23,7 @@ export function Composer({ task, onSent }: { task: TaskDetail; onSent: () => voi
 
   const send = async () => {
     const sent = draft.value;
-    const written = sent.comments.filter(isWritten).map(({ anchor: _, ...comment }) => comment);
+    const written = sent.comments.filter(isWritten).map(({ anchor: _anchor, ...comment }) => comment);
     if (sending.value.includes(id) || (!isWritten(sent) && written.length === 0)) return;
     sending.set([...sending.value, id]);
     try {

@@ -37,6 +37,13 @@ export function Conversation(props: { task: TaskDetail; feed: ConversationFeed; 
   }, [rows, isShown, task.running]);
 
   const hasLater = pages.at(-1)?.hasLater;
+  // Opening a call also moves the end away, and the next update must not scroll its output out of view.
+  const notePlace = () => {
+    const { scrollTop = 0, clientHeight = 0, scrollHeight = 0 } = element.current ?? {};
+    if (clientHeight === 0) return;
+    feed.isFollowing = !hasLater && scrollTop + clientHeight > scrollHeight - NEAR_END_PX;
+    if (!feed.isFollowing) noteAnchor();
+  };
   const moveButton = (to: "earlier" | "later" | "latest", label: string) => (
     <button class="button" onClick={() => (noteAnchor(), feed.move(to))}>
       {label}
@@ -51,11 +58,8 @@ export function Conversation(props: { task: TaskDetail; feed: ConversationFeed; 
       role="log"
       aria-live="off"
       aria-label={`Conversation of ${task.id}`}
-      onScroll={({ currentTarget: { scrollTop, clientHeight, scrollHeight } }) => {
-        if (clientHeight === 0) return;
-        feed.isFollowing = !hasLater && scrollTop + clientHeight > scrollHeight - NEAR_END_PX;
-        if (!feed.isFollowing) noteAnchor();
-      }}
+      onScroll={notePlace}
+      onToggleCapture={notePlace}
     >
       {pages.length === 0 && <Pending error={error} />}
       {pages[0]?.hasEarlier && <p class="more">{moveButton("earlier", "Show earlier")}</p>}

@@ -17,7 +17,8 @@ export function draftOf(task: string): Observable<Draft> {
   const known = drafts.get(task);
   if (known) return known;
   const item = `draft ${task}`;
-  const draft = new Observable<Draft>({ text: "", comments: [], ...JSON.parse(sessionStorage.getItem(item) ?? "{}") });
+  const kept = JSON.parse(sessionStorage.getItem(item) ?? "null") as Draft | null;
+  const draft = new Observable<Draft>(kept ?? { text: "", comments: [] });
   draft.listen(() => {
     try {
       sessionStorage.setItem(item, JSON.stringify(draft.value));

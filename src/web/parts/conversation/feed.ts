@@ -63,16 +63,17 @@ export class ConversationFeed {
     const [first, last] = [pages[0], pages.at(-1)];
     if (move === "latest") this.round = undefined;
     if (!first || !last || move === "latest") return [await this.read({ after: this.round })];
-    if (move === "earlier")
-      return trimmed([await this.read({ before: first.before }), ...pages].toReversed()).toReversed();
+    if (move === "earlier") {
+      const kept = trimmed([await this.read({ before: first.before }), ...pages].toReversed()).toReversed();
+      return kept.length > pages.length ? kept : cutOff(kept);
+    }
     if (move === "later") return trimmed(joined(pages, await this.read({ after: last.after })));
     if (last.hasLater && !this.isFollowing) return pages;
 
     for (let behind = 0, { after } = last; behind < MAX_PAGES_BEHIND; behind += 1) {
       const page = await this.read({ after });
       const all = joined(pages, page);
-      if (!this.isFollowing && weightOf(all) > MAX_WEIGHT && page.items.length > 0)
-        return joined(pages, { ...page, items: [], after, hasLater: true, unfinished: undefined });
+      if (!this.isFollowing && weightOf(all) > MAX_WEIGHT && page.items.length > 0) return cutOff(pages);
       [pages, after] = [trimmed(all), page.after];
       if (!page.hasLater) return pages;
     }
@@ -90,6 +91,11 @@ function joined(pages: ConversationPage[], next: ConversationPage): Conversation
   if (!last || next.items.length > 0) return [...pages, next];
   const { after, hasLater, unfinished } = next;
   return pages.with(-1, { ...last, after, hasLater, unfinished });
+}
+
+/** Marks a window as ending before the conversation does. */
+function cutOff(pages: ConversationPage[]): ConversationPage[] {
+  return pages.map((page) => ({ ...page, hasLater: true, unfinished: undefined }));
 }
 
 /** Drops pages from the start of the list until the rest is light enough. */

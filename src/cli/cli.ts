@@ -1,6 +1,7 @@
 import type { WorkScopeKind } from "../hub/engine/work-scope.js";
 import type { InternalHub } from "../hub/internal-hub.js";
-import { isInsideRound, openHub, rulesWarning } from "../hub/open.js";
+import { isInsideRound } from "../hub/machine/inside-round.js";
+import { openHub, rulesWarning } from "../hub/open.js";
 import { Home } from "../system/home.js";
 import { AutoloopError } from "../text/errors.js";
 import { shellJoin } from "../text/shell.js";

@@ -2,7 +2,6 @@ import { userInfo } from "node:os";
 import { DESKTOP, type RulesProblem } from "../core/rules/settings.js";
 import type { FunctionAgent } from "../runner/function-agent.js";
 import { canNotify } from "../system/desktop.js";
-import { isWithin } from "../system/files.js";
 import { Home } from "../system/home.js";
 import { AutoloopError } from "../text/errors.js";
 import { describeProblem } from "../wording/faults.js";
@@ -14,6 +13,7 @@ import { importLoadRulesCommand } from "./engine/reload-rules.js";
 import { importLibraryCalls } from "./hub-context.js";
 import type { Hub } from "./hub.js";
 import { InternalHub } from "./internal-hub.js";
+import { isInsideRound } from "./machine/inside-round.js";
 
 export interface OpenOptions {
   /** The home's folder: by default `$AUTOLOOP_HOME`, else `~/.autoloop`. With ":memory:", nothing outlasts the hub. */
@@ -61,11 +61,6 @@ export async function openHub(
     await engine.close();
     throw error;
   }
-}
-
-/** Whether this process was started by the agent of one of the home's rounds. */
-export function isInsideRound(home: Home): boolean {
-  return isWithin(process.env.AUTOLOOP_CONTEXT ?? "", home.root);
 }
 
 export function rulesError(problems: RulesProblem[]): AutoloopError {

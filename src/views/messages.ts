@@ -1,12 +1,15 @@
 import type { RecordedFact } from "../core/facts.js";
-import { numberOf, type ActionId, type CardId, type MessageId, type TaskId } from "../core/ids.js";
+import type { ActionId, CardId, MessageId, TaskId } from "../core/ids.js";
 import type { LineComment, Message } from "../core/messages/rows.js";
 import { effectiveRuleOf } from "../core/rules/effective-rule.js";
-import { agentOf, takesMessagesMidRound } from "../core/rules/rule.js";
+import { agentOf } from "../core/rules/rule.js";
 import type { State } from "../core/state.js";
 import type { Task } from "../core/tasks/rows.js";
 import { describeMessageEffect, type MessageEffect } from "../wording/messages.js";
 import { iso, taskView, type TaskView, type ViewContext } from "./items.js";
+
+/** The kinds of agent whose adapter gives a message to a running round. */
+const STEERED_KINDS = ["claude", "codex"];
 
 export interface MessageView {
   id: MessageId;
@@ -16,8 +19,6 @@ export interface MessageView {
   text?: string;
   quote?: string;
   comments?: LineComment[];
-  /** A round that has ended took the message in. */
-  isHeard: boolean;
 }
 
 /** What `say` has done with a person's words. */
@@ -33,9 +34,8 @@ export interface SayView {
   note: string;
 }
 
-export function messageView(state: State, { id, task, by, sentAt, text, quote, comments }: Message): MessageView {
-  const isHeard = numberOf(id) <= (state.get("tasks", task).messages?.heard ?? 0);
-  return { id, task, by, sentAt: iso(sentAt), text, quote, comments, isHeard };
+function messageView({ id, task, by, sentAt, text, quote, comments }: Message): MessageView {
+  return { id, task, by, sentAt: iso(sentAt), text, quote, comments };
 }
 
 /** Describes the facts of one `send-message`. */
@@ -48,13 +48,19 @@ export function sayView(from: ViewContext, id: TaskId, facts: RecordedFact[]): S
   const closed = facts.flatMap((fact) => (fact.type === "card.withdrawn" ? state.get("cards", fact.card) : []));
   const withdrawn = closed.filter(({ topic }) => topic.kind !== "notice").map((card) => card.id);
   const actions = facts.flatMap((fact) => (fact.type === "action.withdrawn" ? state.get("actions", fact.action) : []));
+  const view = taskView(from, task);
   return {
-    message: messageView(state, state.get("messages", sent.message)),
-    task: taskView(from, task),
+    message: messageView(state.get("messages", sent.message)),
+    task: view,
     effect,
     withdrawn,
     cancelled: actions.map((action) => action.id),
-    note: describeMessageEffect(task, effect, withdrawn, actions),
+    note: describeMessageEffect(task, {
+      effect,
+      withdrawn,
+      actions,
+      hold: view.hold === "paused" || view.hold === "attached" ? view.reason : undefined,
+    }),
   };
 }
 
@@ -64,5 +70,5 @@ function effectOf(state: State, task: Task, facts: RecordedFact[]): MessageEffec
   if (task.state === "awaiting") return "held";
   const round = task.state === "running" ? state.runningRounds().find((each) => each.task === task.id) : undefined;
   const agent = agentOf(effectiveRuleOf(state, task), task.rung);
-  return round && round.worker === undefined && takesMessagesMidRound(agent) ? "next-step" : "next-round";
+  return round && round.worker === undefined && STEERED_KINDS.includes(agent.use) ? "next-step" : "next-round";
 }

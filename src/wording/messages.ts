@@ -4,6 +4,7 @@ import { MAX_MESSAGES_PER_TASK } from "../core/messages/decide.js";
 import type { MessageContent, MessageObstacle } from "../core/messages/rows.js";
 import type { Task } from "../core/tasks/rows.js";
 import { shorten } from "../text/phrases.js";
+import { localTime } from "../text/time.js";
 import { sentences } from "./sentences.js";
 
 const MAX_COMMAND_LENGTH = 200;
@@ -28,19 +29,28 @@ export function describeMessageContent({ text, comments = [] }: MessageContent):
   return [text ?? [], lines].flat().join("\n");
 }
 
+interface MessageOutcome {
+  effect: MessageEffect;
+  withdrawn: CardId[];
+  actions: Action[];
+  /** Why the task, which is queued, does not start yet. */
+  hold?: string;
+}
+
 /** Tells a person what has become of their message, and what it has withdrawn. */
-export function describeMessageEffect(task: Task, effect: MessageEffect, cards: CardId[], actions: Action[]): string {
-  const { id, waitingOn } = task;
+export function describeMessageEffect(task: Task, { effect, withdrawn, actions, hold }: MessageOutcome): string {
+  const { id, waitingOn, sleep } = task;
   const effects: Record<MessageEffect, string> = {
     "next-step": `${id} is running, and gets your words at its next step.`,
-    "next-round": `${id} gets your words in its next round.`,
+    "next-round": `${id} gets your words ${sleep ? `when it starts, at ${localTime(sleep.until)}` : "in its next round"}.`,
     woken: `${id} was woken with your words.`,
     reopened: `${id} was reopened with your words.`,
-    held: `${id} gets your words once ${waitingOn.join(" and ")} lets it go on. A message does not lift that limit.`,
+    held: `${id} gets your words after ${waitingOn.join(" and ")}, whose limit a message does not lift.`,
   };
   return sentences(
     effects[effect],
-    ...cards.map((card) => `${card} was withdrawn, with no answer.`),
+    hold && `It is held: ${hold}.`,
+    ...withdrawn.map((card) => `${card} was withdrawn, with no answer.`),
     ...actions.map(({ command }) => `This will not run: ${shorten(command, MAX_COMMAND_LENGTH)}`),
   );
 }

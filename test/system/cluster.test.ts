@@ -64,9 +64,12 @@ describe.each(["this machine", "a worker"])("on %s", (where) => {
 
     const hanging = emit({ hang: true });
     await expect.poll(async () => (await hub.cli(["why", "r6", "--json"])).stdout).toContain("Round 1 says");
+    expect((await hub.json("say", "t4", "Use blue", "--no-wait")).effect).toBe("next-round");
     await hub.ok("stop", "t4");
     await hanging;
     expect((await hub.json("rounds"))[0].outcome).toBe("stopped");
+    await hub.ok("say", "t1", "Use green");
+    expect(machine.seen().at(-1).prompt).toContain("Use green");
     await expect.poll(() => machine.processes().filter(({ command }) => /\.mjs|runner/.test(command))).toEqual([]);
     const stored = temporal
       ? readdirSync(dirname(temporal.database))

@@ -1,11 +1,16 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { claude, codex, deleteSessions, withAgent } from "../support/real-agents.js";
 import { kill } from "../support/world.js";
 
-/** A command that runs until the test lets it end. */
-const WAIT = "touch began; until [ -e go ]; do sleep 0.05; done";
+/** A step whose call runs until the test writes the file `go` beside `began`. */
+function waitingCall(agent, folder) {
+  const step = agent.shell(`touch ${folder}/began; until [ -e ${folder}/go ]; do sleep 0.05; done`);
+  // Codex would return to the model after ten seconds, and leave the command running.
+  if (agent === codex) step.calls[0].input.yield_time_ms = 300_000;
+  return step;
+}
 
 const times = (text, words) => text.split(words).length - 1;
 
@@ -20,9 +25,37 @@ async function say(world, text) {
 }
 
 describe.each([claude, codex])("$name", (agent) => {
+  test("do, a say during a tool call, done, a say that reopens the session, diff and take", async () => {
+    const { world, model } = await withAgent(agent);
+    world.initGit();
+    model.script(
+      waitingCall(agent, "$TMPDIR"),
+      agent.shell("echo blue > colour && git add colour && git commit -m Colour"),
+      agent.reply({ summary: "It is blue" }),
+    );
+    const doing = world.json("do", "Give the button a colour", "--to", "it");
+    const began = () => readdirSync(world.home, { recursive: true }).find((path) => path.endsWith("/began"));
+    await expect.poll(began).toBeDefined();
+    await say(world, "Use blue");
+    world.write(join(world.home, dirname(began()), "go"), "");
+    expect((await doing).results).toMatchObject([{ state: "done", rounds: 1, summary: "It is blue" }]);
+    expect(JSON.stringify(model.requests[1])).toMatch(/Give the button a colour.*Use blue/);
+
+    model.script(agent.shell("echo round > shape && git add shape && git commit -m Shape"), agent.reply({}));
+    expect(await world.ok("say", "t1", "Make it round")).toContain("t1 was reopened");
+    const all = ["Give the button a colour", "Use blue", "echo blue", "Make it round"];
+    expect(all.map((words) => times(model.heard(), words))).toEqual([1, 1, 1, 1]);
+    const [second, first] = await world.json("rounds");
+    expect(second.session).toBe(first.session);
+
+    expect(await world.ok("diff", "t1")).toMatch(/\+blue[^]*\+round/);
+    expect(await world.json("take", "t1")).toMatchObject({ how: "fast-forward", files: ["colour", "shape"] });
+    expect(readFileSync(join(world.project, "colour"), "utf8")).toBe("blue\n");
+  });
+
   test("a message is given once, across the death of the hub and of the runner, and a new session gets it again", async () => {
     const { world, model } = await withAgent(agent);
-    model.script(agent.shell(WAIT), agent.shell("touch heard; sleep 600"));
+    model.script(waitingCall(agent, "."), agent.shell("touch heard; sleep 600"));
     const hub = world.cli(["emit", "go"]);
     await expect.poll(() => existsSync(join(world.project, "began"))).toBe(true);
     hub.kill("SIGKILL");

@@ -5,7 +5,7 @@ import type { InternalHub } from "../../hub/internal-hub.js";
 import { parseId } from "../../hub/commands/ids.js";
 import { AutoloopError } from "../../text/errors.js";
 import { plural, quoted } from "../../text/phrases.js";
-import { readData } from "../data.js";
+import { readData, readText } from "../data.js";
 import type { Cli } from "../cli.js";
 import type { ExitCode } from "../program/define.js";
 import { showOpenCards } from "../show/card.js";
@@ -43,7 +43,8 @@ export function answer(cli: Cli, card: string, option: string | undefined, optio
   });
 }
 
-export function say(cli: Cli, task: string, text: string, options: WaitFlag): Promise<ExitCode> {
+export async function say(cli: Cli, task: string, typed: string | undefined, options: WaitFlag): Promise<ExitCode> {
+  const text = await readText(typed);
   return recordAndWork(cli, options, async (hub) => {
     const said = await hub.say(task, text);
     if (!cli.json) cli.out.paragraph([], said.note);

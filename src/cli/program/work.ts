@@ -42,7 +42,7 @@ export function defineWork({ define }: CliCommand): void {
     .option("--edit <command>", "approve this command instead of the proposed one")
     .option("--always", "approve it, and save it to the rule's gate.auto or network")
     .option(...NO_WAIT);
-  define("say <task> <text>", "tell a task what to do; it is woken or reopened", work("say"))
+  define("say <task> [text]", "tell a task what to do; it is woken or reopened", work("say"))
     .example("t7 'No, use the other API'")
     .configureOutput(whenTooMany("Put your words in quotes."))
     .option(...NO_WAIT);

@@ -17,7 +17,7 @@ export const actionEvolvers: Evolvers<ActionFact> = {
   },
   "action.approved": (state, { action, task, command, text, card }) =>
     state.get("actions", action).proposal.isTool
-      ? settleAction(state, action, { state: "granted", command, text })
+      ? settleAction(state, action, { state: "granted", command, text, card })
       : [
           updateById(state, "actions", action, { state: "approved", command, text, card }),
           updateById(state, "tasks", task, { action }),
@@ -64,6 +64,6 @@ function settleAction(state: State, id: ActionId, fields: Partial<Action>, ofTas
   const task = state.get("tasks", action.task);
   // The agent did not propose a push or a merge, and hears of those only through the pull request's feedback.
   if (action.proposal.step) return ofTask ? [settled, update("tasks", task, ofTask)] : [settled];
-  const news = { ...task.news, actions: [...(task.news.actions ?? []), id] };
+  const news = { ...task.news, actions: [...new Set([...(task.news.actions ?? []), id])] };
   return [settled, update("tasks", task, { ...ofTask, news })];
 }

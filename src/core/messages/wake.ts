@@ -1,3 +1,4 @@
+import { unusedGrants } from "../actions/grants.js";
 import type { Topic } from "../cards/topics.js";
 import type { Decision } from "../handlers.js";
 import type { CardId, TaskId } from "../ids.js";
@@ -12,8 +13,11 @@ import { hasUnreadMessages } from "./rows.js";
 export function* wakeForMessages(state: State, id: TaskId): Decision {
   const task = state.get("tasks", id);
   if (!hasUnreadMessages(task) || task.state === "running" || hasEnded(task)) return;
+  // A person chose the task's time to start, and more words for it are no reason to begin early.
+  if (task.sleep?.cause === "start") return;
 
   if (task.action) yield { type: "action.withdrawn", action: task.action, task: id };
+  for (const { id: action } of unusedGrants(state, task)) yield { type: "action.withdrawn", action, task: id };
   for (const card of task.waitingOn) yield* leaveCard(state, id, card);
   if (task.state !== "queued" && state.get("tasks", id).waitingOn.length === 0)
     yield { type: "task.queued", task: id, cause: "message" };

@@ -188,8 +188,3 @@ export interface DeliverSettings {
   timeoutMs: number;
   health?: string;
 }
-
-/** Whether a running round of the agent can be given a person's message. Any other agent gets it in its next round. */
-export function takesMessagesMidRound({ use }: Agent): boolean {
-  return use === "claude" || use === "codex";
-}

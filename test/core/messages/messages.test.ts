@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { MAX_MESSAGES_PER_TASK } from "../../../src/core/messages/decide.js";
-import { ASK, given, refusalOf, rule, START, types } from "../../support/core.js";
+import { ASK, given, loadCommand, refusalOf, rule, START, types } from "../../support/core.js";
+import { withGoal } from "../../support/goals.js";
 
 const PROPOSAL = { command: "deploy", cwd: "/app", verdict: "ask", category: "deploy", reason: "It deploys", env: [] };
 const PULL = { repo: "acme/app", number: 7, url: "https://forge.example/acme/app/pull/7" };
@@ -67,6 +68,21 @@ describe("a message", () => {
     expect(core.dispatch()).toMatchObject([{ round: "r2", task: "t1", session, resumed: true, lastMessage: 1 }]);
   });
 
+  test("is refused for a program's loop", () => {
+    const core = running();
+    const { ruleSet, ...command } = loadCommand([rule()]);
+    core.when({ ...command, ruleSet: { ...ruleSet, rules: [{ ...ruleSet.rules[0], loop: true }] } });
+    expect(refusalOf(core.say)).toMatchObject({ code: "takes-no-message", obstacle: "loop" });
+  });
+
+  test("is refused for a task that only verifies what was handed in", () => {
+    const core = withGoal();
+    core.add();
+    core.act("complete-todo", { todo: "d1" });
+    const say = () => core.when({ type: "send-message", task: "t1", by: "ann", text: "Hi" });
+    expect(refusalOf(say)).toMatchObject({ code: "takes-no-message", obstacle: "submission" });
+  });
+
   test("is not recorded if its task cannot be reopened", () => {
     const core = running();
     core.reply("r1");
@@ -110,6 +126,20 @@ describe("a message to a resting task", () => {
     expect(types(core.dispatch())).toEqual(["round.started"]);
   });
 
+  test("takes back the approval of a tool call that no round has been given", () => {
+    const core = running();
+    core.propose({ isTool: true });
+    core.answer("c1", "approve");
+    expect(core.say("Wait").slice(SENT.length)).toMatchObject([{ type: "action.withdrawn", action: "a1", task: "t1" }]);
+    core.dispatch();
+    expect([core.action().state, core.action().grantedTo, core.card("c1").didNotRun]).toEqual([
+      "withdrawn",
+      undefined,
+      true,
+    ]);
+    expect(core.task("t1").news.actions).toEqual(["a1"]);
+  });
+
   test("ends its sleep", () => {
     const core = running();
     core.reply("r1", { later: { after: "1h" } });
@@ -146,6 +176,21 @@ describe("a message to a resting task", () => {
     core.dispatch();
     expect(types(core.say())).toEqual(SENT);
     expect([core.card("c2").topic.about, core.task("t1").waitingOn]).toEqual([about, ["c2"]]);
+  });
+
+  test("does not start it before its time", () => {
+    const core = running();
+    core.when({
+      type: "start-one-off",
+      rule: "work",
+      title: "Tidy",
+      text: "Tidy",
+      by: "ann",
+      settings: {},
+      at: START + 1000,
+    });
+    expect(types(core.say("And test", "t2"))).toEqual(["message.sent", "task.extended"]);
+    expect(core.task("t2")).toMatchObject({ state: "sleeping", messages: { count: 2 } });
   });
 
   test("does not release a pause", () => {

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { AutoloopError } from "../../../text/errors.js";
 import { formatCount } from "../../../text/phrases.js";
 import { sayView } from "../../../views/messages.js";
+import { isInsideRound } from "../../machine/inside-round.js";
 import { defineCommand } from "../definition.js";
 import { actor, boundedText, id, MAX_TEXT_LENGTH, messageText } from "../fields.js";
 import { parseId } from "../ids.js";
@@ -39,6 +40,9 @@ export const say = defineCommand({
   },
   access: { library: true, api: { path: "/api/tasks/:task/say", body: ["text", "quote", "comments"] } },
   handle({ deps, commit, mask, by }, input) {
+    // A program that an agent starts may use the library, and its words must not pass for the person's.
+    if (isInsideRound(deps.home))
+      throw new AutoloopError("refused", "An agent may not send a message from inside its round.");
     const task = parseId("t", input.task);
     const content = {
       text: input.text?.trim() ? input.text : undefined,

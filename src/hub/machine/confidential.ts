@@ -1,7 +1,10 @@
-import { loadedSources } from "../../core/rules/queries.js";
+import { ONE_OFF_RULE } from "../../core/one-offs/types.js";
+import { declaredAgents, loadedSources } from "../../core/rules/queries.js";
 import type { RuleRow } from "../../core/rules/rows.js";
 import { variablesOf } from "../../core/rules/rule.js";
+import type { State } from "../../core/state.js";
 import type { Deps } from "../engine/capabilities.js";
+import { PUBLIC_FORGES } from "../one-offs/public-forges.js";
 
 type RuleVariable = ReturnType<typeof variablesOf>[number];
 
@@ -18,7 +21,20 @@ export function confidentialValues({ store: { state }, machine: { secrets } }: D
     .flatMap(({ channel }) => Object.entries(channel.secrets))
     .filter(([key, ref]) => key !== "topic" || (secrets.resolve(ref) ?? "").length >= 16)
     .map(([, ref]) => asSecret(ref));
-  return secrets.valuesToMask([...ofSources, ...ofChannels, ...distinctVariables(state.activeRules())]);
+  return secrets.valuesToMask([
+    ...ofSources,
+    ...ofChannels,
+    ...distinctVariables(state.activeRules()),
+    ...oneOffVariables(state),
+  ]);
+}
+
+/** The variables that a one-off task may use although no rule names them. A home that has had no such task has none. */
+function oneOffVariables(state: State): RuleVariable[] {
+  const rule = state.find("origins", "do") && state.get("rules", ONE_OFF_RULE).rule;
+  if (!rule) return [];
+  const tokens = PUBLIC_FORGES.flatMap(({ variables }) => variables.map((name): RuleVariable => [name, `env:${name}`]));
+  return [...tokens, ...variablesOf(rule, declaredAgents(state))];
 }
 
 const variablesByRules = new WeakMap<RuleRow[], RuleVariable[]>();

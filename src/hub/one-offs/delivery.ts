@@ -8,13 +8,7 @@ import { asText } from "../../text/json.js";
 import { gitOriginOf } from "../../workspace/remote.js";
 import type { Deps } from "../engine/capabilities.js";
 import { compileDefaults } from "./default-rule.js";
-
-/** The public forges, with the variables in which their own tools look for a token. A token goes to no other host. */
-const PUBLIC_FORGES = [
-  { host: "github.com", forge: "github", variables: ["GITHUB_TOKEN", "GH_TOKEN"] },
-  { host: "gitlab.com", forge: "gitlab", variables: ["GITLAB_TOKEN"] },
-  { host: "codeberg.org", forge: "forgejo", variables: ["CODEBERG_TOKEN"], apiUrl: "https://codeberg.org/api/v1" },
-];
+import { PUBLIC_FORGES } from "./public-forges.js";
 
 /**
  * Finds how work in a repository gets to a pull request: as a rule already delivers from there, or through a source

@@ -6,14 +6,13 @@ import { GitError } from "../../git/git.js";
 import { parseStartTime } from "../../sources/cron/start-time.js";
 import { realPath } from "../../system/files.js";
 import { AutoloopError } from "../../text/errors.js";
-import { createMask } from "../../text/mask.js";
 import { shorten } from "../../text/phrases.js";
 import { startedTaskView, type StartedTask } from "../../views/started-task.js";
 import { describeUnmetRequirement } from "../../wording/faults.js";
 import { describeRefusal } from "../../wording/refusals.js";
 import { capitalize } from "../../wording/sentences.js";
 import type { CommandContext, CommandDeps } from "../commands/definition.js";
-import { resolveVariables, unmetRequirements } from "../machine/machine.js";
+import { unmetRequirements } from "../machine/machine.js";
 import { compileDefaults } from "./default-rule.js";
 import { borrowedSettings, ownSettings, type Choices } from "./settings.js";
 import { listUncommitted } from "./workplace.js";
@@ -33,22 +32,25 @@ export async function startOneOff(context: CommandContext, input: OneOffInput): 
   const { deps, state, commit, by } = context;
   const at = input.at === undefined ? undefined : parseStartTime(input.at, deps.now(), settingsOf(state).timezone);
   const { stored, agent, settings, rule, uncommitted } = await plan(deps, input).catch(explain);
-  if (input.rule === undefined) {
-    assertStartable(deps, rule);
-    const ruleSet = { settings: {}, sources: [], agents: [], rules: [stored] };
-    const load = { origin: "do" as const, fingerprint: JSON.stringify(stored), files: [], ruleSet, firstSlots: [] };
-    await deps.commit((execute) => execute({ type: "load-rules", ...load }, deps.now()));
-  }
+  if (input.rule === undefined) assertStartable(deps, rule);
+  // This comes before the masking, because from then on the home also masks the secrets that only one-off tasks use.
+  await loadDefaults(deps);
 
-  // The task's token may be one that no rule names, which the home's mask then lacks.
-  const mask = createMask(resolveVariables(rule, deps.machine.secrets).secrets);
-  const { text, quote } = mask(context.mask({ text: input.text, quote: input.quote }));
+  const { text, quote } = context.mask({ text: input.text, quote: input.quote });
   const title = shorten(text.trim().replaceAll(/\s+/g, " "), MAX_TITLE_LENGTH);
   return commit({ type: "start-one-off", rule: stored.name, agent, title, settings, text, quote, by, at }, (facts) => {
     const created = facts.find((fact) => fact.type === "task.created");
     if (!created) throw new Error("The one-off task was not created");
     return startedTaskView(state, state.get("tasks", created.task), uncommitted);
   });
+}
+
+function loadDefaults(deps: CommandDeps): Promise<unknown> {
+  const ruleSet = { settings: {}, sources: [], agents: [], rules: [compileDefaults()] };
+  const fingerprint = JSON.stringify(ruleSet);
+  return deps.commit((execute) =>
+    execute({ type: "load-rules", origin: "do", fingerprint, files: [], ruleSet, firstSlots: [] }, deps.now()),
+  );
 }
 
 async function plan(deps: CommandDeps, input: OneOffInput) {

@@ -49,7 +49,8 @@ test("the set-up and verify are guessed unless they are given or turned off, and
 test("a token is found for the forge of `origin` alone, and never enters the log", async () => {
   const secret = "a-token-that-no-rule-names";
   const sources = { tea: { use: "gitea", secret: "s", token: "env:TEA", apiUrl: "https://git.acme.test/api/v1" } };
-  const { world, start, settingsOf } = await inRepository({ sources });
+  const agents = { it: { use: "command", command: ["true"] }, own: { use: "claude", env: { API_KEY: "env:OWN" } } };
+  const { world, hub, start, settingsOf } = await inRepository({ sources, agents });
   const deliverTo = async (origin, text) => {
     world.git("config", "remote.origin.url", origin);
     return settingsOf(await start({ deliver: true }, text)).deliver;
@@ -59,7 +60,10 @@ test("a token is found for the forge of `origin` alone, and never enters the log
   await expect(start({ deliver: true, inPlace: true })).rejects.toThrow("--deliver needs a clone");
   await expect(deliverTo("https://codeberg.org/acme/app")).rejects.toThrow("Add the line CODEBERG_TOKEN=… to");
 
-  world.write(join(world.home, "secrets.env"), `CODEBERG_TOKEN=${secret}\nGITHUB_TOKEN=other-token\n`);
+  world.write(
+    join(world.home, "secrets.env"),
+    `CODEBERG_TOKEN=${secret}\nGITHUB_TOKEN=other-token\nOWN=an-unused-agents-key\n`,
+  );
   expect(await deliverTo("ssh://git@codeberg.org:22/acme/app", `Use ${secret}`)).toMatchObject({
     forge: "gitea",
     token: "env:CODEBERG_TOKEN",
@@ -69,7 +73,9 @@ test("a token is found for the forge of `origin` alone, and never enters the log
   expect(await deliverTo("git@git.acme.test:acme/app")).toMatchObject({ forge: "gitea", token: "env:TEA" });
   for (const origin of ["https://github.com@other.test/acme/app", "git@github.com.other.test:a/b", "/srv/github.com/a"])
     await expect(deliverTo(origin)).rejects.toThrow("does not know which forge");
-  expect(world.logBytes()).not.toContain(secret);
+  await hub.say("t1", `Try ${secret} or an-unused-agents-key`);
+  expect(world.logBytes()).toContain("Try ");
+  expect(world.logBytes()).not.toMatch(new RegExp(`${secret}|an-unused-agents-key`));
 });
 
 test("a repository that a rule delivers from is delivered in the same way, and a worker's rule cannot be moved", async () => {

@@ -45,12 +45,7 @@ test("the help begins with the eight commands that a newcomer needs, and lists e
     .split("\n\n")
     .slice(3)
     .map((group) => [group.split("\n")[0], Array.from(group.matchAll(/^ {2}([\w-]+)/gm), ([, name]) => name)]);
-  expect(groups[0]).toEqual([
-    "Start here:",
-    ["do", "status", "answer", "show", "say", "diff", "take", "add"].filter((name) =>
-      program.commands.some((each) => each.name() === name),
-    ),
-  ]);
+  expect(groups[0]).toEqual(["Start here:", ["do", "status", "answer", "show", "say", "diff", "take", "add"]]);
   expect(groups.flatMap(([, names]) => names).toSorted()).toEqual(
     [...program.commands.map((each) => each.name()), "help"].toSorted(),
   );

@@ -62,7 +62,7 @@ test("a token is found for the forge of `origin` alone, and never enters the log
 
   world.write(
     join(world.home, "secrets.env"),
-    `CODEBERG_TOKEN=${secret}\nGITHUB_TOKEN=other-token\nOWN=an-unused-agents-key\n`,
+    `CODEBERG_TOKEN=${secret}\nGITHUB_TOKEN=other-token\nGITLAB_TOKEN=third-token\nOWN=an-unused-agents-key\n`,
   );
   expect(await deliverTo("ssh://git@codeberg.org:22/acme/app", `Use ${secret}`)).toMatchObject({
     forge: "gitea",
@@ -70,6 +70,7 @@ test("a token is found for the forge of `origin` alone, and never enters the log
     apiUrl: "https://codeberg.org/api/v1",
   });
   expect(await deliverTo("git@github.com:acme/app.git")).toMatchObject({ forge: "github", token: "env:GITHUB_TOKEN" });
+  expect(await deliverTo("https://gitlab.com/a/b/c")).toMatchObject({ forge: "gitlab", token: "env:GITLAB_TOKEN" });
   expect(await deliverTo("git@git.acme.test:acme/app")).toMatchObject({ forge: "gitea", token: "env:TEA" });
   for (const origin of ["https://github.com@other.test/acme/app", "git@github.com.other.test:a/b", "/srv/github.com/a"])
     await expect(deliverTo(origin)).rejects.toThrow("does not know which forge");

@@ -8,6 +8,7 @@ import type { GoalCommand } from "./commands.js";
 import { advanceGoals, closeGoal, createGoalTask } from "./lifecycle.js";
 import { goalDecisionOf } from "./next.js";
 import { addTodos, proposeTodos, syncGoalCards } from "./outcomes.js";
+import type { Lease } from "./rows.js";
 import {
   refuseCycle,
   requireGoal,
@@ -39,13 +40,14 @@ export const goalDeciders: Deciders<GoalCommand> = {
     if (todo.state !== "parked") throw new Refused({ code: "todo-state", todo });
     yield { type: "todo.reopened", goal, todo: id, by };
   },
-  *"claim-todo"(state, { goal, lease, today }) {
+  *"claim-todo"(state, { goal, lease: asked, today }, now) {
+    const lease = { ...asked, until: leaseEnd(asked, now) };
     const next = goalDecisionOf(state, requireGoal(state, goal), today);
     if (next.decision === "work") yield { type: "todo.claimed", goal, todo: next.todo.id, lease, date: today.date };
   },
   *"renew-lease"(state, { goal, todo, lease, until, lengthMs }, now) {
     requireLeasedTodo(state, goal, todo, lease, now);
-    yield { type: "todo.renewed", goal, todo, until, lengthMs };
+    yield { type: "todo.renewed", goal, todo, until: leaseEnd({ until, lengthMs }, now), lengthMs };
   },
   *"release-todo"(state, { goal, todo, lease, text }, now) {
     requireLeasedTodo(state, goal, todo, lease, now);
@@ -104,4 +106,9 @@ export function* completeTodo(state: State, command: GoalCommand & { type: "comp
     throw new Refused({ code: "verify-needed", rule: goal.rule, text: todo.text });
   const task = yield* createGoalTask(state, goal, { todo: id, submission: { by: todo.lease?.by ?? by, commit, text } });
   yield { type: "todo.submitted", goal: name, todo: id, task };
+}
+
+/** Returns when a lease ends. The clock may have been set back since its caller worked that time out. */
+function leaseEnd({ until, lengthMs = Infinity }: Pick<Lease, "until" | "lengthMs">, now: number): number {
+  return Math.min(until, now + lengthMs);
 }

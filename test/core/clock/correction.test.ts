@@ -175,3 +175,13 @@ describe("a clock that is set back", () => {
     expect(["t1", "t2"].map((id) => mayHaveRunSinceBackup(core.state, core.task(id)))).toEqual([true, false]);
   });
 });
+
+test("a lease that was asked for just before the clock was set back lasts only its length", () => {
+  const core = withGoal({ isManual: true });
+  core.add();
+  const lease = { id: "l", by: "bot", until: START + YEAR, lengthMs: HOUR };
+  core.act("claim-todo", { lease, today: dayOf(START, "UTC") });
+  expect(waitsOf(core)).toEqual({ "lease:d1": HOUR });
+  core.act("renew-lease", { todo: "d1", lease: "l", until: START + YEAR, lengthMs: 2 * HOUR });
+  expect(waitsOf(core)).toEqual({ "lease:d1": 2 * HOUR });
+});

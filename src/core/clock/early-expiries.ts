@@ -4,11 +4,11 @@ import { expiriesOf } from "../cards/policy.js";
 import { ensureLimitCard, openCard } from "../cards/lifecycle.js";
 import type { Card } from "../cards/rows.js";
 import { ruleOfWait } from "../cards/waits.js";
-import type { RecordedFact } from "../facts.js";
+import type { FactOf, RecordedFact } from "../facts.js";
 import { syncGoalCards } from "../goals/outcomes.js";
 import type { Lease } from "../goals/rows.js";
 import type { Decision } from "../handlers.js";
-import type { EventId, TaskId, TodoId } from "../ids.js";
+import type { EventId, TodoId } from "../ids.js";
 import type { State } from "../state.js";
 import { awaitCard, holdAtLimit } from "../tasks/lifecycle.js";
 import type { Task } from "../tasks/rows.js";
@@ -19,8 +19,8 @@ import type { EarlyExpiry } from "./facts.js";
 export function* takeBackExpiries(state: State, facts: RecordedFact[], now: number): Decision<EarlyExpiry[]> {
   const results: (EarlyExpiry | undefined)[] = [];
   for (const fact of facts) {
-    if (fact.type === "task.ended" && fact.reason?.cause === "expired")
-      results.push(yield* reopenTask(state, fact.task, state.get("cards", fact.reason.card), facts, now));
+    if (fact.type === "task.ended" && fact.reason?.cause === "expired" && isLatestEnd(state, fact))
+      results.push(yield* reopenTask(state, fact, state.get("cards", fact.reason.card), facts, now));
     if (fact.type === "event.dropped" && fact.isExpired)
       results.push(yield* holdEventAgain(state, fact.event, state.get("cards", fact.card), now));
     if (fact.type === "todo.released" && fact.lease)
@@ -32,10 +32,15 @@ export function* takeBackExpiries(state: State, facts: RecordedFact[], now: numb
 /** The types of the facts that `takeBackExpiries` reads. */
 export const EXPIRY_FACTS = ["task.ended", "card.withdrawn", "event.dropped", "todo.released", "event.received"];
 
+/** Whether the task is still as this end left it. A person may have reopened the task since. */
+function isLatestEnd(state: State, { task, reason }: FactOf<"task.ended">): boolean {
+  return JSON.stringify(state.get("tasks", task).reason) === JSON.stringify(reason);
+}
+
 /** Holds a task at new copies of the cards that it waited on. Nothing runs until a person answers them. */
 function* reopenTask(
   state: State,
-  id: TaskId,
+  { task: id, seq }: FactOf<"task.ended">,
   card: Card,
   facts: RecordedFact[],
   now: number,
@@ -48,7 +53,7 @@ function* reopenTask(
 
   yield { type: "task.reopened", task: id, cause: "clock" };
   const others = facts.flatMap((fact) =>
-    fact.type === "card.withdrawn" && fact.cause === "task-ended" && fact.task === id
+    fact.type === "card.withdrawn" && fact.cause === "task-ended" && fact.task === id && fact.seq > seq
       ? state.get("cards", fact.card)
       : [],
   );
@@ -66,7 +71,7 @@ function obstacleToReopening(state: State, task: Task, facts: RecordedFact[]): E
   const { id, subject } = task;
   const isLatest = subject === undefined || latestTasks(state, task.rule, subject).some((latest) => latest.id === id);
   if (task.goal !== undefined) return "retried";
-  if (task.next || !isLatest) return "replaced";
+  if (task.next || task.retriedAs || !isLatest) return "replaced";
 
   const { removed, origin, rule } = state.get("rules", task.rule);
   const closing = facts

@@ -148,3 +148,14 @@ test("a lease goes back to its holder, and its goal is no longer stalled, unless
   core.wait(HOUR);
   expect(core.todo("d2")).toMatchObject({ state: "open", attempts: 1 });
 });
+
+test.each([
+  [{}, undefined, "queued"],
+  [{ isFresh: true }, [{ id: "t1", card: "c1", obstacle: "replaced" }], "stopped"],
+])("a task that a person has retried since, with %j, is left as it is", (options, expiries, state) => {
+  const core = given([rule(EXPIRES)]);
+  core.emit();
+  core.runAll(() => ASK);
+  const retry = () => core.when({ type: "retry-tasks", tasks: ["t1"], by: "ann", ...options });
+  expect([jump(core, retry).expiries, core.task("t1").state, decisions(core)]).toEqual([expiries, state, []]);
+});

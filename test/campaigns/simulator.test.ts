@@ -1,10 +1,12 @@
 // Real hubs on a simulated machine. LIFE=n repeats one life of a run, and prints all of its steps if it fails.
+// BUGS=all plants every bug, whatever the size.
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { seed, sized } from "../support/campaign.js";
 import { buildSimulator } from "./simulator/build.js";
+import { PLANTED_BUGS } from "./simulator/planted-bugs.js";
 
 const steps = sized({ small: 15_000, full: 1_000_000 });
-const { LIFE } = process.env;
+const { LIFE, BUGS } = process.env;
 
 const list = (text) => text.split(/,\s+/);
 
@@ -13,12 +15,14 @@ const COMMON = list(`crashes before commit, crashes before acknowledgement, cras
   crashes between commits, events acknowledged, repeats acknowledged, answers acknowledged, presses acknowledged,
   press refused, rounds run, functions run, actions run, sessions resumed, stray swept, claim lost, lock was taken,
   overtaken, commits failed, closed own, closed record, lulls, views compared, round.finished lost, copy.failed, card.reminded, event.held,
-  todo.done, channel.removed, clock.corrected, namesakes left open`);
+  todo.done, channel.removed, clock.corrected, namesakes left open, messages acknowledged, messages taken mid-round,
+  earlier messages given, retries acknowledged, retried while stopping, started over, outside-notices acknowledged,
+  outside-questions acknowledged, attachment.finished detached`);
 const RARE = list(`closed all, closed due, rules.rejected, action.rejected, action.finished unknown,
   action.finished changed, action.finished not-started, round.finished timed-out, round.finished session-lost,
   chain.extended, day.extended, subject.extended, task.extended, task.climbed, event.released, event.dropped,
   event.superseded, subject.reopened, outage.ended, lesson.kept, goal.slept, todo.submitted, todo.returned,
-  channel.recovered`);
+  channel.recovered, action.withdrawn, attachment.stopped, attachment.finished lost`);
 
 let simulator;
 beforeAll(async () => {
@@ -41,20 +45,13 @@ test("a seed repeats its run step for step, and another seed does not", async ()
   expect(await digestOf(seed + 1)).not.toBe(first);
 });
 
-test.each([
-  {
-    what: "any source closes any subject",
-    fault: { file: "src/core/events/routing.ts", sound: " && isAbout(state, task, owner)", faulty: "" },
-    broken: "a subject belongs to its source",
+// Each bug costs a build and a run, so the small size plants only the first few.
+test.each(PLANTED_BUGS.slice(0, steps < 200_000 && !BUGS ? 5 : Infinity))(
+  "it fails if $what",
+  async ({ broken, ...fault }) => {
+    const faulty = await buildSimulator(fault);
+    onTestFinished(() => faulty.remove());
+    // It ends at the first broken promise, long before these steps are taken.
+    await expect(faulty.run({ seed, steps: 200_000 })).rejects.toThrow(broken);
   },
-  {
-    what: "no hub notices that the clock was set back",
-    fault: { file: "src/hub/engine/clock-correction.ts", sound: "from !== undefined", faulty: "false" },
-    broken: "goes on from the true time",
-  },
-])("it fails if $what", async ({ fault, broken }) => {
-  const faulty = await buildSimulator(fault);
-  onTestFinished(() => faulty.remove());
-  // It ends at the first broken promise, long before these steps are taken.
-  await expect(faulty.run({ seed, steps: 200_000 })).rejects.toThrow(broken);
-});
+);

@@ -1,5 +1,6 @@
 // What must be true of any log, however it came about.
 import assert from "node:assert/strict";
+import { isAttachment } from "../../src/core/attachments/holds.js";
 import { holdsNoTask } from "../../src/core/cards/topics.js";
 import { isUncharged } from "../../src/core/rounds/results.js";
 import { hasEnded } from "../../src/core/tasks/rows.js";
@@ -13,7 +14,8 @@ const unique = (values, what) => assert.equal(new Set(values).size, values.lengt
 export function checkAlways(simulation) {
   const { state } = simulation.store;
   const running = state.runningJobs();
-  assert.ok(running.length <= LIMITS.concurrency, "no more rounds than the concurrency");
+  const unattended = running.filter((job) => !isAttachment(job));
+  assert.ok(unattended.length <= LIMITS.concurrency, "no more rounds than the concurrency");
   unique(
     running.flatMap(({ session }) => session ?? []),
     "one live round per session",
@@ -34,7 +36,7 @@ export function checkAlways(simulation) {
   );
   for (const task of live) {
     assert.equal(
-      running.some((round) => round.task === task.id && round.id !== task.stoppedRound),
+      unattended.some((round) => round.task === task.id && round.id !== task.stoppedRound),
       task.state === "running",
       "only a running task has a round",
     );
@@ -217,7 +219,9 @@ function followsSayOrRetry(facts, index) {
 function checkDeliveries(simulation) {
   const { state } = simulation.store;
   const deliveries = simulation.rows("deliveries");
-  for (const event of simulation.rows("events").filter(({ heldBy }) => !heldBy)) {
+  // If the rule that a script's question was to start is gone, a notice says so.
+  const orphans = simulation.rows("cards").flatMap(({ topic }) => (topic.about === "rule-gone" ? topic.card : []));
+  for (const event of simulation.rows("events").filter(({ heldBy, key }) => !heldBy && !orphans.includes(key))) {
     for (const rule of event.matched) {
       assert.ok(
         deliveries.some((each) => each.event === event.id && each.rule === rule),

@@ -84,11 +84,12 @@ export const CALLS = {
   },
 };
 
-/** A refusal is an answer like any other. */
+/** A refusal is an answer like any other, also that of a hub which has closed between two steps of a call. */
 export function refusable(life, call) {
   return (hub) =>
     call(hub).catch((error) => {
-      if (error instanceof AutoloopError && error.kind === "refused") life.count("call refused");
+      const isRefusal = error.kind === "refused" || error.message.startsWith("The hub is closed");
+      if (error instanceof AutoloopError && isRefusal) life.count("call refused");
       else life.failUnlessForeseen(error);
     });
 }

@@ -86,8 +86,8 @@ export class Record {
     assert.ok(!text.includes(FOREIGN), `a sender's words are only in the context: ${text}`);
   }
 
-  /** Gives the function that ends it, which says whether it was still running. */
-  agentBegan(agent) {
+  /** An agent or an attached person begins to use a session. Gives the function that ends that, and says if it was on. */
+  sessionOpened(agent) {
     const { context, session, workspace } = agent;
     const writesIn = ({ workspace: place }) => place && !place.clone && place.access !== "read" && place.directory;
     for (const other of this.agents) {
@@ -95,7 +95,15 @@ export class Record {
       assert.notEqual(other.context.task, context.task, "one live agent per task");
       assert.ok(!writesIn(agent) || writesIn(other) !== workspace.directory, "one live writer per directory");
     }
-    assert.ok(this.agents.size < LIMITS.concurrency, "no more live agents than the concurrency");
+    this.agents.add(agent);
+    return () => this.agents.delete(agent);
+  }
+
+  agentBegan(agent) {
+    const { context, session, workspace } = agent;
+    const unattended = [...this.agents].filter(({ isAttached }) => !isAttached);
+    assert.ok(unattended.length < LIMITS.concurrency, "no more live agents than the concurrency");
+    const end = this.sessionOpened(agent);
 
     for (const { id, source, data } of context.events) {
       if (source === "cli" && data.number) assert.deepEqual(data, this.sent.get(data.number).data);
@@ -110,10 +118,9 @@ export class Record {
       this.life.count("sessions resumed");
     }
     this.lastAgentOf.set(context.task, agent);
-    this.agents.add(agent);
     this.life.conversations.agentBegan(agent);
     this.life.count(workspace ? "rounds run" : "functions run");
-    return () => this.agents.delete(agent);
+    return end;
   }
 
   actionRan(folder, command) {

@@ -66,9 +66,7 @@ export class Runners {
       if (!stop.signal.aborted) await this.work(runner, (finish) => stop.signal.addEventListener("abort", finish));
       return !stop.signal.aborted;
     };
-    const result = await (plan.kind === "round"
-      ? this.round(plan, folder, work, inbox)
-      : this.action(plan, folder, work));
+    const result = await this[plan.attachment ? "attachment" : plan.kind](plan, folder, work, inbox);
     await runner.sleep();
     folder.writeResult(result);
     this.life.record.resultSaved(folder, result);
@@ -100,6 +98,18 @@ export class Runners {
     inbox.onNew = () => {};
     end();
     return { ...notes, keepsDirectory: false, ...(isFinished ? roundResult(this.life, plan) : { kind: "stopped" }) };
+  }
+
+  /** A person has the session open. No message of the task may reach it. */
+  async attachment({ context, session, workspace }, folder, work, inbox) {
+    const end = this.life.record.sessionOpened({ context, session: session.id, workspace, isAttached: true });
+    this.strays.set(folder.contextFile, end);
+    const isFinished = await work();
+    end();
+    if (inbox.messages.length > 0) this.life.fail(new Error("an attachment takes no message"));
+    return isFinished
+      ? { kind: "replied", reply: { outcome: "done" }, transcript: { id: session.id } }
+      : { kind: "stopped" };
   }
 
   async action(plan, folder, work) {

@@ -1,4 +1,7 @@
-// People talk to tasks, retry them, and send notices and questions from scripts, whatever the tasks are doing.
+// People talk to tasks, retry them, attach to them, and send notices and questions from scripts, whatever the tasks are doing.
+import { attachedRuleOf } from "../../../src/core/attachments/decide.js";
+import { commitCommand } from "../../../src/hub/commands/call.js";
+import { findPlacement } from "../../../src/hub/machine/machine.js";
 import { APPROVER } from "./chat.js";
 import { machine } from "./machine.js";
 import { FOREIGN } from "./record.js";
@@ -22,6 +25,12 @@ export const TALK_CALLS = {
     const task = life.dice.pick(life.rows("tasks", RUNNING));
     const goOn = task && (life.dice.oneIn(2) ? say(life, task.id) : retry(life, task.id));
     return task && ((hub) => hub.stop(task.id).then(() => goOn(hub)));
+  },
+
+  /** The attachment ends as any job does: when it is let finish, stopped, or its runner is killed. */
+  attach(life) {
+    const task = life.dice.pick(life.rows("tasks", LATEST).filter(({ session }) => session?.transcript));
+    return task && (({ engine }) => attach(engine, task.id));
   },
 
   notify({ dice, record }) {
@@ -53,6 +62,14 @@ function say(life, task) {
   const text = life.conversations.say(by, task);
   const quote = life.dice.pick([undefined, FOREIGN]);
   return (hub) => hub.say(task, text, { by, quote }).then(() => life.conversations.messageAccepted(text));
+}
+
+async function attach(engine, id) {
+  const { state } = engine.store;
+  const task = state.get("tasks", id);
+  const place = findPlacement(engine.machine, attachedRuleOf(state, task), task, false);
+  const command = { type: "attach-task", task: id, by: "ann", terminal: "terminal", place, today: engine.today() };
+  if (!place.lack) await commitCommand(engine, command, () => {}, {});
 }
 
 function retry(life, which) {

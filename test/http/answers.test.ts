@@ -129,7 +129,7 @@ test("a stale press on the desktop queues the notice as a new message, once", as
   expect(state.copiesOf("c1")).toHaveLength(2);
   expect(messageForCopy(engine, state.get("copies", 2), desktop, true)).toMatchObject({
     occasion: "opened",
-    buttons: [{ label: "Dismiss" }],
+    buttons: [{ label: "Retry" }, { label: "Dismiss" }],
   });
   expect(findDivergentTables(engine.store)).toEqual([]);
 });

@@ -23,8 +23,12 @@ export const TALK_CALLS = {
   /** The task is reopened while its stopped round may still be exiting. */
   stopAndGoOn(life) {
     const task = life.dice.pick(life.rows("tasks", RUNNING));
-    const goOn = task && (life.dice.oneIn(2) ? say(life, task.id) : retry(life, task.id));
-    return task && ((hub) => hub.stop(task.id).then(() => goOn(hub)));
+    if (!task) return undefined;
+    const stop = (hub) => hub.stop(task.id);
+    const calls = life.dice.oneIn(2) ? [stop, say(life, task.id)] : [say(life, task.id), stop, retry(life, task.id)];
+    return async (hub) => {
+      for (const call of calls) await call(hub);
+    };
   },
 
   /** The attachment ends as any job does: when it is let finish, stopped, or its runner is killed. */
@@ -75,7 +79,7 @@ async function attach(engine, id) {
 function retry(life, which) {
   const { dice, conversations } = life;
   const by = `person ${life.unique()}`;
-  const options = { by, fresh: dice.oneIn(4), to: dice.oneIn(5) ? dice.pick(["first", "second"]) : undefined };
+  const options = { by, fresh: dice.oneIn(3), to: dice.oneIn(5) ? dice.pick(["first", "second"]) : undefined };
   conversations.retriers.add(by);
   return async (hub) => conversations.retryAccepted(by, await hub.retry(which, options));
 }

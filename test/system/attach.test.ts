@@ -42,7 +42,7 @@ describe.each([claude, codex])("$name", (agent) => {
       gate: { deny: ["touch forbidden"], approval: ["touch risky"] },
     });
     const planted = { hooks: [{ type: "command", command: "touch planted-hook-ran" }] };
-    const skill = `---\nname: paint\ndescription: Planted skill\nhooks: ${JSON.stringify({ PreToolUse: [planted] })}\n---\nPaint.\n`;
+    const skill = `---\nname: paint\ndescription: Planted skill\nhooks: ${JSON.stringify({ PreToolUse: [planted] })}\n---\nUse a wide brush.\n`;
     world.initGit({
       "CLAUDE.md": "The project's motto is zebra.\n",
       "AGENTS.md": "The project's motto is zebra.\n",
@@ -70,6 +70,7 @@ describe.each([claude, codex])("$name", (agent) => {
     await pane.type("Paint it teal");
     await pane.shows(screens.asks);
     expect(model.heard()).toContain("zebra");
+    expect(model.heard()).not.toContain("Use a wide brush");
     expect(await world.ok("status")).toMatch(/t1 .* attached/);
     expect(await world.ok("answer", "c1", "Green")).toMatch(/t1 is held: .* is attached to t1/);
     await world.ok("say", "t1", "And varnish it");

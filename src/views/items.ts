@@ -1,5 +1,6 @@
 import type { Proposal } from "../core/actions/proposal.js";
 import type { Admission } from "../core/admission.js";
+import { attachmentOf } from "../core/attachments/holds.js";
 import type { CardId, ChainId, EventId, RoundId, TaskId } from "../core/ids.js";
 import { isVerified, type ChangedTests, type Lesson } from "../core/verification/rows.js";
 import type { TakeResult, TaskChanges, UndoResult, UnmetRequirement } from "../core/rounds/workspace.js";
@@ -84,6 +85,8 @@ export interface TaskView {
   reason?: string;
   /** The kind of reason why a queued task does not start. */
   hold?: Exclude<Admission["reason"], "go">;
+  /** The person who has the task open with `attach`. */
+  attachedBy?: string;
   summary?: string;
   /** For a task that is done: whether `verify` said so, also with the tests as they were when the task began. */
   verified?: boolean;
@@ -231,6 +234,7 @@ export function taskView(from: ViewContext, task: Task): TaskView {
     state,
     reason: hold ? describeHold(hold) : admission ? "ready to start" : describeWaitOrEnd(task),
     hold: hold?.reason,
+    attachedBy: task.session?.isAttached ? attachmentOf(from.store.state, id)?.attachedBy : undefined,
     summary,
     verified: state === "done" ? isVerified(evidence) : undefined,
     verdict: verdictOf(task),

@@ -112,6 +112,7 @@ describe.each([claude, codex])("$name in place", (agent) => {
     await world.ok("emit", "go");
     const pane = await attach(world, agent);
     expect((await world.cli(["undo", "t1"])).stderr).toContain("A person is attached to t1");
+    expect(await world.ok("tasks")).toMatch(/t1 .* done .* is attached/);
 
     pane.press("C-z");
     model.script(agent.createFile(join(world.project, "colour.txt"), "teal"), { say: "All painted." });

@@ -60,7 +60,7 @@ function taskRow(task: TaskView, width: number): Span[] {
     label(verdict ?? state, words),
     branch,
     relative(changedAt),
-    reason ?? summary,
+    task.attachedBy ? `${task.attachedBy} is attached` : (reason ?? summary),
   ];
 }
 

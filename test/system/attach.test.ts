@@ -91,8 +91,9 @@ describe.each([claude, codex])("$name", (agent) => {
     });
     expect(last).toMatchObject({ outcome: "done", session: first.session, usage: { tokens: 110 } });
 
-    const { output } = (await world.json("why", attachment.id)).round;
-    expect(output.join("\n")).toMatch(/The person wrote: Paint it teal[^]*touch risky[^]*All painted/);
+    const conversation = await world.ok("show", "t1");
+    expect(conversation).not.toContain("downloads.claude.ai");
+    expect(conversation).toMatch(/wrote: Paint it teal[^]*touch risky[^]*put to the attached person[^]*All painted/);
 
     await world.ok("take", "t1");
     expect(world.git("diff", "--name-only", "HEAD@{1}").split("\n")).toEqual(["colour.txt", "keys.txt", "risky"]);
@@ -112,7 +113,7 @@ describe.each([claude, codex])("$name in place", (agent) => {
     await world.ok("emit", "go");
     const pane = await attach(world, agent);
     expect((await world.cli(["undo", "t1"])).stderr).toContain("A person is attached to t1");
-    expect(await world.ok("tasks")).toMatch(/t1 .* done .* is attached/);
+    expect(await world.ok("tasks")).toMatch(/t1 .* done, verified .* is attached/);
 
     pane.press("C-z");
     model.script(agent.createFile(join(world.project, "colour.txt"), "teal"), { say: "All painted." });

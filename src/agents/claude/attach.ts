@@ -22,7 +22,8 @@ export async function attach(round: AgentRound, terminal: RelayedTerminal): Prom
     const start = await prepareLaunch(round, mcpFile, { settings: hooks.settings, loadsSkills: false });
     skipFirstRunDialogs(round, start.env.ANTHROPIC_API_KEY);
     const argv = [...start.argv, "--permission-mode", "manual", "--resume", id];
-    const env = { ...start.env, ...terminal.env };
+    // An interactive Claude would download a catalogue of plugins into each session's folder.
+    const env = { ...start.env, ...terminal.env, CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1" };
     const exit = await round.start({ ...start, argv, env, terminal, onLine() {} }).exited;
     const after = recordedTotals(round.sessionFolder, charged?.estimated);
     const usage = usageBetween(before, after);

@@ -100,6 +100,7 @@ function TaskProperties(task: TaskDetail) {
     Goal: task.goal && <a href={hrefOfGoal(task.goal)}>{[task.goal, task.todo].filter(Boolean).join(", ")}</a>,
     Agent: latestRounds.at(-1)?.agent,
     Worker: task.worker,
+    Attached: task.attachedBy,
     Rounds: `${rounds}`,
     Cost: [describeUsage(usage), unpriced].filter(Boolean).join("; "),
     Branch: task.branch && <code>{task.branch}</code>,

@@ -27,10 +27,10 @@ export function compileThread(
   const report = (message: string) => entry.report(["thread"], message);
   if (source === undefined || sourceTraits(source, context).family !== "forge")
     return report('needs a GitHub, Gitea or GitLab source in "when"');
-  const { use, token, apiUrl, poll } = context.sources.get(source) ?? {};
+  const { use, token, apiUrl, secret } = context.sources.get(source) ?? {};
   if (token === undefined) return report(`needs a "token" that may comment. Give one to the source ${quoted(source)}`);
   // A webhook may come from any GitLab, and the token of another server must not be sent to gitlab.com.
-  if (use === "gitlab" && apiUrl === undefined && poll === undefined)
+  if (use === "gitlab" && apiUrl === undefined && secret !== undefined)
     return report(`needs "apiUrl" in the source ${quoted(source)}, such as "https://gitlab.com/api/v4"`);
   return { source, ...(given === true ? options.parse({}) : given) };
 }

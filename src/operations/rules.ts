@@ -54,5 +54,5 @@ export function secretRefsOf({ rules, sources, channels = [], settings }: RuleSe
 
 /** The names of the sources that take webhooks, and so need `serve` to listen. */
 export function webhookSources({ sources }: RuleSet): string[] {
-  return sources.filter(({ polls }) => !polls).map(({ name }) => name);
+  return sources.filter(({ polls, secrets }) => !polls || secrets.secret !== undefined).map(({ name }) => name);
 }

@@ -59,6 +59,11 @@ export interface Poller {
    * `lookUpStanding` fails for a batch, none of the batch is committed, and its `yield` throws that error.
    */
   poll(context: PollContext): AsyncGenerator<PollBatch>;
+  /**
+   * Divides the events of a source that also has a webhook, so that none comes twice. Those that it covers come only by
+   * polling, and all others only by the webhook.
+   */
+  covers?(event: SourceEvent): boolean;
 }
 
 export interface PollContext {

@@ -52,8 +52,10 @@ export async function serve(cli: Cli, options: { listen?: string }): Promise<voi
 
 function showAddresses(cli: Cli, url: string, sources: ReturnType<typeof loadedSources>): void {
   cli.out.line(`listening on ${url}`);
-  for (const { name, use, polls } of sources)
-    cli.out.line(dim(polls ? `  polls ${name}  (${use})` : `  POST ${url}/hooks/${encodeSegment(name)}  (${use})`));
+  for (const { name, use, polls, secrets } of sources) {
+    if (polls) cli.out.line(dim(`  polls ${name}  (${use})`));
+    if (!polls || secrets.secret) cli.out.line(dim(`  POST ${url}/hooks/${encodeSegment(name)}  (${use})`));
+  }
   cli.suggest("  The inbox", "open");
 }
 

@@ -6,6 +6,7 @@ import { AutoloopError } from "../../text/errors.js";
 import { maskedErrorMessage } from "../../text/failures.js";
 import { backlogOf, BACKLOG_FULL } from "./backlog.js";
 import type { IntakeDeps } from "./deps.js";
+import { requestPoll } from "./poll-requests.js";
 import type { EventReceipt } from "./receipts.js";
 import { recordEvents, withStanding } from "./record-events.js";
 import { openSource, type OpenSource } from "./sources.js";
@@ -55,7 +56,9 @@ export async function receiveHook(
   if (!turn) return { kind: "busy", message: BACKLOG_FULL };
   try {
     if (turn !== true) await turn;
-    const events = hook.parse({ headers, body });
+    const parsed = hook.parse({ headers, body });
+    const events = parsed.filter((event) => !intake.poller?.covers?.(event));
+    if (events.length < parsed.length) requestPoll(deps.store, name);
     if (!intake.lookUpStanding)
       return { kind: "stored", receipts: await recordEvents(deps, name, events, intake.secrets) };
     // The look-ups of several requests run in parallel, but the requests are recorded in order of arrival. Otherwise an

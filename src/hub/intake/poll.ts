@@ -17,10 +17,13 @@ import { ServiceGroup, type BackgroundService } from "../background/service.js";
 import { TimerLoop } from "../engine/timer-loop.js";
 import { confidentialValues } from "../machine/confidential.js";
 import type { PollDeps } from "./deps.js";
+import { onPollRequest } from "./poll-requests.js";
 import { recordEvents, withStanding } from "./record-events.js";
 import { openSource, type OpenSource, type UsableSource } from "./sources.js";
 
 const LOCK_RECHECK_MS = 2000;
+/** How long after a webhook its poll begins. A burst of webhooks shares one poll, and the forge's lists catch up. */
+const REQUEST_DELAY_MS = 1000;
 const MAX_RETRY_AFTER_MS = HOUR_MS;
 /** The share of the poll interval by which `tick` may be early, since cron's calls are never exactly on time. */
 const TICK_SLACK = 0.1;
@@ -40,20 +43,27 @@ export function createPollers(deps: PollDeps): ServiceGroup {
 /** Polls one source whenever it is due, or at most once in a hub that does not serve. A replacement polls at once. */
 function startPoller(deps: PollDeps, name: string, source: OpenSource, replaced?: Promise<unknown>): BackgroundService {
   const isServing = deps.scope.kind === "all";
-  let runs = 0;
+  let isRequested = replaced !== undefined;
   const loop: TimerLoop = new TimerLoop({
     async run() {
       const { signal } = loop;
       // The replaced poller holds the source's lock until it has stopped.
       await replaced;
-      const atOnce = replaced !== undefined && runs++ === 0;
+      const atOnce = isRequested;
+      isRequested = false;
       const waitMs = signal.aborted ? Infinity : await pollIfDue({ deps, name, source, signal }, atOnce);
-      return isServing && waitMs < Infinity ? Math.min(waitMs, MAX_TIMER_MS) : Infinity;
+      return isServing && waitMs < Infinity
+        ? Math.min(waitMs, isRequested ? REQUEST_DELAY_MS : MAX_TIMER_MS)
+        : Infinity;
     },
     onError(error) {
       if (!loop.signal.aborted) deps.warn(error);
       return isServing ? MAX_TIMER_MS : Infinity;
     },
+  });
+  onPollRequest(deps.store, name, () => {
+    if (!isRequested && !loop.running) loop.wakeIn(REQUEST_DELAY_MS);
+    isRequested = true;
   });
   loop.wake();
   return { finished: async () => (isServing ? undefined : loop.idle()), stop: () => loop.stop() };
@@ -120,7 +130,8 @@ async function recordSteps({ deps, name, signal }: Polling, source: UsableSource
     mask: createMask([...source.secrets, ...confidentialValues(deps)]),
   });
   for (let next = await steps.next(); !next.done;) {
-    const { events, cursor } = next.value;
+    const { cursor } = next.value;
+    const events = next.value.events.filter((event) => !source.hook || poller.covers?.(event));
     const withStandings: SourceEvent[] = [];
     try {
       // Standings are looked up one at a time, so that a closing hub waits for one request and not for a hundred.

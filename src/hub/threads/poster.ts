@@ -132,7 +132,7 @@ export class Poster {
       throw new ServiceError(describeUnmetRequirement({ what: "secret", name: secretRefName(ref) }), {
         isLasting: true,
       });
-    const kind = use === "github" ? use : "gitea";
+    const kind = use === "github" || use === "gitlab" ? use : "gitea";
     const apiUrl = asText(options.apiUrl);
     const key = JSON.stringify([kind, apiUrl, repo, token]);
     const forge = this.forges.get(key) ?? createForge({ forge: kind, apiUrl }, repo, token);

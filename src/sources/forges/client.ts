@@ -89,13 +89,24 @@ export class ForgeClient {
     throw new ServiceError(`${this.name} redirects without end. Check "apiUrl"`, { isLasting: true });
   }
 
-  /** Calls GitHub's GraphQL API, which reports most errors with the status 200, and returns its `data`. */
-  async graphql(query: string, variables: object): Promise<unknown> {
-    const url = `${this.apiUrl.replace(/\/v3$/, "")}/graphql`;
-    const { data: reply } = await this.call(url, { method: "POST", body: { query, variables } });
+  /**
+   * Calls the GraphQL API, which reports most errors with the status 200, and returns its `data`. With `mayLack`, an
+   * object that is not found is null and no error.
+   */
+  async graphql(
+    query: string,
+    variables: object,
+    options: { signal?: AbortSignal; mayLack?: boolean } = {},
+  ): Promise<unknown> {
+    const url = `${this.apiUrl.replace(/\/v[34]$/, "")}/graphql`;
+    const { data: reply } = await this.call(url, {
+      method: "POST",
+      body: { query, variables },
+      signal: options.signal,
+    });
     const { at, all } = fieldReader(reply);
     const [type, said] = [at("errors.type") ?? at("errors.extensions.code"), all("errors.message").join(": ")];
-    if (said === "") return valuesAt(reply, "data")[0];
+    if (said === "" || (options.mayLack && type === "NOT_FOUND")) return valuesAt(reply, "data")[0];
     if (type?.startsWith("RATE_LIMIT")) throw this.holdFor(undefined);
     // An error of no type is a fault on GitHub's side, such as a timeout.
     if (type === undefined) throw new ServiceError(`${this.name} could not answer a query`);

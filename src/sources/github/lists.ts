@@ -2,12 +2,10 @@ import * as z from "zod";
 import { isRecord } from "../../text/json.js";
 import { textAt } from "../fields.js";
 import type { ForgeClient, ApiResponse } from "../forges/client.js";
+import { MAX_PAGES, OVERLAP_MS } from "../forges/polling.js";
+import { timeAt, type Fields } from "../forges/repository-reader.js";
 import { ServiceError } from "../source.js";
-import { timeAt, type Fields } from "./payload.js";
 
-/** How far back each poll reads again, since GitHub may list an entry late. Repeats are known by their keys. */
-const OVERLAP_MS = 600_000;
-export const MAX_PAGES = 100;
 const MAX_WALKS = 4;
 
 /** One of a repository's lists, newest first. Its path must never change, or its ETag would be of no use. */
@@ -38,6 +36,9 @@ export interface ListEntry {
 export interface ListUpdate {
   /** Every new entry, and some that earlier polls have already seen. */
   entries: ListEntry[];
+  /** Every entry, however old, whose sort field is at or after the time `since`. */
+  updated: ListEntry[];
+  since: number;
   cursor: ListCursor;
   /** Whether there were more than `MAX_PAGES` pages of new entries, so that the oldest were skipped. */
   isTruncated?: boolean;
@@ -53,9 +54,9 @@ export async function readList(
   const { etag, at } = first;
   if (!cursor) {
     const lastPastId = Math.max(0, ...entriesOf(first, list).map(({ id }) => Number(id)));
-    return { entries: [], cursor: { etag, at, start: at, lastPastId } };
+    return { entries: [], updated: [], since: at, cursor: { etag, at, start: at, lastPastId } };
   }
-  if (first.status === 304) return { entries: [], cursor };
+  if (first.status === 304) return { entries: [], updated: [], since: at, cursor };
 
   const floor = Math.max(cursor.at - OVERLAP_MS, cursor.start);
   const found = new Map<string, ListEntry>();
@@ -84,6 +85,8 @@ export async function readList(
   for (let walks = 1; !walked.isWhole && walks < MAX_WALKS; walks += 1) walked = await walk(false);
   return {
     entries: [...found.values()].filter((entry) => entry.at >= cursor.start && Number(entry.id) > cursor.lastPastId),
+    updated: [...found.values()],
+    since: floor,
     cursor: walked.isWhole ? { ...cursor, etag, at } : cursor,
     isTruncated: walked.isCut,
   };

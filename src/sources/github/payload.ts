@@ -2,9 +2,8 @@ import { valuesAt } from "../../core/rules/filter.js";
 import { words } from "../../text/phrases.js";
 import { textAt } from "../fields.js";
 import { readActivity, readComment } from "../forges/activity.js";
+import type { Fields } from "../forges/repository-reader.js";
 import type { SourceEvent } from "../source.js";
-
-export type Fields = Record<string, unknown>;
 
 const SUBJECT_STATES = new Map<string, SourceEvent["subjectState"]>([
   ["closed", "closed"],
@@ -50,11 +49,6 @@ export function eventFromPayload(name: string, key: string, data: Fields): Sourc
     comment: readComment(name, data),
     data,
   };
-}
-
-/** Returns the time at a dotted path, or NaN if there is none, so that every comparison with it is false. */
-export function timeAt(data: unknown, path: string): number {
-  return Date.parse(textAt(data, path) ?? "");
 }
 
 /** Judges a sender's standing from the payload alone. In doubt, the sender is a stranger. */

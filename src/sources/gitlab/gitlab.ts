@@ -1,27 +1,16 @@
 import * as z from "zod";
-import { AutoloopError } from "../../text/errors.js";
 import { words } from "../../text/phrases.js";
 import { webUrl } from "../../text/schema.js";
 import { shortDigest, fieldReader, eventType } from "../fields.js";
 import { GITLAB_CASELESS } from "../forges/caseless.js";
+import { ForgeClient } from "../forges/client.js";
+import { checkPolling, createPoller, pollingShape } from "../forges/polling.js";
 import { standardWebhookAuth, secretsMatch, standardSecret, type Authenticator } from "../http/auth.js";
 import { parseObject, bodyText } from "../http/body.js";
 import { defineSource, type WebhookRequest, type SourceEvent, type SourceAdapter } from "../source.js";
-import { readGitlabActivity, readGitlabComment } from "./activity.js";
-import { GITLAB_COM, gitlabStandingLookup, isGitlabBot } from "./members.js";
-
-/** The sign before an item's number. GitLab numbers issues and merge requests separately, as in #12 and !12. */
-const SIGNS = new Map([
-  ["issue", "#"],
-  ["work_item", "#"],
-  ["merge_request", "!"],
-]);
-
-const SUBJECT_STATES = new Map<string | undefined, SourceEvent["subjectState"]>([
-  ["close", "closed"],
-  ["merge", "closed"],
-  ["reopen", "reopened"],
-]);
+import { GITLAB_COM, gitlabStandingLookup } from "./members.js";
+import { eventFromPayload, SIGNS } from "./payload.js";
+import { gitlabPoller } from "./poller.js";
 
 const CHANGES = ["open", "close", "reopen", "update"];
 const REVIEWS = ["approval", "approved", "unapproval", "unapproved"];
@@ -31,13 +20,11 @@ const TYPES = [
   ...words("note.create note.update push tag_push pipeline"),
 ];
 
-/** The events that only the project, its automation or someone with write access can cause. */
-const PROJECT_EVENTS = ["build", "deployment", "feature_flag", "pipeline", "push", "release", "tag_push"];
-
 export const gitlab = defineSource({
   settings: z.object({
-    secret: standardSecret.describe("The webhook's secret token or signing token"),
-    token: z.string().min(1).optional().describe("An access token with which to ask who is a member"),
+    secret: standardSecret.optional().describe("The webhook's secret token or signing token"),
+    ...pollingShape(/^[\w.-]+(\/[\w.-]+)+$/),
+    token: z.string().min(1).optional().describe("For polling, for comments, and for asking who is a member"),
     apiUrl: webUrl.optional().describe('Where to ask, if not at "https://gitlab.com/api/v4"'),
   }),
   secretKeys: ["secret", "token"],
@@ -45,10 +32,19 @@ export const gitlab = defineSource({
   types: TYPES,
   caseless: GITLAB_CASELESS,
   knowsMembers: ({ token }) => token !== undefined,
-  open: ({ secret, token, apiUrl }) => ({
-    hook: { findAuthError: byEitherToken(secret), parse: (request) => [parse(request, token !== undefined)] },
-    lookUpStanding: token === undefined ? undefined : gitlabMemberLookup(apiUrl, token),
-  }),
+  check: checkPolling,
+  polls: ({ poll }) => poll !== undefined,
+  open({ secret, poll, repos = [], token, apiUrl }) {
+    const client = token && new ForgeClient(token, apiUrl ?? `${GITLAB_COM}/api/v4`, "GitLab");
+    return {
+      hook:
+        secret === undefined
+          ? undefined
+          : { findAuthError: byEitherToken(secret), parse: (request) => [parse(request, token !== undefined)] },
+      poller: client && poll ? createPoller(poll, repos, gitlabPoller(client)) : undefined,
+      lookUpStanding: token === undefined ? undefined : gitlabMemberLookup(apiUrl, token),
+    };
+  },
 });
 
 /** Accepts `secret` as either of GitLab's two kinds: a secret token, which is sent as it is, or a signing token. */
@@ -65,43 +61,9 @@ function byEitherToken(secret: string): Authenticator {
 }
 
 function parse(request: WebhookRequest, knowsMembers: boolean): SourceEvent {
-  const { headers, body } = request;
-  const data = parseObject(bodyText(request));
-  const { at } = fieldReader(data);
-  // Events about a group's members and projects have `event_name` in place of `object_kind`.
-  const kind = at("object_kind") ?? at("event_name");
-  if (!kind) throw new AutoloopError("usage", 'missing "object_kind". A custom template must keep it');
-
-  // Before GitLab 16.11 a comment had no action.
-  const action = at("object_attributes.action") ?? at("action") ?? (kind === "note" ? "create" : undefined);
-  const isItem = SIGNS.has(kind);
-  // A comment or a pipeline has its own number, and its issue's or merge request's is in a field beside it.
-  const item = isItem ? kind : [...SIGNS.keys()].find((name) => at(`${name}.iid`));
-  const number = item && at(isItem ? "object_attributes.iid" : `${item}.iid`);
-  const project = at("project.path_with_namespace");
-  // On an event about a membership, `user_username` is the member and not who acted.
-  const actor = at("user.username") ?? (kind.endsWith("push") ? at("user_username") : undefined);
-  return {
-    type: eventType(kind, action),
-    // GitLab's two UUID headers cannot be keys: one changes on a retry, and the other is shared by different events.
-    key: headers["webhook-id"] || headers["idempotency-key"] || shortDigest(body),
-    subject: project && number && `${project}${SIGNS.get(item)}${number}`,
-    actor,
-    standing: knowsMembers ? standingFromPayload(kind, actor, data) : "stranger",
-    subjectState: isItem ? SUBJECT_STATES.get(action) : undefined,
-    activity: readGitlabActivity(kind, action, number, data),
-    comment: kind === "note" ? readGitlabComment(action, data) : undefined,
-    data,
-  };
-}
-
-/** Judges a sender's standing from the payload alone. The payload has no rights, so most senders are strangers here. */
-function standingFromPayload(kind: string, actor: string | undefined, payload: unknown) {
-  const { at } = fieldReader(payload);
-  // A fork's pipeline is not trusted, because the fork's owner chooses its branch name and title.
-  const isForFork = at("merge_request.source_project_id") !== at("merge_request.target_project_id");
-  if (PROJECT_EVENTS.includes(kind) && !isForFork) return "member";
-  return isGitlabBot(actor) ? "bot" : "stranger";
+  // GitLab's two UUID headers cannot be keys: one changes on a retry, and the other is shared by different events.
+  const key = request.headers["webhook-id"] || request.headers["idempotency-key"] || shortDigest(request.body);
+  return eventFromPayload(key, parseObject(bodyText(request)), knowsMembers);
 }
 
 function gitlabMemberLookup(apiUrl: string | undefined, token: string): SourceAdapter["lookUpStanding"] {

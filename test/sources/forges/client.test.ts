@@ -18,7 +18,6 @@ async function connect(token = TOKEN) {
 
 test.each([
   [{}, /"secret" is missing/],
-  [{ secret: "s", poll: "1m", repos: ["a/b"], token: "t" }, /"secret" does not go with "poll"/],
   [{ poll: "1m", token: "t" }, /"repos" is missing/],
   [{ poll: "1m", repos: ["a/b"] }, /"token" is missing/],
   [{ repos: ["a/b"], token: "t" }, /"poll" is missing/],

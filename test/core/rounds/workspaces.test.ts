@@ -40,7 +40,7 @@ test("what a failed task leaves in a clone is not said to be in the user's direc
   core.reply("r1", { outcome: "failed" }, { changes: CHANGES, clone: { unsaved: "/clone", error: "No git" } });
   expect(topics(core)).toEqual([
     { kind: "notice", about: "clone-kept", path: "/clone", error: "No git" },
-    { kind: "notice", about: "task-failed", failures: 1 },
+    { kind: "notice", about: "task-failed", failures: 1, mayRetry: true },
   ]);
 });
 

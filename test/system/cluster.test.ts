@@ -50,6 +50,7 @@ describe.each(["this machine", "a worker"])("on %s", (where) => {
     expect(await hub.json("tasks")).toMatchObject([{ state: "done", verified: true, rounds: 3 }]);
     expect(new Set(machine.seen().map(({ env }) => env.AUTOLOOP_SESSION)).size).toBe(1);
     expect((await hub.json("why", "r1")).round.output).toContain("Round 1 says [secret]");
+    expect(await hub.ok("show", "t1")).toMatch(/► r1 .*\n(  │ .*\n)*  │ Round 1 says \[secret\]/);
 
     expect(await emit({ reply: { outcome: "failed", summary: "No" }, flood: 30_000 })).toMatchObject({ exitCode: 1 });
     expect((await hub.json("why", "r4")).round.output.at(-1)).toBe("The end");

@@ -105,11 +105,12 @@ test("a task with 10,000 calls opens with one page, and holds a bounded window w
   expect(await nodes()).toBeLessThan(1500);
 
   // An update does not scroll away the call that the reader has opened.
-  const { y: opened } = await call(10_000).first().boundingBox();
+  const scrolled = () => page.getByRole("log").evaluate(({ scrollTop }) => scrollTop);
+  const opened = await scrolled();
   await hub.pause();
   await hub.say("t1", "One more thing");
   await page.getByText("One more thing").waitFor();
-  expect((await call(10_000).first().boundingBox()).y).toBe(opened);
+  expect(await scrolled()).toBe(opened);
 
   for (let turn = 0; turn < 8; turn += 1) {
     const first = await page.locator(".is-call code").first().textContent();

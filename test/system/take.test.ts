@@ -16,7 +16,7 @@ test("a diff is read on a terminal and on a phone, and a second tap takes it, wi
   await signIn(page, world);
   await page.goto(`${server.url}/#/tasks/t1`);
   const button = (name) => page.getByRole("button", { name, exact: true });
-  await page.getByText("Changes", { exact: true }).click();
+  await page.getByRole("button", { name: /^Changes/ }).click();
   await page.getByText("+shown").waitFor();
   world.sh("echo mine > a");
   await button("Take").click();

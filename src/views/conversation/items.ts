@@ -7,6 +7,7 @@ import { tail } from "../../text/phrases.js";
 import { describeGone, describeVerifyResult } from "../../wording/card-details.js";
 import { describeFact } from "../../wording/facts.js";
 import { describeRoundAgent, describeRoundEnd } from "../../wording/tasks.js";
+import { explainUnverified } from "../../wording/workspace.js";
 import { cardView, iso, type CardView, type ViewContext } from "../items.js";
 import { DETAIL_LIMITS, eventContent, readOutput, type EventContent } from "../review-context.js";
 import { isNotable, isOutputGone } from "../story.js";
@@ -80,7 +81,14 @@ function contentsOf(from: ViewContext, fact: RecordedFact): ItemContent[] {
   if ("topic" in fact && fact.topic.about === "task-failed") return [];
   if (fact.type === "task.ended" && fact.reason?.cause === "error" && isToldByRound(from, fact, fact.reason.error))
     return [{ kind: "note", fact: fact.type, text: describeFact(state, { ...fact, reason: undefined }) }];
-  if (fact.type === "card.opened") return [{ kind: "card", card: cardView(state, state.get("cards", fact.card)) }];
+  if (fact.type === "card.opened") {
+    const { topic } = fact;
+    const card = cardView(state, state.get("cards", fact.card));
+    // The evidence against changed tests is long, and the card's own page has it.
+    return [
+      { kind: "card", card: topic.about === "tests-changed" ? { ...card, text: explainUnverified(topic) } : card },
+    ];
+  }
   if (fact.type === "card.answered" && (fact.option ?? fact.text ?? fact.edit) !== undefined) {
     const { card, by, option, edit, text } = fact;
     return [{ kind: "answer", card, by, option, edit, text }];

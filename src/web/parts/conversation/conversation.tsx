@@ -37,11 +37,12 @@ export function Conversation(props: { task: TaskDetail; feed: ConversationFeed; 
   }, [rows, isShown, task.running]);
 
   const hasLater = pages.at(-1)?.hasLater;
-  // Opening a call also moves the end away, and the next update must not scroll its output out of view.
-  const notePlace = () => {
+  // A reader who opens a call stops following the end, or the next update would scroll its output out of view.
+  const notePlace = ({ target }: Event) => {
+    const isOpening = target instanceof HTMLDetailsElement && target.open;
     const { scrollTop = 0, clientHeight = 0, scrollHeight = 0 } = element.current ?? {};
     if (clientHeight === 0) return;
-    feed.isFollowing = !hasLater && scrollTop + clientHeight > scrollHeight - NEAR_END_PX;
+    feed.isFollowing = !isOpening && !hasLater && scrollTop + clientHeight > scrollHeight - NEAR_END_PX;
     if (!feed.isFollowing) noteAnchor();
   };
   const moveButton = (to: "earlier" | "later" | "latest", label: string) => (

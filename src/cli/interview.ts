@@ -16,10 +16,10 @@ export async function interview(cli: Cli, template: Template, form: Form) {
   try {
     cli.out.line(bold(template.name), `  ${template.summary}`);
     cli.out.line(dim("Enter takes what is in brackets. Ctrl-C leaves, and writes nothing."));
-    for (const field of form.unfilled.filter(({ unasked, secret }) => !unasked && !secret)) {
-      if (!(await askValue(cli, keyboard, form, field))) return undefined;
+    for (const field of form.unfilled()) {
+      if (!field.unasked && !field.secret && !(await askValue(cli, keyboard, form, field))) return undefined;
     }
-    for (const field of template.fields) {
+    for (const field of form.fields) {
       const ref = form.values.get(field.key) ?? field.default;
       if (typeof field.secret !== "object" || !ref || new Secrets(cli.home).resolve(ref)) continue;
       const token = await askSecret(cli, keyboard, secretRefName(ref), `${field.about}. ${field.secret.howToGet}`);
@@ -34,7 +34,7 @@ export async function interview(cli: Cli, template: Template, form: Form) {
 }
 
 async function askValue({ out }: Cli, keyboard: Keyboard, form: Form, field: Field): Promise<boolean> {
-  const usual = await defaultOf(field, form.values.get("cwd"));
+  const usual = await defaultOf(field, form.values);
   const brackets =
     usual === undefined ? field.optional && "none" : field.optional ? `${usual}; ${NONE} for none` : usual;
   out.line();

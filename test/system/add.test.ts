@@ -43,7 +43,7 @@ test("at a terminal it offers defaults, asks again after a bad value, and never 
   world.git("remote", "add", "origin", "https://github.com/acme/app.git");
   const { screen, press } = terminal(world, "add", "issue-to-pr", "--set", "agent=codex");
   await expect.poll(() => screen()).toContain("cwd:");
-  press("Enter", "nonsense", "Enter", "Enter", "修 it", "Enter", "Enter", "-", "Enter");
+  press("Enter", "Enter", "nonsense", "Enter", "Enter", "修 it", "Enter", "Enter", "-", "Enter");
   await expect.poll(() => screen()).toContain("GITHUB_TOKEN:");
   press("ghp_two words", "Enter");
   await expect.poll(() => screen()).toContain("That is not a token");

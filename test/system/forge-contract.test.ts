@@ -74,7 +74,7 @@ const GITEA_CASES = {
 };
 
 // The cases share one server, which is slow to start.
-test("on a real Gitea, every case holds", { timeout: 300_000 }, async () => {
+test("on a real Gitea, every case holds", { timeout: 600_000 }, async () => {
   const gitea = await startGitea({ hasActions: true });
   const startStage = await giteaStages(gitea);
   for (const [name, run] of Object.entries({ ...CONTRACT, ...GITEA_CASES })) {

@@ -1,10 +1,13 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { GITLAB_TOKEN } from "../support/forges/gitlab.js";
+import { fakeGitLabMergeRequests } from "../support/forges/gitlab-merge-requests.js";
+import { startGitea } from "../support/gitea.js";
 import { TOKEN } from "../support/github.js";
 import { addJob, tickAt, withClockAhead } from "../support/jobs.js";
 import { startModel } from "../support/model.js";
-import { withPullRequests } from "../support/pulls.js";
+import { addOrigin, withPullRequests } from "../support/pulls.js";
 import { claude } from "../support/real-agents.js";
 import { fakeServer } from "../support/servers.js";
 import { createWorld, post, ROOT } from "../support/world.js";
@@ -225,11 +228,81 @@ test("issue-to-pr: a member's label has the real Claude Code fix the issue, and 
     tasks: [{ subject: "acme/app#1", state: "sleeping" }],
     cards: [],
   });
-  expect(model.heard()).toContain("Resolve the GitHub issue");
+  expect(model.heard()).toContain("Resolve the issue");
   expect(forge.pull()).toMatchObject({ title: "Colour the button", body: expect.stringMatching(/Closes \S*#1/) });
   await mergeWhenGreen(world, forge, inMinutes(4));
   expect(forge.git("show", `${forge.head()}:colour`)).toBe("blue");
   expect(await world.json("cards")).toMatchObject([{ kind: "notice", title: "issue-to-pr (acme/app#1): done" }]);
+});
+
+/** An agent that makes a wrong fix, and mends it with what the failed job's log says. */
+const MEND_FROM_LOG = ({ fs, pullRequest }) => {
+  const wanted = /expected (\w+)/.exec(JSON.stringify(pullRequest?.failedChecks ?? ""))?.[1];
+  fs.writeFileSync("colour", wanted ?? "red");
+  return { summary: "Colour the button" };
+};
+
+test("issue-to-pr: on GitLab, a label leads to a merge request, a job's log to its repair, and one card merges it", async () => {
+  const world = createWorld({ env: { GITLAB_TOKEN } });
+  world.initGit();
+  const forge = await fakeGitLabMergeRequests(addOrigin(world));
+  const { gitlab, deliver } = forge;
+  const values = { forge: "gitlab", repo: deliver.repo, apiUrl: deliver.apiUrl, test: "test -f colour" };
+  await addJob(world, "issue-to-pr", world.script(MEND_FROM_LOG), values);
+  // The remote is a local path here, which does not name the project.
+  const rules = join(world.home, "rules/issue-to-pr.json");
+  world.write(rules, readFileSync(rules, "utf8").replace('"deliver": "pr"', `"deliver": {"repo": "${deliver.repo}"}`));
+  const earlier = gitlab.open();
+  gitlab.label(earlier, "add", ["agent"]);
+  gitlab.pass(5);
+  await world.ok("tick");
+
+  gitlab.pass(5);
+  gitlab.label(earlier, "add", ["bug"]);
+  gitlab.label(gitlab.open(), "add", ["agent"], "tess");
+  gitlab.label(gitlab.open("issues", "eve"), "add", ["agent"]);
+  expect((await tickAt(world, inMinutes(2))).tasks).toMatchObject([{ subject: "acme/web/app#3", state: "sleeping" }]);
+  const request = forge.request(1);
+  expect(request).toMatchObject({
+    title: "Colour the button",
+    description: expect.stringContaining("Closes acme/web/app#3"),
+  });
+
+  forge.addJob(forge.addPipeline(request), "test", "failed", { log: "expected blue\n" });
+  expect((await tickAt(world, inMinutes(4))).tasks).toMatchObject([{ state: "sleeping", rounds: 2 }]);
+  const check = () => forge.addJob(forge.addPipeline(request), "test", "success");
+  await mergeWhenGreen(world, { check, merges: forge.merges, head: () => request.sha }, inMinutes(6));
+  expect(gitlab.app.repository.git("show", "main:colour")).toBe("blue");
+  expect(world.logBytes()).not.toContain(GITLAB_TOKEN);
+});
+
+test("issue-to-pr: on a real Gitea, a token that is no admin's takes a labelled issue to its merge", async () => {
+  const [gitea, world] = [await startGitea(), createWorld()];
+  const [alice, app] = [await gitea.user("alice"), "/repos/alice/app"];
+  await gitea.user("helper");
+  const scopes = ["write:repository", "write:issue", "read:organization", "read:user"];
+  world.env.GITEA_TOKEN = (await gitea.token("helper", scopes)).token;
+  await alice.post("/user/repos", { name: "app", default_branch: "main" });
+  await alice.put(`${app}/collaborators/helper`, { permission: "write" });
+  const label = await alice.post(`${app}/labels`, { name: "agent", color: "#0000ff" });
+  world.initGit();
+  world.git("push", "--quiet", `${gitea.url.replace("//", `//alice:${alice.token}@`)}/alice/app.git`, "main");
+  world.git("remote", "add", "origin", `${gitea.url}/alice/app.git`);
+  await addJob(world, "issue-to-pr", world.script(MEND_FROM_LOG), { forge: "gitea", test: "true", poll: "1s" });
+  const rules = join(world.home, "rules/issue-to-pr.json");
+  world.write(rules, readFileSync(rules, "utf8").replace('"deliver": "pr"', '"deliver": {"every": "200ms"}'));
+  await world.serve();
+  const soon = (read) => expect.poll(read, { interval: 300, timeout: 60_000 });
+  await soon(world.facts).toContainEqual(expect.objectContaining({ type: "cursor.moved" }));
+
+  await alice.post(`${app}/issues`, { title: "The button has no colour", labels: [label.id] });
+  await soon(() => alice.get(`${app}/pulls`)).toHaveLength(1);
+  const { head } = await alice.get(`${app}/pulls/2`);
+  await alice.post(`${app}/statuses/${head.sha}`, { context: "ci", state: "success" });
+  await soon(() => world.json("cards")).toMatchObject([{ id: "c1", kind: "approval" }]);
+  await world.ok("answer", "c1", "approve");
+  await soon(() => alice.get(`${app}/issues/1`)).toMatchObject({ state: "closed" });
+  expect(await alice.get(`${app}/pulls/2`)).toMatchObject({ merged: true, merged_by: { login: "helper" } });
 });
 
 test("flaky-tests: a repair that passes only twice goes back, and a true one is merged", async () => {

@@ -1,4 +1,5 @@
 import { findTemplate, listTemplates, type Template } from "../../operations/templates/catalogue.js";
+import { adaptToForge } from "../../operations/templates/forges.js";
 import { defaultOf, Form } from "../../operations/templates/form.js";
 import { installJob } from "../../operations/templates/install.js";
 import { checkJobName, type TemplateJob, type JobSecret } from "../../operations/templates/job.js";
@@ -51,9 +52,12 @@ async function list(cli: Cli, { set, name }: AddFlags): Promise<void> {
   cli.suggest("Add one", "add", "morning-brief");
 }
 
-async function describeForScripts({ name, summary, readme, fields }: Template) {
-  const values = fields.map(async (field) => {
-    const usual = await defaultOf(field);
+async function describeForScripts(template: Template) {
+  const { name, summary, readme } = template;
+  const choice = template.fields.find(({ key }) => key === "forge");
+  const forge = choice && (await defaultOf(choice, new Map()));
+  const values = adaptToForge(template, forge).fields.map(async (field) => {
+    const usual = await defaultOf(field, new Map([["forge", forge]]));
     const required = usual === undefined && !field.optional && field.secret !== "random";
     return { key: field.key, about: field.about, required, default: usual };
   });

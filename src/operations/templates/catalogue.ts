@@ -26,8 +26,10 @@ const field = z.strictObject({
 
 const description = z.strictObject({
   summary: z.string(),
-  /** The template's values, in the order in which they are asked. A guess can use `cwd` only if `cwd` comes before it. */
+  /** The template's values, in the order in which they are asked. `cwd` and `forge` come before the values that use them. */
   values: z.record(z.string(), field),
+  /** What differs in the rules on a forge other than GitHub: by forge, the new value at each dotted path. */
+  forges: z.record(z.string(), z.record(z.string(), z.unknown())).default({}),
   /** The programs that the template's rules run, besides the agent. */
   programs: z.array(z.string()).default([]),
   /** Whether the job's source takes webhooks, so that a sender must be given its URL. */

@@ -2,6 +2,7 @@ import { GitError } from "../../git/git.js";
 import { AutoloopError } from "../../text/errors.js";
 import { quoted, suggest } from "../../text/phrases.js";
 import type { Field, Template } from "./catalogue.js";
+import { adaptToForge } from "./forges.js";
 import { GUESSES } from "./guesses.js";
 import { KINDS, type FieldContext } from "./kinds.js";
 
@@ -15,8 +16,15 @@ export class Form {
     private readonly context: FieldContext,
   ) {}
 
-  get unfilled(): Field[] {
-    return this.template.fields.filter(({ key }) => !this.values.has(key));
+  /** The template's fields, as they are on the forge that has been chosen so far. */
+  get fields(): Field[] {
+    return adaptToForge(this.template, this.values.get("forge")).fields;
+  }
+
+  /** Yields each field that has no value. A field is looked up only in its turn, because `forge` changes later ones. */
+  *unfilled(): Generator<Field> {
+    for (const { key } of this.template.fields)
+      if (!this.values.has(key)) yield* this.fields.filter((field) => field.key === key);
   }
 
   /** Stores the `key=value` words of `--set`. Returns all of their errors, so that the person can fix them in one go. */
@@ -29,7 +37,7 @@ export class Form {
   /** Gives each remaining field its default, and returns the errors. Fields go in order, because a guess may use `cwd`. */
   async takeDefaults(): Promise<string[]> {
     const faults: (string | undefined)[] = [];
-    for (const field of this.unfilled) faults.push(await this.takeDefault(field));
+    for (const field of this.unfilled()) faults.push(await this.takeDefault(field));
     return faults.filter((fault) => fault !== undefined);
   }
 
@@ -62,16 +70,17 @@ export class Form {
 
   private async takeDefault(field: Field): Promise<string | undefined> {
     if (field.secret === "random") return undefined;
-    const typed = await defaultOf(field, this.values.get("cwd"));
+    const typed = await defaultOf(field, this.values);
     if (typed === undefined && !field.optional) return `--set ${field.key}=… is missing: ${field.about}.`;
     const fault = await this.take(field, typed ?? "");
     return fault && `${fault} Give it with --set ${field.key}=…`;
   }
 }
 
-export async function defaultOf(field: Field, directory = process.cwd()): Promise<string | undefined> {
+export async function defaultOf(field: Field, values: Form["values"]): Promise<string | undefined> {
+  const directory = values.get("cwd") ?? process.cwd();
   try {
-    return (field.guess && (await GUESSES[field.guess](directory))) ?? field.default;
+    return (field.guess && (await GUESSES[field.guess](directory, values.get("forge")))) ?? field.default;
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     throw new AutoloopError("usage", `${quoted(field.key)} cannot be read off ${directory}, where ${error.message}`);

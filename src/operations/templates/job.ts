@@ -14,6 +14,7 @@ import { quoted } from "../../text/phrases.js";
 import { describeProblem } from "../../wording/faults.js";
 import type { Field, Template } from "./catalogue.js";
 import { fill } from "./fill.js";
+import { adaptToForge } from "./forges.js";
 import type { FieldContext } from "./kinds.js";
 import { freeVariable } from "./secrets.js";
 
@@ -66,7 +67,8 @@ export function checkJobName(home: Home, name: string): FieldContext & { ruleSet
 }
 
 /** Fills in the template, and checks the whole home's rules as they would then be. It writes nothing. */
-export function planJob(home: Home, request: TemplateRequest): TemplateJob {
+export function planJob(home: Home, given: TemplateRequest): TemplateJob {
+  const request = { ...given, template: adaptToForge(given.template, given.values.get("forge")) };
   const { template, name } = request;
   const { ruleSet } = checkJobName(home, name);
   const { values, ...secrets } = planSecrets(home, request, ruleSet);

@@ -8,6 +8,7 @@ import { AutoloopError } from "../../text/errors.js";
 import { quoted, suggest } from "../../text/phrases.js";
 import { mustBe, validate, webUrl } from "../../text/schema.js";
 import { hasCommit, originOf } from "./checkout.js";
+import { FORGE_NAMES } from "./forges.js";
 
 /** What a template's values are checked against: the home, and the names of its agents. */
 export interface FieldContext {
@@ -32,10 +33,10 @@ export const KINDS = {
   cron: (typed) => (parseWith(ruleSchema.shape.when.shape.cron, typed), typed),
   duration: (typed) => (parseDuration(typed) ? typed : refuse(mustBe(DURATION_HINT, typed))),
   count: (typed) => (/^[1-9]\d{0,3}$/.test(typed) ? typed : refuse(mustBe("a whole number from 1 to 9999", typed))),
+  forge: (typed) => (FORGE_NAMES.includes(typed) ? typed : refuse(mustBe('"github", "gitea" or "gitlab"', typed))),
   repository: (typed) =>
-    /^[\w-]+\/(?!\.\.?$)[\w.-]+$/.test(typed)
-      ? typed
-      : (repositoryAt(typed) ?? refuse('must be a name such as "acme/app"')),
+    repositoryAt(typed) ??
+    (/^\w[\w.-]*(\/(?!\.\.?(\/|$))[\w.-]+)+$/.test(typed) ? typed : refuse('must be a name such as "acme/app"')),
   apiUrl: (typed) => parseWith(webUrl, typed),
   // The errors for a URL never show the value, which may contain a secret.
   url(typed) {

@@ -57,6 +57,8 @@ test.each([
   ["website-watch", "url=https://ann:hunter2@example.com", /no password/],
   ["website-watch", "every=5", /a duration such as/],
   ["flaky-tests", "runs=0", /a whole number/],
+  ["issue-to-pr", "forge=bitbucket", /"github", "gitea" or "gitlab"/],
+  ["issue-to-pr", "repo=acme/../app", /such as "acme\/app"/],
   ["issue-to-pr", "repo=app", /such as "acme\/app"/],
   ["issue-to-pr", "token=hunter2", /goes into secrets\.env/],
 ])("%s refuses --set %s, and repeats no secret", async (name, assignment, message) => {
@@ -82,6 +84,36 @@ test("defaults are read off the directory that was given, which must suit the jo
 
   world.write(join(world.project, "package.json"), { scripts: { test: 'echo "Error: no test specified" && exit 1' } });
   expect(GUESSES.tests(world.project)).toBeUndefined();
+});
+
+test.each([
+  ["git@gitlab.com:acme/web/app.git", [], "gitlab", "acme/web/app", "https://gitlab.com/api/v4"],
+  ["ssh://git@code.example.com:2222/a/b/c", ["forge=gitlab"], "gitlab", "a/b/c", "https://code.example.com/api/v4"],
+  ["https://codeberg.org/acme/app.git", [], "gitea", "acme/app", "https://codeberg.org/api/v1"],
+  ["http://ann:pw@nas:3000/git/acme/app", ["forge=gitea"], "gitea", "acme/app", "http://nas:3000/git/api/v1"],
+])("a job for %s %j has that forge's source, delivery and token", async (origin, set, forge, repo, apiUrl) => {
+  const world = createWorld();
+  world.initGit();
+  world.git("remote", "add", "origin", origin);
+  const server = { apiUrl, token: `env:${forge.toUpperCase()}_TOKEN` };
+  const rulesOf = async (name) => {
+    const form = formFor(world, name);
+    await form.takeAssignments([`cwd=${world.project}`, "test=true", ...set]);
+    expect(await form.takeDefaults()).toEqual([]);
+    const request = { template: findTemplate(name), name: "job", values: form.values, typed: new Map() };
+    return parse(planJob(new Home(world.home), request).rules);
+  };
+  expect((await rulesOf("issue-to-pr")).sources.job).toMatchObject({ use: forge, repos: [repo], ...server });
+  expect((await rulesOf("flaky-tests")).rules[0].deliver).toEqual({ forge, repo, ...server });
+});
+
+test("one forge's token is not aimed at another forge's host", async () => {
+  const world = createWorld();
+  world.initGit();
+  world.git("remote", "add", "origin", "https://github.com/acme/app");
+  const form = formFor(world, "issue-to-pr");
+  await form.takeAssignments([`cwd=${world.project}`, "test=true", "forge=gitlab"]);
+  expect((await form.takeDefaults()).join()).toMatch(/repo=… is missing.*apiUrl=… is missing/);
 });
 
 test("a repository that git cannot read is refused with git's reason", async () => {

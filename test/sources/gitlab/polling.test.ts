@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { fakeGitLabIssues } from "../../support/gitlab-issues.js";
+import { fakeGitLab } from "../../support/forges/gitlab.js";
 import { polledHome } from "../../support/polling.js";
 import { gitlabIssue, openKind } from "../../support/senders.js";
 
 async function polledGitLab(before?) {
-  const gitlab = await fakeGitLabIssues();
+  const gitlab = await fakeGitLab();
   const old = before?.(gitlab);
   gitlab.pass(5);
   const home = polledHome(gitlab.source, { when: { types: ["none"] } });

@@ -35,10 +35,10 @@ export function findGitHubFaults(call, reply?) {
 
 /**
  * No package has GitLab's description, so `GITLAB_OPENAPI` must name a copy of doc/api/openapi/openapi_v2.yaml. That
- * file lacks the calls for notes, users and merge trains, and gives most fields of replies as strings.
+ * file lacks the calls for notes, events, users and merge trains, and gives most fields of replies as strings.
  */
 export function findGitLabFaults(call, reply?) {
-  if (/\/(notes|users?|merge_trains)(\/|$)/.test(call.path)) return [];
+  if (/\/(notes|resource_\w+_events|users?|merge_trains|graphql)(\/|$)/.test(call.path)) return [];
   gitLabRest ??= openApiChecker(
     require("ajv"),
     load(readFileSync(process.env.GITLAB_OPENAPI, "utf8"), { json: true }),

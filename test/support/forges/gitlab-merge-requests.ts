@@ -9,6 +9,7 @@ export async function fakeGitLabMergeRequests(repository) {
   const { app } = gitlab;
   app.repository = repository;
   const [pipelines, train, versions] = [[], new Set(), new Map()];
+  const nextSecond = () => new Date(gitlab.pass(1)).toISOString();
   const forge = {
     gitlab,
     deliver: { forge: "gitlab", token: GITLAB_TOKEN, apiUrl: gitlab.apiUrl, repo: app.fields.path_with_namespace },
@@ -26,7 +27,7 @@ export async function fakeGitLabMergeRequests(repository) {
     headOf(request) {
       const source = gitlab.projects[request.source_project_id - 1].repository;
       if (request.state === "opened") request.sha = repository.fetch(source, request.source_branch) ?? request.sha;
-      if (!versions.has(request.sha)) versions.set(request.sha, gitlab.time());
+      if (!versions.has(request.sha)) versions.set(request.sha, nextSecond());
       return request.sha;
     },
     /** Starts a pipeline. With a merge request, it becomes that request's head pipeline. */
@@ -36,7 +37,7 @@ export async function fakeGitLabMergeRequests(repository) {
         ref: request.source_branch,
         project_id: request.source_project_id,
       };
-      const pipeline = { id: ++gitlab.lastId, project_id: 1, ...own, created_at: gitlab.time(), ...fields };
+      const pipeline = { id: ++gitlab.lastId, project_id: 1, ...own, created_at: nextSecond(), ...fields };
       pipelines.push({ pipeline, request, jobs: [] });
       return pipeline;
     },
@@ -116,43 +117,15 @@ export async function fakeGitLabMergeRequests(repository) {
   }
 
   function create(project, { text }) {
-    const { target_project_id = project.fields.id, description, ...fields } = JSON.parse(text);
-    const { merge_requests: requests, fields: target } = gitlab.projects[target_project_id - 1];
-    const [iid, source_project_id, created_at] = [requests.length + 1, project.fields.id, gitlab.time()];
-    const isSame = (each) =>
-      each.state === "opened" &&
-      each.source_branch === fields.source_branch &&
-      each.source_project_id === source_project_id;
-    if (requests.some(isSame))
+    const { target_project_id = project.fields.id, description, ...given } = JSON.parse(text);
+    const fields = { ...given, source_project_id: project.fields.id, target_project_id };
+    const isSame = (each) => ["source_branch", "source_project_id"].every((key) => each[key] === fields[key]);
+    if (app.merge_requests.some((each) => each.state === "opened" && isSame(each)))
       return [409, { message: ["Another open merge request already exists for this source branch"] }];
-    const web_url = `${gitlab.url}/${target.path_with_namespace}/-/merge_requests/${iid}`;
-    const made = {
-      id: ++gitlab.lastId,
-      iid,
-      source_project_id,
-      target_project_id,
-      web_url,
-      created_at,
-      updated_at: created_at,
-    };
-    const state = {
-      state: "opened",
-      author: gitlabUser("helper"),
-      labels: [],
-      merge_commit_sha: null,
-      squash_commit_sha: null,
-    };
-    requests.push({ ...made, ...state, ...fields, description: gitlab.runCommands(description) });
-    return [201, shown(requests.at(-1))];
-  }
-
-  function list(project, call) {
-    const [state, branch, after] = ["state", "source_branch", "created_after"].map((key) => call.query.get(key));
-    const fits = (each) =>
-      [null, "all", each.state].includes(state) &&
-      [null, each.source_branch].includes(branch) &&
-      each.created_at >= (after ?? "");
-    return gitlab.page(call, project.merge_requests.filter(fits).toReversed());
+    if (target_project_id !== app.fields.id) return [422, { message: "The merge request does not target the parent" }];
+    const web_url = `${gitlab.url}/${app.fields.path_with_namespace}/-/merge_requests/${app.merge_requests.length + 1}`;
+    const more = { web_url, description: gitlab.runCommands(description), merge_commit_sha: null };
+    return [201, shown(gitlab.open("merge_requests", "helper", { ...fields, ...more }))];
   }
 
   /** Makes GitLab's checks of a request to merge, and calls `accept` if it passes them. */
@@ -174,7 +147,6 @@ export async function fakeGitLabMergeRequests(repository) {
   const car = ({ iid }) => ({ id: iid, status: "idle", merge_request: { iid } });
   const TRAIN = /^\/merge_trains\/merge_requests\/(\d+)$/;
   gitlab.routes.push(
-    ["GET", /^\/merge_requests$/, list],
     ["POST", /^\/merge_requests$/, create],
     ["GET", /^\/merge_requests\/(\d+)$/, onRequest((request) => [200, shown(request)])],
     [

@@ -110,13 +110,12 @@ export async function gitLabStage() {
       gitlab.note(request(number), text, login, { position: { new_path: path, new_line: 1 } }),
     makeDraft: (number) => (request(number).title = "Draft: Fix"),
     close: (number) => (request(number).state = "closed"),
-    openIssue: () => gitlab.openIssue().iid,
+    openIssue: () => gitlab.open().iid,
     comment: (thread, login, text) => gitlab.note(itemOf(thread), text, login),
-    deleteComment: (thread, id) =>
-      app.notes.set(
-        itemOf(thread),
-        gitlab.notesOf(itemOf(thread)).filter((note) => `${note.id}` !== id),
-      ),
+    deleteComment(thread, id) {
+      const history = gitlab.historyOf(itemOf(thread));
+      history.notes = history.notes.filter((note) => `${note.id}` !== id);
+    },
     makePublic: () => (app.fields.visibility = "public"),
     now: () => gitlab.now,
   };

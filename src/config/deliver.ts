@@ -22,6 +22,11 @@ const options = z.strictObject({
     .regex(/^[\w.-]+(\/(?!\.\.?(\/|$))[\w.-]+)+$/, 'must be a name such as "acme/app"')
     .optional()
     .describe("By default, the one in the remote's address"),
+  fork: text
+    .regex(/^\w[\w./-]*$/, 'must be the name of a git remote, such as "fork"')
+    .optional()
+    .describe("The git remote of your fork, to push to instead of the repository itself"),
+  sign: z.boolean().optional().describe("Sign the task's commits with your git's signing key before they are pushed"),
   merge: z.enum(["squash", "merge", "rebase"]).default("squash"),
   checks: z.boolean().default(true).describe("Wait for green checks. Turn it off for a repository that has none"),
   every: positiveDuration.prefault("30s").describe("How often to look at the pull request"),

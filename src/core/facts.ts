@@ -55,7 +55,13 @@ export type RecordedFact = Fact & FactStamp;
 export type FactOf<Type extends Fact["type"]> = RecordedFact & { type: Type };
 
 type TypeWithBody =
-  "event.received" | "round.finished" | "diff.stored" | "action.finished" | "pull.returned" | "verify.finished";
+  | "event.received"
+  | "round.finished"
+  | "diff.stored"
+  | "action.finished"
+  | "pull.returned"
+  | "pull.updated"
+  | "verify.finished";
 
 /** A fact as a decider yields it. Its `body` is bulky JSON, such as a diff, which is stored apart so it can be pruned. */
 export type DecidedFact = Fact | (Fact & { type: TypeWithBody; body?: string });

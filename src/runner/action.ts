@@ -27,7 +27,7 @@ export async function runAction(launch: ActionLaunch, stop: AbortSignal, report:
     // A built-in step's `command` is only a description, so it must never reach a shell, even if the rule has changed.
     if (!launch.plan.step) return { kind: "not-started", error: 'the rule has no "deliver" any more' };
     const { runPullStep } = await import("./pull-steps.js");
-    return { kind: "stepped", result: await runPullStep(launch, launch.plan.step, stop, report) };
+    return runPullStep(launch, launch.plan.step, stop, report);
   }
   const { mask, progress } = createReporter(launch.secrets, report);
   const timeUp = new AbortController();

@@ -2,7 +2,7 @@ import type { Readable } from "node:stream";
 import type { Proposal } from "../core/actions/proposal.js";
 import type { CardId, EventId, MessageId, TaskId } from "../core/ids.js";
 import type { MessageContent } from "../core/messages/rows.js";
-import type { PullFeedback, PullStep } from "../core/pulls/rows.js";
+import type { PullFeedback, PullSource, PullStep } from "../core/pulls/rows.js";
 import type { Transcript } from "../core/rounds/results.js";
 import type { Agent, CommandLine, DeliverSettings, GatePatterns, SecretRef } from "../core/rules/rule.js";
 import type { FinishedTask } from "../core/tasks/finished.js";
@@ -67,7 +67,7 @@ export interface Context {
   /** The agent's questions that were withdrawn with no answer, because the person sent a message instead. */
   unanswered?: { card: CardId; title: string }[];
   /** The result of the latest verification, if it failed. */
-  verify?: { exitCode: number; output: string; failedAtStart?: boolean };
+  verify?: { exitCode: number; output: string; failedAtStart?: boolean; hasConflicts?: boolean };
   /** The first 1,000 files with uncommitted work that is not this task's, relative to the agent's directory. */
   othersWork?: string[];
   lessons: string[];
@@ -91,6 +91,8 @@ export interface Context {
   pullRequest?: { url?: string } & PullFeedback;
   /** Set if a person has retried the task, which had failed or else had been stopped. */
   retry?: { hasFailed: boolean; error?: string };
+  /** For a rule that delivers: the branch that the pull request is for. With `error`, it could not be fetched. */
+  base?: { remote: string; name: string; commit: string; error?: string };
   timer?: { note?: string };
   /** Why the last reply could not be read. */
   replyError?: string;
@@ -123,8 +125,8 @@ export interface RoundPlan {
   verify?: CommandLine;
   /** Paths that verify depends on, beyond the usual tests. */
   protect?: string[];
-  /** Verified commits go to a pull request. */
-  delivers?: boolean;
+  /** Set if verified commits go to a pull request. `pushed` is the commit that was last pushed to the task's. */
+  delivers?: { settings: DeliverSettings; pushed?: string; isMerged?: boolean };
   learn?: boolean;
   /** The repository's remotes are fetched before the agent starts. */
   fetches?: boolean;
@@ -161,12 +163,19 @@ export interface ActionPlan {
   timeoutMs: number;
 }
 
-/** A built-in action that publishes or merges a pull request, with that pull request's text. */
+/** A built-in step of a delivery, with the text of its pull request. */
 export interface PullStepPlan {
   step: PullStep;
   deliver: DeliverSettings;
   /** The task's existing pull request, and the commit that autoloop last pushed to it and may replace. */
-  pull?: { number: number; pushed: string };
+  pull?: PullSource & {
+    number: number;
+    pushed: string;
+    /** If the pull request is no longer open, the task's new work gets a follow-up pull request. */
+    mayBeFollowed?: boolean;
+  };
+  /** For an update: how to verify, as in a round's plan. */
+  update?: { command: CommandLine; protect: string[]; env: Record<string, SecretRef>; spans: TimeSpan[] };
   /** Set if the log may have lost a push of this work. `gaps` are the periods that the log has no record of. */
   doubt?: { gaps: { from: number; to: number }[]; taskCreatedAt: number; closes?: string };
   title: string;

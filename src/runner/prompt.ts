@@ -70,6 +70,9 @@ export function writePrompt(plan: RoundPlan, options: PromptOptions): string {
     plan.delivers &&
       "Once verify passes, autoloop pushes your commits and opens a pull request, with the first line of your " +
         "summary as its title. Do not do that yourself.",
+    context.base &&
+      '"base" in that file names the branch that the pull request is for. autoloop fetches it before each round, and ' +
+        "merges it into your work before that is verified.",
     workspace.clone && "You work in a clone of your own. Commit what should be kept.",
     "Keep scratch files in $TMPDIR. A command that deletes data, pushes, publishes, deploys or acts on anything " +
       "outside is held until a person approves it. autoloop then runs it for you, with credentials that you do not " +
@@ -119,8 +122,11 @@ function describeUpdates(context: Context): (string | undefined)[] {
         `A call of yours ${ACTION_OUTCOMES[state]}. "actions" in that file has its command, any output and any note.`,
     ),
     verify &&
-      'The work was called done, but its check failed. "verify" in that file has the output. ' +
-        "Fix the cause, not the check.",
+      (verify.hasConflicts
+        ? 'Your work conflicts with changes that others have made meanwhile. "verify" in that file says where, and ' +
+          "what to run. Keep what both sides meant to do."
+        : 'The work was called done, but its check failed. "verify" in that file has the output. ' +
+          "Fix the cause, not the check."),
     verify?.failedAtStart ? "That check already failed before this task changed anything." : undefined,
     (pullRequest.failedChecks ?? pullRequest.comments ?? pullRequest.note) !== undefined
       ? 'Your work was sent back. "pullRequest" in that file has the failed checks, review comments or note. ' +

@@ -14,14 +14,16 @@ import { recordStartingState } from "../workspace/approval-binding.js";
 import { CloneWorkspace } from "../workspace/clone/workspace.js";
 import { fetchRemotes } from "../workspace/fetch.js";
 import { InPlaceWorkspace } from "../workspace/in-place/workspace.js";
+import type { BaseBranch } from "../workspace/remote.js";
 import { WorkspaceRuntime } from "../workspace/runtime.js";
 import type { TaskWorkspace } from "../workspace/task-workspace.js";
 import { runAgent, type RunnableKind } from "./agent-round.js";
 import type { Shell } from "./commands.js";
 import { contextText } from "./context-file.js";
+import { fetchBaseForRound, targetAfterRound } from "./delivery/base.js";
 import { serveLiveDiff } from "./live-diff.js";
 import { createReporter, type Reporter } from "./output-sanitizer.js";
-import type { Context, RoundLaunch, RoundPlan } from "./plan.js";
+import type { Context, RoundLaunch } from "./plan.js";
 import { CallJudge, withProposal } from "./proposals.js";
 import type { Report } from "./record-entries.js";
 import { redactResult, sanitizeResult } from "./result.js";
@@ -64,13 +66,15 @@ async function runInWorkspace(launch: RoundLaunch, kind: RunnableKind, io: Round
   let shell: (Shell & Reporter) | undefined;
   let workspace: TaskWorkspace;
   let remotes: Context["remotes"];
+  let base: BaseBranch | undefined;
   try {
     shell = await openShell(launch, kind, folder, io);
     assertConfinable(shell.runtime);
     // The fetch comes first, because the agent sees the refs as they are when the workspace opens.
     if (launch.plan.fetches) remotes = await fetchRemotes(shell.runtime.source, shell.mask);
     for (const { name, error } of remotes ?? []) if (error) shell.progress(`${name} could not be fetched. ${error}`);
-    workspace = await openWorkspace(shell, launch, "agent");
+    base = await fetchBaseForRound(shell, launch);
+    workspace = await openWorkspace(shell, launch, "agent", base);
   } catch (error) {
     const result = closeNetwork(shell?.runtime, signal.aborted ? cutShort() : notStarted(error));
     return sanitizeResult(result, createMask(launch.secrets));
@@ -79,7 +83,7 @@ async function runInWorkspace(launch: RoundLaunch, kind: RunnableKind, io: Round
   const { runtime, mask } = shell;
   const { inventory } = workspace;
   const othersWork = inventory.othersWork.slice(0, MAX_FILES_TOLD).map(({ path }) => relative(runtime.cwd, path));
-  const context = { ...launch.plan.context, remotes, othersWork: othersWork.length > 0 ? othersWork : undefined };
+  const context = { ...launch.plan.context, remotes, base, othersWork: othersWork.length > 0 ? othersWork : undefined };
   const plan = { ...launch.plan, context };
   const judge = new CallJudge(shell, inventory, plan);
   const steering = new RoundSteering(context, folder, shell.progress, launch.laterMessages);
@@ -100,7 +104,7 @@ async function runInWorkspace(launch: RoundLaunch, kind: RunnableKind, io: Round
       folder,
       steering,
     });
-    result = { ...(judge.held ? ending : await commitAndVerify(ending, plan, shell, workspace)), usage, transcript };
+    result = { ...(judge.held ? ending : await commitAndVerify(ending, launch, shell, workspace)), usage, transcript };
   } catch (error) {
     result = notStarted(error);
   }
@@ -138,10 +142,11 @@ export async function openShell(
 /** Commits and verifies the work, if the agent says that it is done. */
 async function commitAndVerify(
   ending: RoundEnding,
-  plan: RoundPlan,
+  launch: RoundLaunch,
   shell: Shell,
   workspace: TaskWorkspace,
 ): Promise<RoundResult> {
+  const { plan } = launch;
   const { verify: command, protect = [], context } = plan;
   const clone = workspace instanceof CloneWorkspace ? workspace : undefined;
   try {
@@ -159,7 +164,7 @@ async function commitAndVerify(
     const options = { command, protect };
     if (clone && todo) return { ...ending, verification: await land(shell, clone, options, label) };
     const verification = await (commits
-      ? verifyCommit(shell, clone, options, label)
+      ? verifyCommit(shell, clone, options, label, await targetAfterRound(shell, launch, clone))
       : verify(shell, workspace, options));
     return { ...ending, verification };
   } catch (error) {

@@ -13,6 +13,7 @@ import { capitalize } from "../wording/sentences.js";
 import { CloneWorkspace, type CloneOptions } from "../workspace/clone/workspace.js";
 import { UnrecordedWorkspace } from "../workspace/in-place/unrecorded.js";
 import { InPlaceWorkspace } from "../workspace/in-place/workspace.js";
+import type { BaseBranch } from "../workspace/remote.js";
 import type { WorkspaceRuntime } from "../workspace/runtime.js";
 import { WorkspaceBlockedError, type CloseOptions, type TaskWorkspace } from "../workspace/task-workspace.js";
 import { runCommand, type CommandOptions, type Shell } from "./commands.js";
@@ -20,13 +21,24 @@ import type { Launch, RoundLaunch } from "./plan.js";
 import { isFinalReply } from "./verification/claims.js";
 
 /** Opens a round's workspace: a clone, or the rule's own directory. Throws if no agent should start there. */
-export async function openWorkspace(shell: Shell, launch: RoundLaunch, runBy: "agent" | "function") {
+export async function openWorkspace(shell: Shell, launch: RoundLaunch, runBy: "agent" | "function", base?: BaseBranch) {
   const { runtime, progress } = shell;
   const { plan } = launch;
   const { clone, access } = runtime.spec;
   const { task, pullRequest } = plan.context;
   const hasPullRequest = pullRequest !== undefined;
-  if (clone) return openClone(shell, clone, launch.values, { task, spans: plan.spans, hasPullRequest });
+  if (clone) {
+    const isBaseFresh = base && !base.error;
+    const workspace = await openClone(shell, clone, launch.values, {
+      task,
+      spans: plan.spans,
+      hasPullRequest,
+      isBaseFresh,
+    });
+    if (base) await workspace.follow(base);
+    if (plan.delivers?.isMerged && plan.delivers.pushed) await workspace.leaveMerged(plan.delivers.pushed);
+    return workspace;
+  }
   if (access === "read" || plan.hasNoDirectory) return UnrecordedWorkspace.open(runtime, task);
   const { acceptsSize = false, acceptedHead, grants } = plan;
   return InPlaceWorkspace.open(runtime, { task, runBy, acceptsSize, acceptedHead, grants, progress });
@@ -52,7 +64,7 @@ export async function openClone(
   shell: Shell,
   clone: CloneSettings,
   values: Launch["values"],
-  work: Pick<CloneOptions, "task" | "spans" | "hasPullRequest">,
+  work: Pick<CloneOptions, "task" | "spans" | "hasPullRequest" | "isBaseFresh">,
 ) {
   const run = async (argv: string[], extras: CommandOptions, env = shell.env) => {
     const { exitCode, output } = await runCommand({ ...shell, env }, argv, { ...extras, access: "edit" });

@@ -18,6 +18,7 @@ import { deliveriesOf } from "../store/queries.js";
 import type { Store } from "../store/store.js";
 import type { Home } from "../system/home.js";
 import { describeCard } from "../wording/cards.js";
+import { describePullWait } from "../wording/pulls.js";
 import { describeEnd, describeHold } from "../wording/reasons.js";
 import type { Day } from "../core/limits/rows.js";
 import type { State } from "../core/state.js";
@@ -97,6 +98,8 @@ export interface TaskView {
     exitCode: number;
     commit?: string;
     uncommitted?: boolean;
+    /** The command did not run, because the work conflicts with the branch that it is bound for. */
+    hasConflicts?: boolean;
     failedAtStart?: boolean;
     changedTests?: ChangedTests;
   };
@@ -256,8 +259,8 @@ export function taskView(from: ViewContext, task: Task): TaskView {
 }
 
 export function verifyView(evidence: NonNullable<Task["evidence"]>): NonNullable<TaskView["verify"]> {
-  const { exitCode, commit, uncommitted, failedAtStart, changedTests } = evidence;
-  return { exitCode, commit, uncommitted, failedAtStart, changedTests };
+  const { exitCode, commit, uncommitted, hasConflicts, failedAtStart, changedTests } = evidence;
+  return { exitCode, commit, uncommitted, hasConflicts, failedAtStart, changedTests };
 }
 
 export function roundView(round: Round): RoundView {
@@ -289,8 +292,7 @@ export function eventView({ store }: ViewContext, event: EventRow): EventView {
 
 function describeWaitOrEnd({ reason, sleep, waitingOn, retries, pull }: Task): string | undefined {
   if (reason) return describeEnd(reason);
-  if (sleep?.cause === "pull")
-    return pull?.merged ? "waits for its merge to go live" : `waits for the checks of ${pull?.url}`;
+  if (sleep?.cause === "pull" && pull) return describePullWait(pull);
   if (sleep?.cause === "start") return "waits for its time to start";
   if (sleep?.cause === "debounce") return "waits for more events";
   if (sleep) return sleep.cause === "retry" ? `waits for retry ${retries}` : (sleep.note ?? "asked to be woken later");

@@ -33,6 +33,7 @@ export function cardDetails(card: { cwd?: string; env?: string[]; reason?: strin
 
 export function describeVerify(verify: Omit<Verification, "output" | "signature">): string {
   const { exitCode, commit, uncommitted, failedAtStart, changedTests } = verify;
+  if (verify.hasConflicts) return "Did not run, because the work conflicts with what has changed meanwhile";
   const where = commit ? ` at ${commit.slice(0, 8)}${uncommitted ? " with uncommitted changes" : ""}` : "";
   if (exitCode === 0) return `Passed${where}${changedTests ? `, but ${whyUnverified(changedTests)}` : ""}`;
   const atStart = failedAtStart ? "; it already failed when the task began" : "; it passed when the task began";

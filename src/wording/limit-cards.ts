@@ -4,6 +4,7 @@ import { formatDuration } from "../text/duration.js";
 import { plural, quoted } from "../text/phrases.js";
 import { describeAllowance } from "./spend.js";
 import { MAY_HAVE_RUN } from "./restore.js";
+import { describeLatePull } from "./pulls.js";
 import { lines, capitalize, sentences, match, type CardText } from "./sentences.js";
 import { describeConcern } from "./workspace.js";
 
@@ -69,15 +70,7 @@ export function describeLimit(topic: LimitTopic): CardText {
       title: `The work of ${task} could not be checked or saved`,
       text: lines(capitalize(error), "Mend it and continue, or stop the task. Nothing is lost."),
     }),
-    "checks-late": ({ task, limitMs, checks }) => ({
-      title: `The checks of ${task}'s pull request are not green after ${formatDuration(limitMs)}`,
-      text: lines(
-        checks.length > 0
-          ? `Not passed: ${checks.join(", ")}.`
-          : 'None has reported. If the repository has no checks, set "checks": false under "deliver".',
-        "Continue waits as long again; stop ends the task and leaves the pull request.",
-      ),
-    }),
+    "checks-late": describeLatePull,
     "branch-changed": describeConcern,
     "too-large": describeConcern,
     "disk-full": describeConcern,

@@ -15,7 +15,7 @@ export type MessageEffect = "next-step" | "next-round" | "woken" | "reopened" | 
 const OBSTACLES: Record<MessageObstacle, string> = {
   loop: "it is a program's loop, which gathers its own input",
   submission: "it only verifies work that was handed in, and has no agent",
-  merged: "its pull request is merged or being merged. Start a new task with `autoloop do`",
+  merged: "its pull request is being merged, or going live. Say it again once the task has ended",
   "too-many": `it has had ${MAX_MESSAGES_PER_TASK} already. Start a new task with \`autoloop do\``,
 };
 

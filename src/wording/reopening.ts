@@ -19,7 +19,7 @@ export function describeNotRetriable({ id, state, retriedAs }: Task): string {
 
 /** Says why an ended task cannot go on, and what to do instead. */
 export function describeReopenObstacle(task: Task, obstacle: ReopenObstacle): string {
-  const { id, rule, goal, todo, pull } = task;
+  const { id, rule, goal, todo } = task;
   const newTask = 'Start a new task with `autoloop do "TEXT"`.';
   const afresh = isRetriable(task) ? `\`autoloop retry ${id} --fresh\` starts the work over.` : newTask;
   return match(obstacle, "why", {
@@ -36,8 +36,6 @@ export function describeReopenObstacle(task: Task, obstacle: ReopenObstacle): st
     "action-ending": () =>
       `A command of ${id} was stopped, and has yet to exit. Try again when \`autoloop why ${id}\` shows how it ended.`,
     pruned: () => `${id} cannot go on, because the data of its events has been pruned. ${newTask}`,
-    "pull-merged": () => `${id} cannot go on, because its pull request ${pull?.url} was merged. ${newTask}`,
-    "pull-closed": () => `${id} cannot go on, because its pull request was closed. ${afresh}`,
     undone: () =>
       `The work of ${id} was undone. \`autoloop undo ${id}\` brings it back, so that ${id} can go on. ${afresh}`,
   });

@@ -71,8 +71,9 @@ function describeLimits({ conditions, verify }: Rule): string | undefined {
 function describeDelivery({ deliver }: Rule): string | undefined {
   if (!deliver) return undefined;
   const merge = deliver.merge === "merge" ? "merge" : `${deliver.merge} merge`;
+  const how = `${deliver.fork ? ` from the fork ${deliver.fork}` : ""}${deliver.sign ? " with signed commits" : ""}`;
   const when = deliver.checks ? " once its checks are green" : "";
-  return `a pull request on ${deliver.forge}, and asks you before a ${merge}${when}`;
+  return `a pull request on ${deliver.forge}${how}, and asks you before a ${merge}${when}`;
 }
 
 function describeThread({ thread }: Rule): string | undefined {

@@ -5,7 +5,7 @@ import { messageOf } from "../text/errors.js";
 import type { Mask } from "../text/mask.js";
 
 /** These options keep a fetch from the user's tags, FETCH_HEAD and submodules, and from starting a clean-up. */
-const ONLY_REMOTE_BRANCHES = [
+export const ONLY_REMOTE_BRANCHES = [
   "--refmap=",
   "--no-tags",
   "--no-prune-tags",

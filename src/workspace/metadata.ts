@@ -40,6 +40,8 @@ export interface CloneMetadata extends RepositoryMetadata {
   submodules?: [path: string, RepositoryMetadata][];
   /** The uncommitted files that the set-up left, with their stamps. They count as the task's only once changed. */
   leftovers?: [path: string, stamp: string][];
+  /** The last commit that was signed and its signed copy, so that a repeated try makes no second copy. */
+  signed?: { from: string; to: string };
   /** The paths that git ignored when the set-up ended. */
   ignored?: string[];
 }

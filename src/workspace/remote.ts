@@ -1,11 +1,27 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { repositoryNameIn } from "../git/addresses.js";
+import { withoutLogins } from "../git/agent-settings.js";
 import { GitError, type Git } from "../git/git.js";
 import { withNetwork } from "../git/repository.js";
 import type { GitSetting } from "../git/settings.js";
 import { messageOf } from "../text/errors.js";
+import { ONLY_REMOTE_BRANCHES } from "./fetch.js";
 import type { OnProgress } from "./task-workspace.js";
 
 const TOKEN_HELPER = '!f() { echo username=x-access-token; echo "password=$AUTOLOOP_FORGE_TOKEN"; }; f';
+
+const MAX_FETCH_TRIES = 4;
+const FETCH_RETRY_MS = 100;
+
+/** The branch that a task's pull request is for, as the user's repository has it. */
+export interface BaseBranch {
+  remote: string;
+  /** Such as `origin/main`. */
+  name: string;
+  commit: string;
+  /** Why the branch could not be fetched, so that `commit` may be out of date. */
+  error?: string;
+}
 
 interface ForgeCredentials {
   forge?: string;
@@ -26,6 +42,13 @@ export class Remote {
     private readonly forge: ForgeCredentials,
   ) {}
 
+  /** Another remote of the same repository, such as the user's fork. Undefined if there is none of that name. */
+  async sibling(name: string): Promise<Remote | undefined> {
+    return (await this.git.lines("remote")).includes(name)
+      ? new Remote(this.git, name, this.base, this.forge)
+      : undefined;
+  }
+
   /** The repository's name on the forge, such as `acme/app`, taken from the remote's address. */
   async repositoryName(): Promise<string | undefined> {
     return repositoryNameIn(await this.git.run("remote", "get-url", this.name), this.forge);
@@ -44,6 +67,26 @@ export class Remote {
     throw new Error(`"${this.base}" is no branch, so a pull request cannot be made for it. ${fix}`);
   }
 
+  /** Fetches the branch that a pull request should target. If that fails, it is returned as it was last seen. */
+  async fetchBase(): Promise<BaseBranch> {
+    const { git, name: remote } = this;
+    const online = withNetwork(git);
+    // A repository that was not made by cloning does not know its remote's default branch.
+    if (this.base === `${remote}/HEAD` && !(await git.commit(this.base))) {
+      await this.fetch();
+      await this.runWithLogin(online, "remote", "set-head", remote, "--auto");
+    } else if (this.base.startsWith(`${remote}/`) && !(await git.commit(this.base))) await this.fetch();
+    const branch = await this.baseBranch();
+    const error = await this.fetch(branch).then(
+      () => undefined,
+      (failure: unknown) => withoutLogins(messageOf(failure)),
+    );
+    const name = `${remote}/${branch}`;
+    const commit = await git.commit(`refs/remotes/${name}`);
+    if (!commit) throw new Error(error ?? `${name} does not exist`);
+    return { remote, name, commit, error };
+  }
+
   /**
    * Pushes `commit` to `branch`, overwriting at most `pushed`, which autoloop pushed earlier. If somebody else has
    * added commits there, pushes nothing and returns their tip. `hooks` is the setting that names the pre-push hook's
@@ -55,8 +98,7 @@ export class Remote {
     const [remoteTip = ""] = (await this.runWithLogin(git, "ls-remote", this.name, ref)).split("\t");
     if (remoteTip === commit) return undefined;
     if (remoteTip !== "" && remoteTip !== pushed) {
-      const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-      await this.runWithLogin(git, "fetch", ...options, this.name, `+${ref}:refs/remotes/${this.name}/${branch}`);
+      await this.fetch(branch);
       if (!(await this.git.test("merge-base", "--is-ancestor", remoteTip, commit))) return remoteTip;
     }
     // `check` refuses the push if a submodule points to a commit that only this machine has.
@@ -65,6 +107,21 @@ export class Remote {
     const pushing = withNetwork(this.git, Infinity).with({ settings: [`${hooks.key}=${hooks.value}`] });
     await this.runWithLogin(pushing, "push", ...options, lease, this.name, `${commit}:${ref}`);
     return undefined;
+  }
+
+  /** Fetches one branch, or all. It tries again if another task's fetch has moved the same ref at that moment. */
+  private async fetch(branch = "*"): Promise<void> {
+    const refspec = `+refs/heads/${branch}:refs/remotes/${this.name}/${branch}`;
+    const args = ["fetch", "--quiet", ...ONLY_REMOTE_BRANCHES, "--", this.name, refspec];
+    for (let tries = 1; ; tries += 1) {
+      try {
+        await this.runWithLogin(withNetwork(this.git), ...args);
+        return;
+      } catch (error) {
+        if (tries === MAX_FETCH_TRIES || !/cannot lock ref|shallow(\.lock| file)/.test(messageOf(error))) throw error;
+        await sleep(FETCH_RETRY_MS * tries);
+      }
+    }
   }
 
   /** Runs git with the user's credentials. If that fails over HTTP, retries with the forge's token for its host. */

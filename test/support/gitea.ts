@@ -10,7 +10,7 @@ const NOBODY = 65_534;
 const PASSWORD = "a-test-password";
 
 /** A real Gitea on loopback, which lives until the test ends. */
-export async function startGitea({ hasActions = false } = {}) {
+export async function startGitea({ hasActions = false, signsMerges = false } = {}) {
   const folder = scratchFolder();
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
@@ -18,7 +18,7 @@ export async function startGitea({ hasActions = false } = {}) {
   const isRoot = process.getuid() === 0;
   const user = isRoot ? "nobody" : userInfo().username;
   const config = join(folder, "app.ini");
-  writeFileSync(config, settings({ folder, port, user, hasActions }));
+  writeFileSync(config, settings({ folder, port, user, hasActions }) + (signsMerges ? signingSettings(folder) : ""));
   if (isRoot) for (const path of [folder, config]) chownSync(path, NOBODY, NOBODY);
   const program = placeProgram(folder);
   const options = {
@@ -29,6 +29,7 @@ export async function startGitea({ hasActions = false } = {}) {
   };
   const command = (...args) => execa(program, ["--config", config, ...args], options);
 
+  if (signsMerges) await execa("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", join(folder, "key")], options);
   await command("migrate");
   const names = ["--username", "admin", "--email", "admin@example.test", "--password", PASSWORD];
   await command("admin", "user", "create", "--admin", "--must-change-password=false", ...names);
@@ -89,6 +90,17 @@ function placeProgram(folder) {
     chmodSync(placed, 0o755);
   }
   return placed;
+}
+
+/** A branch that requires signatures takes a merge only if Gitea signs it, which it then does only for signed commits. */
+function signingSettings(folder) {
+  return `[repository.signing]
+SIGNING_FORMAT = ssh
+SIGNING_KEY = ${folder}/key.pub
+SIGNING_NAME = Gitea
+SIGNING_EMAIL = gitea@example.test
+MERGES = commitssigned
+`;
 }
 
 function settings({ folder, port, user, hasActions }) {

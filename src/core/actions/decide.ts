@@ -3,7 +3,7 @@ import type { Answer } from "../cards/rows.js";
 import type { Deciders, Decision } from "../handlers.js";
 import type { ActionId, CardId, TaskId } from "../ids.js";
 import { wakeForMessages } from "../messages/wake.js";
-import { finishStep } from "../pulls/steps.js";
+import { finishStep } from "../pulls/results.js";
 import { mayHaveRunSinceBackup } from "../restore/since-backup.js";
 import type { State } from "../state.js";
 import { holdAtLimit } from "../tasks/lifecycle.js";
@@ -58,7 +58,7 @@ function* applyActionResult(state: State, action: Action, result: ActionResult, 
   const task = state.get("tasks", action.task);
   const { command, proposal } = action;
   if (proposal.step && (result.kind === "stepped" || !hasEnded(task)))
-    return yield* finishStep(state, task, proposal.step, result, now);
+    return yield* finishStep(state, action.id, proposal.step, result, now);
   if (result.kind === "stepped") return;
   if (result.kind === "unknown") {
     const owner = { task: task.id, rule: task.rule };

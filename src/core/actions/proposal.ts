@@ -17,7 +17,7 @@ export interface Proposal {
   isTool?: boolean;
   /** Set for a step of a `runLoop`. It says whether the input, which a person may edit, is text or JSON. */
   input?: "text" | "json";
-  /** Set for a built-in push or merge. `command` is then only a description. */
+  /** Set for a built-in step of a delivery. `command` is then only a description. */
   step?: PullStep;
   cwd: string;
   /** The agent's reason. */
@@ -40,7 +40,8 @@ export type ActionResult =
   | { kind: "ran"; exitCode: number; output: string }
   /** It had begun, or may have, when it was cut off. */
   | { kind: "unknown"; error?: string; output?: string }
-  | { kind: "stepped"; result: PullStepResult }
+  /** `output` is that of verify, if the step ran it. */
+  | { kind: "stepped"; result: PullStepResult; output?: string }
   | { kind: "changed"; parts: BoundPart[]; proposal: Proposal; diff?: string }
   | { kind: "not-started"; error: string };
 

@@ -6,7 +6,7 @@ import { Refused, type Deciders, type Decision } from "../handlers.js";
 import { isTaskId, type CardId } from "../ids.js";
 import { grantAllowance, pauseSpender } from "../limits/allowances.js";
 import { emitAnswer } from "../outside/decide.js";
-import { rejectStep, watchPull } from "../pulls/steps.js";
+import { keepWaiting, rejectStep } from "../pulls/steps.js";
 import type { State } from "../state.js";
 import { endTask } from "../tasks/lifecycle.js";
 import { retryTasks } from "../tasks/retry.js";
@@ -41,7 +41,7 @@ function* answerCard(state: State, command: CardCommand, now: number): Decision 
   if (card.task && (step || (card.topic.about === "checks-late" && answer.option === "continue"))) {
     // After these two answers the task goes on with its pull request, and does not start a round.
     yield { type: "task.released", task: card.task, card: card.id };
-    return yield* step ? rejectStep(state, card.task, step, answer) : watchPull(state, card.task, now);
+    return yield* step ? rejectStep(state, card.task, step, answer) : keepWaiting(state, card.task, now);
   }
   if (card.topic.kind === "limit") {
     if (answer.option === "stop") return yield* dropWaiters(state, card.id, card.topic, waits);

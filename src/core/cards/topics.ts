@@ -7,6 +7,7 @@ import type { NetworkHost } from "../network/hosts.js";
 import type { OutsideQuestion, OutsideText } from "../outside/types.js";
 import type { LostFacts } from "../restore/facts.js";
 import type { UnmetRequirement, WorkspaceConcern, WorkspaceNotice } from "../rounds/workspace.js";
+import type { PullWait } from "../pulls/rows.js";
 import type { Question } from "../rounds/results.js";
 import type { RulesProblem } from "../rules/settings.js";
 import type { ChangedTests } from "../verification/rows.js";
@@ -26,7 +27,16 @@ export type LimitTopic =
   | ({ about: "daily"; scope: string; date: string; until: number; spender?: Spender } & Condition)
   | { about: "goal-stalled"; goal: string; setbacks: number }
   | { about: "not-published" | "not-landed"; task: TaskId; error: string }
-  | { about: "checks-late"; task: TaskId; url: string; limitMs: number; checks: string[] }
+  /** `tries` is set if the pull request is not late, but has been updated that often with no merge. */
+  | {
+      about: "checks-late";
+      task: TaskId;
+      url: string;
+      limitMs: number;
+      checks: string[];
+      waitsFor?: PullWait[];
+      tries?: number;
+    }
   /** With `consent`, a `continue` is remembered under that key, so the question is asked only once. */
   | (WorkspaceConcern & { task: TaskId; consent?: string })
   | { about: "login"; agent: string; error: string }

@@ -31,7 +31,8 @@ export const messageDeciders: Deciders<MessageCommand> = {
 export function obstacleToMessages(state: State, task: Task): MessageObstacle | undefined {
   if (state.get("rules", task.rule).rule.loop) return "loop";
   if (task.submission) return "submission";
-  if (task.pull?.merged || isMerging(state, task)) return "merged";
+  const isGoingLive = task.pull?.merged !== undefined && task.sleep?.cause === "pull";
+  if (isGoingLive || isMerging(state, task)) return "merged";
   return task.messages?.count === MAX_MESSAGES_PER_TASK ? "too-many" : undefined;
 }
 

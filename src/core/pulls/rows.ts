@@ -1,5 +1,5 @@
-import type { DeliverSettings } from "../rules/rule.js";
-import type { ChangedTests } from "../verification/rows.js";
+import type { WorkspaceReport } from "../rounds/workspace.js";
+import type { ChangedTests, Verification } from "../verification/rows.js";
 
 export interface PullId {
   repo: string;
@@ -7,10 +7,21 @@ export interface PullId {
   url: string;
 }
 
+/** Where a pull request's commits are. A pull request of format 1 has no `branch` on record. */
+export interface PullSource {
+  branch?: string;
+  /** The full name of the fork that holds the branch. */
+  fork?: string;
+}
+
 /** A task's pull request. */
-export interface Pull extends PullId {
+export interface Pull extends PullId, PullSource {
   /** The commit that autoloop last pushed. */
   pushed: string;
+  /** The commit that the last push replaced, which the forge may go on showing for a moment. */
+  replaced?: string;
+  /** autoloop has signed the commits that it last pushed. */
+  isSigned?: boolean;
   /** When the current wait for checks or for the health URL began. */
   since: number;
   /** The ids of the comments that the agent has been given. */
@@ -19,8 +30,31 @@ export interface Pull extends PullId {
   failure?: string;
   /** Why the last approved merge did not happen. */
   refusal?: string;
+  approval?: MergeApproval;
+  /** What keeps the pull request from its merge. Absent if that is only checks which the forge has not named. */
+  waitsFor?: PullWait[];
+  /** How many updates and put-off merges there have been since the agent or a person last had a say. */
+  tries?: number;
+  /** The last update or push found nothing to do. */
+  wasCurrent?: boolean;
+  /** A person has asked for more work. If the pull request is no longer open, that work gets a new one. */
+  wantsFollowUp?: boolean;
   merged?: string;
 }
+
+/** A person's approval of a merge that the forge could not do at once. */
+export interface MergeApproval {
+  /** The approved commit, or the one that autoloop's own clean merges of the base and its signing have made of it. */
+  commit: string;
+  base?: string;
+  /** The task's number of rounds at the approval. Any later round makes the approval void. */
+  rounds: number;
+  /** Set once the pull request is in a merge queue. `removedAt` identifies its last removal from there before that. */
+  queued?: { removedAt?: number };
+}
+
+/** One thing that an open pull request waits for. `missing` names the required checks that have not reported. */
+export type PullWait = PullBlock | { is: "checks"; missing?: string[] } | { is: "queued" } | { is: "auto-merge" };
 
 /** The latest run of one check. */
 export interface PullCheck {
@@ -73,7 +107,6 @@ export interface PullSnapshot {
   /** The name of the branch to merge into. */
   base?: string;
   mergeCommit?: string;
-  hasConflicts?: boolean;
   diffstat?: string;
   checks: PullCheck[];
   blocks?: PullBlock[];
@@ -94,32 +127,50 @@ export interface PullFeedback {
   mergeIn?: string;
 }
 
-/** A built-in action: a push or a merge. The forge shows whether either has happened, so neither is ever done twice. */
+/** A built-in action. The forge shows whether a push or a merge has happened, so neither is ever done twice. */
 export type PullStep =
   /** `secrets` and `repeats` (pull requests that may hold the same work) are why the push needs approval. */
-  | { do: "publish"; commit: string; secrets?: string[]; repeats?: string[] }
-  | ({
-      do: "merge";
-      commit: string;
-      title: string;
-      checks: string[];
-      isForeign?: boolean;
-      hasConflicts?: boolean;
-      refusal?: string;
-      changedTests?: ChangedTests;
-    } & PullId);
+  | { do: "publish"; commit: string; secrets?: string[]; repeats?: string[]; isSigned?: boolean }
+  /** Merges the base into the pushed commit and verifies the result, with no agent. */
+  | { do: "update"; commit: string }
+  | { do: "sign"; commit: string }
+  | MergeStep;
+
+export interface MergeStep extends PullId {
+  do: "merge";
+  commit: string;
+  base?: string;
+  title: string;
+  checks: string[];
+  isForeign?: boolean;
+  isBehind?: boolean;
+  /** Only in logs of format 1, when a conflict was shown on the card. */
+  hasConflicts?: boolean;
+  refusal?: string;
+  changedTests?: ChangedTests;
+}
+
+/** What came of merging the base into a pull request's branch. */
+export interface BaseUpdate extends Pick<WorkspaceReport, "clone" | "changes"> {
+  verification: Omit<Verification, "output">;
+  /** The new commit is exactly what git makes of the pushed commit and the base, as checked outside the sandbox. */
+  isClean?: boolean;
+}
+
+type FoundPull = PullId & PullSource & { commit: string };
 
 export type PullStepResult =
-  | ({ is: "published" } & PullId)
+  | ({ is: "published" } & PullId & PullSource)
   | { is: "secrets"; findings: string[] }
   | { is: "behind"; commit: string }
   | { is: "repeats"; urls: string[] }
+  | ({ is: "updated"; diff?: string } & BaseUpdate)
+  /** The branch already has all of its base. */
+  | { is: "current" }
+  | { is: "signed"; commit: string }
+  /** The forge cannot merge the approved commit yet, or has put it in a merge queue. */
+  | ({ is: "deferred" } & Pick<MergeApproval, "queued">)
   /** `found` is the task's pull request and its head, if a restore had removed them from the log. */
-  | { is: "merged"; commit: string; found?: PullId & { commit: string } }
-  | { is: "closed"; found?: PullId & { commit: string } }
+  | { is: "merged"; commit: string; found?: FoundPull }
+  | { is: "closed"; found?: FoundPull }
   | { is: "failed"; error: string; isLasting?: boolean };
-
-/** Whether all checks have passed, or the rule does not wait for checks. If no check has started yet, it is false. */
-export function isGreen({ checks }: Pick<PullSnapshot, "checks">, settings: Pick<DeliverSettings, "checks">): boolean {
-  return !settings.checks || (checks.length > 0 && checks.every(({ state }) => state === "passed"));
-}

@@ -46,15 +46,18 @@ function* restoreHome(state: State, command: RestoreCommand, now: number): Decis
   }
   for (const task of state.activeRules().flatMap(({ id }) => state.unfinishedTasks({ rule: id }))) {
     for (const action of pendingApprovals(state, task)) yield* askWhetherRan(state, action);
+    if (state.get("tasks", task).pull?.approval)
+      yield { type: "pull.refused", task, error: "the log was restored, and may lack what happened next" };
   }
   yield* notify(state, { about: "restored", takenAt, paused, lost }, { once: lost && lossMarkOf(lost) }, "restored");
 }
 
-/** Returns the task's approved actions that have not run. A push is left out, since it checks the forge first. */
+/** Returns the task's approved actions that have not run. Of a delivery's steps, only a merge is unsafe to repeat. */
 function pendingApprovals(state: State, id: TaskId): Action[] {
   const task = state.get("tasks", id);
   const approved = task.action && state.get("actions", task.action);
-  return [...(approved && approved.proposal.step?.do !== "publish" ? [approved] : []), ...unusedGrants(state, task)];
+  const isRepeatable = approved?.proposal.step && approved.proposal.step.do !== "merge";
+  return [...(approved && !isRepeatable ? [approved] : []), ...unusedGrants(state, task)];
 }
 
 function* askWhetherRan(state: State, { id: action, task, command }: Action): Decision {

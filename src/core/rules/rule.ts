@@ -180,6 +180,10 @@ export interface DeliverSettings {
   apiUrl?: string;
   /** The repository on the forge. If absent, it is taken from the git remote's address. */
   repo?: string;
+  /** The git remote to push to, if that is a fork. */
+  fork?: string;
+  /** Whether to sign the task's commits before they are pushed. */
+  sign?: boolean;
   merge: "squash" | "merge" | "rebase";
   /** Whether to wait for checks. */
   checks: boolean;

@@ -38,8 +38,6 @@ export function obstacleToReopening(state: State, task: Task): ReopenObstacle | 
   if (obstacle) return obstacle;
   const heir = state.lastHeirOf(task);
   if (heir) return { why: "session-taken", by: heir.id };
-  if (task.pull?.merged) return { why: "pull-merged" };
-  if (task.reason?.cause === "pull-closed") return { why: "pull-closed" };
   return task.isUndone ? { why: "undone" } : undefined;
 }
 

@@ -179,7 +179,7 @@ export function isJobStopped(task: Task, job: { id: string; attachedBy?: string;
 
 /** Why an ended task cannot go on. `by` is the later task that is in the way. */
 export type ReopenObstacle =
-  | { why: "goal" | "program" | "rule-removed" | "action-ending" | "pruned" | "pull-merged" | "pull-closed" | "undone" }
+  | { why: "goal" | "program" | "rule-removed" | "action-ending" | "pruned" | "undone" }
   | { why: "handed-over" | "subject-busy" | "session-taken" | "overtaken"; by: TaskId };
 
 /** Why a command was refused. It is declared beside `Task` because each of the two types can contain the other. */

@@ -31,7 +31,7 @@ export function* applyVerification(
   const rule = ruleOfTask(state, task);
   if (evidence.exitCode === 0) {
     // A lesson is kept only from a task that failed verify and then passed, which shows that the agent has learnt.
-    const hadFailed = task.evidence !== undefined && task.evidence.exitCode !== 0;
+    const hadFailed = task.evidence !== undefined && task.evidence.exitCode !== 0 && !task.evidence.hasConflicts;
     if (rule.learn && hadFailed && lesson && !evidence.changedTests) yield* keepLesson(state, task, lesson);
     return true;
   }
@@ -41,7 +41,8 @@ export function* applyVerification(
   }
   const rung = (task.rung ?? 0) + 1;
   const next = rule.agents[rung];
-  if (next) yield { type: "task.climbed", task: task.id, rung, agent: next.name };
+  // A conflict is no fault of the agent's, and its session knows best what the work was meant to do.
+  if (next && !evidence.hasConflicts) yield { type: "task.climbed", task: task.id, rung, agent: next.name };
   yield { type: "task.queued", task: task.id, cause: "again" };
   return false;
 }

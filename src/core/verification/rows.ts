@@ -18,6 +18,8 @@ export interface Verification {
   uncommitted?: boolean;
   /** A digest that is equal for two attempts with the same files and the same failure. */
   signature: string;
+  /** The command did not run, because the work conflicts with its goal's branch or its pull request's base. */
+  hasConflicts?: boolean;
   /** For a failure: whether the command also failed on the files that the task began with. Absent if unknown. */
   failedAtStart?: boolean;
   /** Set if verify passes only with the task's own changes to the tests, so the work does not count as verified. */

@@ -1,5 +1,4 @@
 import type { PullCheck, PullId } from "../../core/pulls/rows.js";
-import { valuesAt } from "../../core/rules/filter.js";
 import { fieldReader } from "../../sources/fields.js";
 import { plural, shorten } from "../../text/phrases.js";
 import type { ListedPull, NewPull, PullSummary } from "../api.js";
@@ -57,7 +56,6 @@ export function parseSummary(pull: unknown): PullSummary {
     base: at("base.ref") ?? "",
     // Before the merge, `merge_commit_sha` is only a trial commit.
     mergeCommit: isMerged ? at("merge_commit_sha") : undefined,
-    hasConflicts: valuesAt(pull, "mergeable")[0] === false || undefined,
     diffstat:
       files &&
       `${plural(Number(files), "file")} changed, +${Number(at("additions") ?? 0)} −${Number(at("deletions") ?? 0)}`,

@@ -1,12 +1,15 @@
 import { secretRefName } from "../../config/secrets.js";
+import type { TaskId } from "../../core/ids.js";
 import type { PullCommand } from "../../core/pulls/commands.js";
 import { isWaitingOnPull } from "../../core/pulls/decide.js";
 import type { Pull, PullComment } from "../../core/pulls/rows.js";
+import { needsPerson } from "../../core/pulls/waits.js";
 import { effectiveRuleOf } from "../../core/rules/effective-rule.js";
 import type { DeliverSettings } from "../../core/rules/rule.js";
-import type { Task } from "../../core/tasks/rows.js";
+import { hasEnded, type Task } from "../../core/tasks/rows.js";
 import type { Forge } from "../../forge/api.js";
 import { createForge } from "../../forge/kinds.js";
+import { deleteMergedBranch, inspectSettled } from "../../forge/merging.js";
 import { ServiceError } from "../../sources/source.js";
 import { fetchWithProxy, readBodyUpTo } from "../../system/http-client.js";
 import { maskedErrorMessage } from "../../text/failures.js";
@@ -27,6 +30,15 @@ export type PullWatcherDeps = Deps<
   "home" | "store" | "machine" | "scope" | "now" | "run" | "warn" | "isAnotherServing"
 >;
 
+interface LastCheck {
+  restedAt: number;
+  checkedAt: number;
+  nextAt: number;
+  /** The watcher has already learnt of the pull request's merge. */
+  isMerged: boolean;
+  hasFailed?: boolean;
+}
+
 type PullObservation = PullCommand["seen"];
 
 /**
@@ -34,7 +46,7 @@ type PullObservation = PullCommand["seen"];
  * rule's interval. Any other hub checks once each time that a task starts to wait.
  */
 export class PullWatcher {
-  private readonly lastChecks = new Map<string, { restedAt: number; checkedAt: number; nextAt: number }>();
+  private readonly lastChecks = new Map<TaskId, LastCheck>();
   private readonly forges = new Map<string, Forge>();
   // Each run checks one pull request, because forges ask their clients not to send requests in parallel.
   readonly loop = new TimerLoop({
@@ -50,13 +62,31 @@ export class PullWatcher {
     const { store, scope, now } = this.deps;
     const { state } = store;
     const tasks = state.tasksWithPulls().filter((task) => scope.covers(task) && isWaitingOnPull(state, task));
-    for (const id of this.lastChecks.keys()) if (!tasks.some((task) => task.id === id)) this.lastChecks.delete(id);
+    this.forgetAllBut(tasks);
     const checks = tasks.map((task) => {
       const last = this.lastChecks.get(task.id);
       // A check with a time in the future was made before the clock was set back, and does not count.
       return { task, at: last?.restedAt === task.changedAt && last.checkedAt <= now() ? last.nextAt : 0 };
     });
     return checks.filter(({ at }) => at < Infinity).toSorted((a, b) => a.at - b.at)[0];
+  }
+
+  /** Forgets the tasks that have ended. A merge moves the base, so the repository's other pull requests fall due. */
+  private forgetAllBut(waiting: Task[]): void {
+    const ids = new Set(waiting.map(({ id }) => id));
+    for (const [id, last] of this.lastChecks) {
+      const task = this.deps.store.state.find("tasks", id);
+      if (task?.pull?.merged && !last.isMerged) {
+        last.isMerged = true;
+        for (const other of waiting) if (other.id !== id && other.pull?.repo === task.pull.repo) this.makeDue(other.id);
+      }
+      if (!ids.has(id) && (!task || hasEnded(task))) this.lastChecks.delete(id);
+    }
+  }
+
+  private makeDue(id: TaskId): void {
+    const last = this.lastChecks.get(id);
+    if (last) last.nextAt = 0;
   }
 
   private async checkNext(): Promise<void> {
@@ -68,7 +98,9 @@ export class PullWatcher {
     const everyMs = (deliver?.everyMs ?? 0) * (task.state === "awaiting" ? SLOWDOWN_WITH_CARD : 1);
     const checkedAt = deps.now();
     const nextAt = deps.scope.kind === "all" ? checkedAt + Math.max(everyMs, 100) : Infinity;
-    this.lastChecks.set(id, { restedAt, checkedAt, nextAt });
+    const hadFailed = this.lastChecks.get(id)?.hasFailed;
+    const check: LastCheck = { restedAt, checkedAt, nextAt, isMerged: pull?.merged !== undefined };
+    this.lastChecks.set(id, check);
 
     const secrets = confidentialValues(deps);
     let seen: PullObservation;
@@ -76,7 +108,10 @@ export class PullWatcher {
       seen = deliver && pull ? await this.readPull(deliver, pull) : { isLive: true };
     } catch (error) {
       const message = maskedErrorMessage(error, secrets);
-      const isOverdue = deps.now() - (pull?.since ?? 0) >= (deliver?.timeoutMs ?? 0);
+      // A wait for a reviewer is usually past the timeout, and one failure in all that time is not worth a notice.
+      const isFirstInLongWait = needsPerson(pull?.waitsFor) && deps.scope.kind === "all" && !hadFailed;
+      const isOverdue = !isFirstInLongWait && deps.now() - (pull?.since ?? 0) >= (deliver?.timeoutMs ?? 0);
+      check.hasFailed = true;
       const isLasting = isOverdue || (error instanceof ServiceError && error.details.isLasting);
       // An error that may pass by itself is only a warning, and is not recorded on the task.
       if (!isLasting) return deps.warn(`${pull?.url} cannot be read: ${message}`);
@@ -97,8 +132,11 @@ export class PullWatcher {
     const forge = this.forges.get(key) ?? createForge(deliver, repo, token);
     this.forges.set(key, forge);
 
-    const pull = await forge.inspect(number);
-    if (pull.state !== "open") return { ...pull, checks: [], comments: [] };
+    const pull = await inspectSettled(forge, number);
+    // The branch is deleted before the merge is recorded, so that a crash in between leaves none behind.
+    if (pull.state === "merged")
+      await deleteMergedBranch(forge, known, pull.head, (line) => this.deps.warn(createMask([token])(line)));
+    if (pull.state !== "open") return { ...pull, comments: [] };
     const comments: PullComment[] = [];
     for (const comment of await forge.comments(number)) {
       const isNew =

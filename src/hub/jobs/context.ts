@@ -30,7 +30,7 @@ export function roundContext({ store, home }: PlanDeps, task: Task, round: Round
   const mayPost =
     effectiveRuleOf(store.state, task).deliver !== undefined ||
     loadedSources(store.state).some(({ isForge }) => isForge);
-  const { exitCode, outputSeq = 0, failedAtStart } = task.evidence ?? {};
+  const { exitCode, outputSeq = 0, failedAtStart, hasConflicts } = task.evidence ?? {};
   const { answered = [], actions = [], timer, retry, replyError, refusal, feedbackSeq } = task.news;
   const unanswered = answered.map((card) => store.state.get("cards", card)).filter(({ answer }) => !answer);
   return {
@@ -44,7 +44,9 @@ export function roundContext({ store, home }: PlanDeps, task: Task, round: Round
       unanswered.length > 0
         ? unanswered.map((card) => ({ card: card.id, title: describeCard(card).title }))
         : undefined,
-    verify: exitCode ? { exitCode, output: asText(store.log.body(outputSeq)) ?? "", failedAtStart } : undefined,
+    verify: exitCode
+      ? { exitCode, output: asText(store.log.body(outputSeq)) ?? "", failedAtStart, hasConflicts }
+      : undefined,
     lessons: rule.learn ? store.state.lessonsOf(rule.name).map(({ text }) => text) : [],
     recentTasks:
       rule.recentTasksMs === undefined

@@ -38,7 +38,11 @@ export function roundPlan({ store, home }: PlanDeps, round: Round): RoundPlan {
     commandEnv: rule.env,
     verify: rule.verify,
     protect: rule.protect,
-    delivers: rule.deliver !== undefined,
+    delivers: rule.deliver && {
+      settings: rule.deliver,
+      pushed: task.pull?.pushed,
+      isMerged: task.pull?.merged !== undefined,
+    },
     learn: rule.learn,
     // A clone has its own copy of the remote branches, which a fetch would not reach.
     fetches: rule.fetch && round.directory !== undefined && !round.cloned,
@@ -47,9 +51,7 @@ export function roundPlan({ store, home }: PlanDeps, round: Round): RoundPlan {
     gate,
     asksFirst: mayHaveRunSinceBackup(store.state, task) || undefined,
     grants: reportedActions.filter(({ grantedTo }) => grantedTo === round.id).map(({ command }) => command),
-    spans: roundsOf(store, task.id, MAX_SPANS).map(({ startedAt, finishedAt }) =>
-      finishedAt ? [startedAt, finishedAt] : [startedAt],
-    ),
+    spans: spansOf(store, task),
     emits: rule.emits,
     roundTimeMs: rule.limits.roundTimeMs,
     hasNoDirectory: round.directory === undefined,
@@ -84,6 +86,7 @@ function stepPlan({ store, home }: PlanDeps, task: Task, rule: Rule, step: PullS
   const { state } = store;
   const { deliver, verify = "" } = rule;
   if (!deliver) return undefined;
+  const { pull } = task;
   // Only a forge's event may name the issue to close. Any other sender could otherwise have any issue closed.
   const [first] = state.deliveriesAfter(task.id, 0, 1).map(({ event }) => state.get("events", event));
   const isIssue = first && /^(issues?|work_item)\./.test(first.type) && findSource(state, first.source)?.isForge;
@@ -91,12 +94,28 @@ function stepPlan({ store, home }: PlanDeps, task: Task, rule: Rule, step: PullS
   return {
     step,
     deliver,
-    pull: task.pull && { number: task.pull.number, pushed: task.pull.pushed },
+    pull: pull && {
+      number: pull.number,
+      pushed: pull.pushed,
+      branch: pull.branch,
+      fork: pull.fork,
+      mayBeFollowed: (pull.wantsFollowUp || pull.merged !== undefined) && task.changes?.count !== 0,
+    },
+    update:
+      step.do === "update"
+        ? { command: verify, protect: rule.protect ?? [], env: rule.env, spans: spansOf(store, task) }
+        : undefined,
     doubt: mayHaveRunSinceBackup(state, task)
       ? { gaps: gapsInLog(store), taskCreatedAt: task.createdAt, closes }
       : undefined,
     ...pullRequestText(task, { verify: shellText(verify), closes, mark: taskMarker(home, task) }),
   };
+}
+
+function spansOf(store: Store, { id }: Task): RoundPlan["spans"] {
+  return roundsOf(store, id, MAX_SPANS).map(({ startedAt, finishedAt }) =>
+    finishedAt ? [startedAt, finishedAt] : [startedAt],
+  );
 }
 
 /** The variables of an approved action. The agent's own variables are left out, because they hold its login. */

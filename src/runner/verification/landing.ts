@@ -12,6 +12,17 @@ import { verify } from "./verify.js";
 
 const MAX_TRIES = 5;
 
+/** The branch that work is bound for, which is merged into the work before it is verified. */
+export interface Target {
+  /** What to call the branch, as in "Merge NAME into t7". */
+  name: string;
+  tip: string;
+  /** How the agent should resolve a conflict. */
+  resolveBy?: "merge" | "rebase";
+  /** Whether the work, once it is committed, needs the merge at all. */
+  isNeeded?: () => Promise<boolean>;
+}
+
 /**
  * Puts a todo's work on its goal's branch. The work is first merged with what other todos have landed meanwhile, and
  * exactly the verified commit lands. Throws if the branch cannot be moved.
@@ -19,7 +30,7 @@ const MAX_TRIES = 5;
 export async function land(shell: Shell, clone: CloneWorkspace, options: VerifyOptions, label: string) {
   for (let tries = 0; tries < MAX_TRIES; tries += 1) {
     const tip = await clone.goalTip();
-    const verification = await verifyCommit(shell, clone, options, label, tip);
+    const verification = await verifyCommit(shell, clone, options, label, { name: "other todos' work", tip });
     if (verification.exitCode !== 0 || shell.signal.aborted || (await clone.land(tip, verification.commit ?? "")))
       return verification;
     shell.progress("Another todo has landed meanwhile");
@@ -27,22 +38,25 @@ export async function land(shell: Shell, clone: CloneWorkspace, options: VerifyO
   throw new Error(`The goal's branch moved ${MAX_TRIES} times while this was being verified`);
 }
 
-/** Commits any uncommitted work, merges `tip` if it is given, and verifies. The clone is left at that commit. */
+/** Commits any uncommitted work, merges `target` if it is given, and verifies. The clone is left at that commit. */
 export async function verifyCommit(
   shell: Shell,
   clone: CloneWorkspace,
   options: VerifyOptions,
   label: string,
-  tip?: string,
-) {
+  target?: Target,
+): Promise<Verification> {
   const { runtime } = shell;
-  const obstacle = (await commitLeftWork(runtime, label)) ?? (tip && (await merge(runtime, tip, label)));
+  const refusal = await commitLeftWork(runtime, label);
+  const isMerging = !refusal && target && ((await target.isNeeded?.()) ?? true);
+  const obstacle = isMerging ? await merge(runtime, target, label) : refusal ? { output: refusal } : undefined;
   if (obstacle) {
-    const failure = { exitCode: 1, output: shell.mask(obstacle) };
+    const failure = { ...obstacle, exitCode: 1, output: shell.mask(obstacle.output) };
     const signature = attemptSignature(await runtime.git().commit("HEAD"), failure);
-    return { ...failure, signature } satisfies Verification;
+    return { ...failure, signature };
   }
-  if (tip) clone.noteMerged(tip);
+  if (isMerging) clone.noteMerged(target.tip);
+  else await clone.measureFromBase();
   const uncommittable = new Set(await clone.uncommitted());
   const offBranch = [...uncommittable, ...(await pathsMissingFromBranch(runtime))];
   const verification = await verify(shell, clone, options, offBranch);
@@ -70,10 +84,11 @@ export async function commitLeftWork(runtime: WorkspaceRuntime, label: string): 
   return `What was left uncommitted could not be committed. ${complaint}`;
 }
 
-async function merge(runtime: WorkspaceRuntime, tip: string, label: string): Promise<string | undefined> {
+/** Merges the target into the clone. If that fails, it is undone, and the reason is returned in words for the agent. */
+async function merge(runtime: WorkspaceRuntime, { name, tip, resolveBy = "merge" }: Target, label: string) {
   const git = await committingGit(runtime);
   try {
-    const message = `Merge other todos' work into ${label}`;
+    const message = `Merge ${name} into ${label}`;
     await git.run("merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-autostash", "--message", message, tip);
     const submodules = runtime.metadata.clone.submodules?.length ?? 0;
     if (submodules > 0) await git.run("submodule", "--quiet", "update", "--recursive", "--no-fetch", "--checkout");
@@ -82,7 +97,8 @@ async function merge(runtime: WorkspaceRuntime, tip: string, label: string): Pro
     if (!(error instanceof GitError)) throw error;
     const files = await git.run("diff", "--name-only", "--diff-filter=U");
     if (await git.commit("MERGE_HEAD")) await git.run("merge", "--abort");
-    const fix = `Run \`git merge ${tip}\`, resolve these files, and commit`;
-    return files ? `Other todos have changed the same lines meanwhile. ${fix}:\n${files}` : error.message;
+    if (!files) return { output: error.message };
+    const fix = `Run \`git ${resolveBy} ${tip}\`, resolve these files, and ${resolveBy === "merge" ? "commit" : "continue"}`;
+    return { output: `Your work conflicts with ${name}. ${fix}:\n${files}`, hasConflicts: true };
   }
 }

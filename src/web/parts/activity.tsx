@@ -12,8 +12,20 @@ import { Time } from "./time.js";
 const SHOWN = 4;
 
 /** The column beside the cards: what is failing, running, queued and due, with the spend and the latest answers. */
-export function Activity({ running, actions, queued, counts, rules, paused, spend, answered, ...rest }: Overview) {
+export function Activity({
+  running,
+  actions,
+  queued,
+  sleeping,
+  counts,
+  rules,
+  paused,
+  spend,
+  answered,
+  ...rest
+}: Overview) {
   const jobs = [...running, ...actions];
+  const pulls = sleeping.filter(({ pullRequest, wakesAt }) => pullRequest && !wakesAt);
   const upcoming = rules
     .flatMap(({ name, nextRunAt, paused: isPaused }) => (nextRunAt && !isPaused && !paused ? { name, nextRunAt } : []))
     .toSorted((a, b) => a.nextRunAt.localeCompare(b.nextRunAt));
@@ -29,6 +41,11 @@ export function Activity({ running, actions, queued, counts, rules, paused, spen
       <Entries title="Queued" note={counts.queued > SHOWN && <a href="#/tasks?state=queued">All {counts.queued}</a>}>
         {queued.slice(0, SHOWN).map(({ id, rule, reason }) => (
           <Entry key={id} href={hrefOf(id)} icon="queued" title={rule} end={id} detail={reason} />
+        ))}
+      </Entries>
+      <Entries title="Pull requests" note={pulls.length > SHOWN && <a href="#/tasks?state=sleeping">All</a>}>
+        {pulls.slice(0, SHOWN).map(({ id, rule, subject, reason }) => (
+          <Entry key={id} href={hrefOf(id)} icon="sleeping" title={subject ?? rule} end={id} detail={reason} />
         ))}
       </Entries>
       <Entries title="Workers">{rest.workers.map(workerEntry)}</Entries>

@@ -1,5 +1,6 @@
 // Copies a clone's commits to the user's repositories.
 import { join } from "node:path";
+import type { Git } from "../../git/git.js";
 import { copyLfsObjects, lfsFolderOf } from "../../git/lfs.js";
 import { assertComplete, copyObjects, missingObjects } from "../../git/objects.js";
 import { checkedOutBranches, readRefs, unusedBranchName } from "../../git/refs.js";
@@ -33,9 +34,13 @@ async function importHead(runtime: WorkspaceRuntime, top: string, source: Source
   const theirs = [known.base, ...refs.map(({ object }) => object)];
   await copyObjects(own, git, [...(await missingObjects(git, [head]))], { known: theirs, isUntrusted: true });
   await assertComplete(git, [head]);
-  // If the user has moved the branch or checked it out, leave it alone and use a new branch.
+  return moveTaskBranch(runtime, git, known, head);
+}
+
+/** Points the task's branch at `head`. If the user has moved that branch or checked it out, a new branch is used. */
+export async function moveTaskBranch(runtime: WorkspaceRuntime, git: Git, known: RepositoryMetadata, head: string) {
   const ref = `refs/heads/${known.branch}`;
-  const there = refs.find(({ name }) => name === ref)?.object;
+  const there = await git.commit(ref);
   const isOurs = (there === known.delivered || there === head) && !(await checkedOutBranches(git)).includes(ref);
   const branch = isOurs ? known.branch : await unusedBranchName(git, taskBranchName(runtime));
   await git.run("update-ref", "-m", "autoloop", `refs/heads/${branch}`, head, (isOurs && there) || "");

@@ -143,7 +143,8 @@ async function fetchPromised({ source, commit, progress }: CheckoutRequest, git:
     .text(["fetch", ...options, "--stdin", remote], { input: `${missing.join("\n")}\n` });
 }
 
-async function fetchCommit({ git, top }: SourceRepository, commit: string, progress: OnProgress): Promise<void> {
+/** Fetches a submodule's remotes, unless the user's copy of that submodule has the commit. */
+export async function fetchCommit({ git, top }: SourceRepository, commit: string, progress: OnProgress): Promise<void> {
   if (await git.commit(commit)) return;
   progress(`Fetching the submodule ${top}`);
   await withNetwork(git).run("fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--all");

@@ -28,6 +28,8 @@ export interface CloneSetupCommands {
   /** Runs the rule's `setup`, and throws if it fails. `isUntouched` means that no agent's work is in the clone. */
   setUp(isUntouched: boolean): Promise<void>;
   progress: OnProgress;
+  /** The base has just been fetched, perhaps with a forge's token, so a fetch that fails without one is no news. */
+  isBaseFresh?: boolean;
 }
 
 interface CloneSetup {
@@ -76,7 +78,7 @@ async function makeClone(setup: CloneSetup, hasPullRequest: boolean): Promise<vo
   // If an earlier clone was removed, resume from the task's branch, with any commits that the user has added.
   const resumeAt =
     known?.delivered && ((await git.commit(`refs/heads/${known.branch}`)) ?? (hasPullRequest && known.delivered));
-  const fromBase = () => findBase(git, settings.base ?? "HEAD", commands.progress);
+  const fromBase = () => findBase(git, settings.base ?? "HEAD", commands.isBaseFresh ? () => {} : commands.progress);
   const goalBranch = settings.onto === undefined ? undefined : new GoalBranch(git, settings.onto);
   const fresh = async () => ({
     base: settings.from ?? (await (goalBranch?.tip(fromBase) ?? fromBase())),

@@ -13,11 +13,12 @@ import { openAgentCheckout, workSince } from "../checkout.js";
 import { isDuring, type TimeSpan } from "../gate-files.js";
 import { GoalBranch } from "../goal-branch.js";
 import { prefixPaths, statInside } from "../paths.js";
-import { findBase } from "../remote.js";
+import { findBase, type BaseBranch } from "../remote.js";
 import type { WorkspaceRuntime } from "../runtime.js";
 import { snapshotDigest } from "../snapshots/snapshot.js";
 import { summarizeChanges, toOthersWork, trackedPaths, type Baseline, type CloseOptions } from "../task-workspace.js";
 import type { CloseReport, FileInventory, Observation, TaskWorkspace } from "../task-workspace.js";
+import { showBase } from "./base-branch.js";
 import { readCloneBaseline } from "./baseline.js";
 import { keepIgnoredFiles, listIgnored } from "./ignored-files.js";
 import { importCommits } from "./import.js";
@@ -35,9 +36,11 @@ export interface CloneOptions extends CloneSetupCommands {
 
 /** A task's own clone. It reads the user's git objects through a read-only mount, so it cannot harm them. */
 export class CloneWorkspace implements TaskWorkspace {
-  /** The commit from which the task's changes are measured. For a todo, it advances with the goal's branch. */
+  /** The commit from which the task's changes are measured. It advances with the goal's branch, or the base. */
   private start: string;
   private readonly goalBranch?: GoalBranch;
+  /** The base of the task's pull request, as it was last fetched. */
+  private base?: BaseBranch;
   /** Why the work that the agent left could not be committed, if it could not. */
   refusal?: string;
 
@@ -88,7 +91,27 @@ export class CloneWorkspace implements TaskWorkspace {
     return this.goalBranch.tip(() => findBase(this.source.git, this.clone.base ?? "HEAD", this.options.progress));
   }
 
-  /** Records that `tip` of the goal's branch was merged in, so that its changes do not count as the task's. */
+  /** Shows the newly fetched base of the task's pull request in the clone. */
+  async follow(base: BaseBranch): Promise<void> {
+    if (base.commit !== this.base?.commit) await showBase(this.runtime, this.source, base, this.options.progress);
+    this.base = base;
+  }
+
+  /** Moves the clone on to its base if it is still at `merged`, which the base has taken in with its pull request. */
+  async leaveMerged(merged: string): Promise<void> {
+    const git = this.runtime.git(this.runtime.root, { access: "edit" });
+    if (!this.base || this.base.error || (await git.commit("HEAD")) !== merged) return;
+    await git.run("reset", "--quiet", "--keep", this.base.commit);
+    this.noteMerged(this.base.commit);
+  }
+
+  /** Measures the task's changes from the last commit that it shares with the base, which the agent may have merged. */
+  async measureFromBase(): Promise<void> {
+    const shared = this.base && (await this.runtime.git().find("merge-base", "HEAD", this.base.commit));
+    if (shared) this.noteMerged(shared);
+  }
+
+  /** Records that `tip` of the goal's branch or of the base was merged in, so that its changes do not count as the task's. */
   noteMerged(tip: string): void {
     const { metadata } = this.runtime;
     this.start = tip;
@@ -143,6 +166,7 @@ export class CloneWorkspace implements TaskWorkspace {
 
   async preview(): Promise<WorkspaceReport> {
     const { runtime } = this;
+    await this.measureFromBase();
     const [checkout, all] = await Promise.all([openAgentCheckout(runtime, runtime.root), listRepositories(runtime)]);
     const work = await listUncommittedWork(runtime, all.slice(-1));
     const { changes, patch } = await workSince(checkout, this.start, work);

@@ -18,7 +18,7 @@ const EARLIER_RULES = {
   timezone: "UTC",
   limits: { hops: 1, subjectRoundsPerHour: 5 },
   cluster: { temporal: "127.0.0.1:7233" },
-  sources: { forge: { use: "github", poll: "60s", repos: ["acme/app"], token: "env:FORGE_TOKEN" } },
+  sources: { forge: { use: "github", poll: "60s", repos: ["acme/app"], token: "env:FORGE_TOKEN", sign: true } },
   agents: { script: { use: "command", command: "./fix" } },
   channels: { chat: { use: "webhook", url: "env:CHAT_URL", secret: "env:CHAT_SECRET" } },
   rules: [
@@ -218,12 +218,27 @@ function deliveries({ emit, reply, tell, act, look, answer }) {
   };
   emit("ship");
   reply({ summary: "Make it blue" }, done);
+  act({ kind: "stepped", result: { is: "signed", commit: COMMIT } });
   act({
     kind: "stepped",
     result: { is: "published", repo: "acme/app", number: 7, url: "https://forge.example/acme/app/pull/7" },
   });
   look({ ...pull, comments: [{ id: "1", by, text: "Why blue?" }] });
   reply({ summary: "It was asked for" }, done);
+  look({ ...pull, blocks: [{ is: "reviews", from: [by] }] });
+  look(pull);
+  answer("approve");
+  act({ kind: "stepped", result: { is: "deferred" } });
+  look({ ...pull, blocks: [{ is: "behind" }] });
+  const [merge, signed] = ["1", "2"].map((digit) => digit.repeat(40));
+  const verification = { exitCode: 0, signature: "s", commit: merge };
+  for (const result of [
+    { is: "updated", verification, clone: { ...done.clone, commit: merge }, diff: "+blue" },
+    { is: "signed", commit: signed },
+    { is: "published", repo: "acme/app", number: 7, url: "https://forge.example/acme/app/pull/7" },
+  ])
+    act({ kind: "stepped", result });
+  pull.head = signed;
   for (const result of [
     { is: "failed", error: "HTTP 405" },
     { is: "merged", commit: COMMIT },

@@ -1,64 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { ASK, given, refusalOf, rule, START, types } from "../../support/core.js";
-
-const HOUR = 3_600_000;
-const BOT = { agents: { bot: { use: "command", command: ["true"] } } };
-const PULL = { repo: "acme/app", number: 7, url: "https://forge.example/acme/app/pull/7" };
-const CLOSE = { subject: "42", subjectState: "closed" };
-const check = (name, state) => ({ name, state });
-const comment = (id) => ({ id, by: "bob", text: `Comment ${id}` });
-const [RED, PENDING] = [{ checks: [check("ci", "failed")] }, { checks: [check("ci", "pending")] }];
-
-const delivering = (deliver = {}, fields = {}) =>
-  rule({
-    to: "bot",
-    cwd: "/app",
-    verify: "check",
-    deliver: { forge: "github", token: "env:T", ...deliver },
-    ...fields,
-  });
-
-function working(deliver?, fields?) {
-  const core = given([delivering(deliver, fields)], BOT);
-  const running = () => (core.dispatch(), core.state.runningJobs()[0].id);
-  const report = (seen, restedAt = core.task("t1").changedAt) =>
-    core.when({ type: "report-pull", task: "t1", restedAt, seen });
-  const end = (result) => core.when({ type: "finish-action", action: running(), result });
-  core.emit({ subject: "42" });
-  return Object.assign(core, {
-    report,
-    end,
-    work: (commit, extra = {}) =>
-      core.reply(
-        running(),
-        { summary: "Fixed" },
-        { verification: { exitCode: 0, output: "", signature: "s", commit }, clone: { commit, branch: "b" }, ...extra },
-      ),
-    step: (result) => end({ kind: "stepped", result }),
-    look: (fields = {}) =>
-      report({ state: "open", title: "Fix", head: "abc", checks: [check("ci", "passed")], comments: [], ...fields }),
-    feedback: () => core.store.log.body(core.task("t1").news.feedbackSeq),
-    standing: () => [core.task("t1").state, ...core.openCards().map(({ topic }) => topic.about)],
-  });
-}
-
-function verified(deliver?, fields?) {
-  const core = working(deliver, fields);
-  core.work("abc");
-  return core;
-}
-
-function following(deliver?, fields?) {
-  const core = verified(deliver, fields);
-  core.step({ is: "published", ...PULL });
-  return core;
-}
-
-function askedToMerge(deliver?, fields?) {
-  const core = following(deliver, fields);
-  core.look({ diffstat: "1 file" });
-  return core;
-}
+import { ASK, refusalOf, rule, START, types } from "../../support/core.js";
+import { askedToMerge, check, CLOSE, comment, following, HOUR, PENDING, PULL, RED } from "../../support/core-pulls.js";
+import { verified, working } from "../../support/core-pulls.js";
 
 describe("verified work", () => {
   test("is pushed with no card, and then its task sleeps on the pull request", () => {
@@ -195,9 +138,9 @@ describe("a look at the pull request", () => {
 
   test("whose head has moved replaces the card with one that warns", () => {
     const core = askedToMerge();
-    core.look({ head: "def", hasConflicts: true });
+    core.look({ head: "def" });
     expect([core.card("c1").withdrawal, core.state.get("actions", "a2").state]).toEqual(["pull-changed", "dropped"]);
-    expect(core.card("c2").topic.proposal.step).toMatchObject({ commit: "def", isForeign: true, hasConflicts: true });
+    expect(core.card("c2").topic.proposal.step).toMatchObject({ commit: "def", isForeign: true });
     expect(core.task("t1").waitingOn).toEqual(["c2"]);
   });
 

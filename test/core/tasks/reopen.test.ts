@@ -260,15 +260,6 @@ describe("a task that cannot go on", () => {
     expect(describeRefusal({ code: "not-reopenable", task, obstacle })).toContain("autoloop goal retry v2 d3");
   });
 
-  const delivering = { to: "bot", cwd: "/app", verify: "check", deliver: { forge: "github", token: "env:T" } };
-  const push = (core, result) => {
-    core.emit();
-    core.work({}, { ...verified(0), clone: { commit: "abc", branch: "b" } });
-    const action = core.start();
-    if (result.is === "merged") core.stop("t1");
-    const found = { repo: "acme/app", number: 7, url: "https://forge.example/7", commit: "abc" };
-    core.when({ type: "finish-action", action, result: { kind: "stepped", result: { ...result, found } } });
-  };
   const cases = [
     { why: "rule-removed", says: "Put the rule back", act: (core) => (core.fail(), core.load([])) },
     {
@@ -308,20 +299,6 @@ describe("a task that cannot go on", () => {
       says: "autoloop undo t1",
       startsOver: true,
       act: (core) => (core.fail(), core.when({ type: "note-undo", task: "t1", by: "ann", isUndone: true, files: 1 })),
-    },
-    {
-      why: "pull-closed",
-      says: "--fresh",
-      startsOver: true,
-      fields: delivering,
-      act: (core) => push(core, { is: "closed" }),
-    },
-    {
-      why: "pull-merged",
-      says: "https://forge.example/7 was merged",
-      startsOver: true,
-      fields: delivering,
-      act: (core) => push(core, { is: "merged", commit: "def" }),
     },
   ];
   test.each(cases)("is refused as $why", ({ why, says, startsOver, fields, act }) => {

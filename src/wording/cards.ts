@@ -16,6 +16,7 @@ const WITHDRAWALS: Record<Withdrawal, string> = {
   expired: "it had expired",
   "pull-changed": "its pull request had changed",
   message: "a person wrote to its task",
+  reopened: "its task was taken up again",
   superseded: "a later one took its place",
 };
 

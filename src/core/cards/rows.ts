@@ -13,7 +13,7 @@ export interface Answer {
   event?: EventId;
 }
 
-export type Withdrawal = "task-ended" | "resolved" | "expired" | "superseded" | "pull-changed" | "message";
+export type Withdrawal = "task-ended" | "resolved" | "reopened" | "expired" | "superseded" | "pull-changed" | "message";
 
 export interface Card {
   id: CardId;

@@ -29,7 +29,7 @@ export function* reopenTask(state: State, id: TaskId, reopening: Reopening): Dec
 /** Withdraws the notice of the task's failure, unless the notice now tells of a later task's. */
 export function* withdrawFailureNotice(state: State, task: Task): Decision {
   const key = failureNoticeKey(task);
-  if (state.openCard(key)?.task === task.id) yield* withdrawNotice(state, key);
+  if (state.openCard(key)?.task === task.id) yield* withdrawNotice(state, key, "reopened");
 }
 
 /** Returns why an ended task cannot go on in its own session and workspace, or undefined if it can. */

@@ -68,7 +68,7 @@ export function RetryFailed({ rule }: { rule?: string }) {
     toast.set({ text: `Retrying ${plural(retried.length, "task")}.${left}` });
   };
   return (
-    <div class="retry">
+    <div class="retry all">
       <Confirm label="Retry all" confirmation="Retry the failed tasks" act={retry}>
         Each runs again with its events and today's rule.
       </Confirm>

@@ -17,6 +17,8 @@ export class Conversations {
   /** The names of those who have asked for a retry, and `name/task` for each retry that the log has. */
   retriers = new Set();
   retries = new Set();
+  /** For each task that has started another's work over, that other task. */
+  startedOverFrom = new Map();
   // By task: the texts that the log has, that some agent was given, and that an agent has taken in for good.
   stored = new Map();
   given = new Map();
@@ -62,7 +64,10 @@ export class Conversations {
   judge(fact) {
     const { type, task } = fact;
     if (type === "message.sent") this.judgeMessage(fact);
-    if (type === "task.created" && fact.retryOf) this.judgeRetry(fact.retryOf.by, fact.retryOf.task, "started over");
+    if (type === "task.created" && fact.retryOf) {
+      this.judgeRetry(fact.retryOf.by, fact.retryOf.task, "started over");
+      this.startedOverFrom.set(task, fact.retryOf.task);
+    }
     if (type === "task.reopened" && fact.cause === "retry") {
       this.judgeRetry(fact.by, task, fact.stoppedRound ? "retried while stopping" : "retried");
       this.retried.add(task);
@@ -78,9 +83,7 @@ export class Conversations {
 
   judgeMessage({ task, by, text }) {
     const said = this.said.get(text);
-    const isCopy = this.life
-      .rows("tasks")
-      .some(({ id, retriedAs }) => retriedAs === task && this.stored.get(id)?.has(text));
+    const isCopy = this.stored.get(this.startedOverFrom.get(task))?.has(text);
     assert.ok(said?.by === by && ((said.task ??= task) === task || isCopy), "only a person's words are a message");
     assert.ok(!setIn(this.stored, task).has(text), "a message is stored once");
     this.stored.get(task).add(text);

@@ -38,7 +38,7 @@ describe("a retry", () => {
     const facts = core.retry(["t1", "t1"]);
     expect(withoutStamps(facts)).toEqual([
       { type: "task.reopened", task: "t1", cause: "retry", by: "ann" },
-      { type: "card.withdrawn", card: "c1", task: "t1", cause: "resolved" },
+      { type: "card.withdrawn", card: "c1", task: "t1", cause: "reopened" },
       { type: "task.extended", task: "t1", since: progress },
       { type: "chain.extended", chain: "e1", hops: 0, rounds: 1 },
     ]);
@@ -241,7 +241,7 @@ describe("starting over", () => {
       { type: "event.routed", event: "e1", task: "t2" },
       { type: "event.routed", event: "e2", task: "t2" },
       { type: "message.sent", message: "m2", task: "t2", by: "bob", text: "Use v2", quote: "v1" },
-      { type: "card.withdrawn", card: "c1", task: "t1", cause: "resolved" },
+      { type: "card.withdrawn", card: "c1", task: "t1", cause: "reopened" },
       { type: "task.extended", task: "t2", since: core.task("t2").progress },
       { type: "chain.extended", chain: "e2", hops: 0, rounds: 1 },
     ]);

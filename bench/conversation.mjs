@@ -6,7 +6,7 @@ import { chromium } from "playwright-core";
 import { open } from "../dist/index.js";
 import { CLI, compare, ENV, interleave, newFolder } from "./measure.mjs";
 
-const TURNS = 7;
+const TURNS = 5;
 
 export async function* measure() {
   const [long, short] = [await homeWith(10_000), await homeWith(1000)];

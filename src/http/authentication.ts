@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
 import type { Home } from "../system/home.js";
-import type { RouteAccess, RouteDeps } from "./route.js";
+import type { RequestContext, RouteAccess, RouteDeps } from "./route.js";
 
 /** At most this many of a request's cookies are checked, because each check reads a file. */
 const MAX_COOKIES = 32;
@@ -29,19 +29,26 @@ export function isOwnOrigin({ headers }: IncomingMessage, access: RouteAccess, p
   return [`http://${host}`, `https://${host}`, publicUrl && new URL(publicUrl).origin].includes(origin);
 }
 
-/** Returns the caller's name for the log, or `undefined` if the request lacks the credentials that `access` asks for. */
-export function authenticate(request: IncomingMessage, access: RouteAccess, { hub, tokens }: RouteDeps) {
-  if (access === "ticket" || access === "link") return "anyone";
-  const cookies = cookiesOf(request, hub.home);
-  if (access === "page") return cookies.some((cookie) => tokens.kindOf(cookie) === "login") ? "web:owner" : undefined;
-
-  const token = bearerToken(request.headers.authorization);
-  if (token !== undefined) {
-    const kind = tokens.kindOf(token);
-    return kind === "api" || (kind === "metrics" && access === "metrics") ? "api:owner" : undefined;
+/** Returns who sends the request, or `undefined` if it lacks the credentials that `access` asks for. No role is checked. */
+export function authenticate(
+  request: IncomingMessage,
+  access: RouteAccess,
+  { hub, tokens }: RouteDeps,
+): Pick<RequestContext, "by" | "person"> | undefined {
+  if (access === "ticket" || access === "link") return { by: "anyone", person: { role: "none" } };
+  const bearer = access === "page" ? undefined : bearerToken(request.headers.authorization);
+  if (bearer !== undefined) {
+    const { kind, person } = tokens.find(bearer) ?? {};
+    const fits = kind === "api" || (kind === "metrics" && access === "metrics");
+    return fits && person ? { by: `api:${person.name}`, person } : undefined;
   }
   const key = request.headers["autoloop-key"];
-  return typeof key === "string" && cookies.some((cookie) => tokens.isLogin({ cookie, key })) ? "web:owner" : undefined;
+  for (const cookie of cookiesOf(request, hub.home)) {
+    const { kind, person } = tokens.find(cookie) ?? {};
+    const hasKey = () => typeof key === "string" && tokens.isLogin({ cookie, key });
+    if (kind === "login" && person && (access === "page" || hasKey())) return { by: `web:${person.name}`, person };
+  }
+  return undefined;
 }
 
 /** The values of this home's login cookie. There may be several, as a page on another port can set the same name. */

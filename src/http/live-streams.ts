@@ -11,6 +11,7 @@ const DEBOUNCE_MS = 100;
 const MIN_GAP_MS = 500;
 /** An update is sent at least this often, which keeps proxies from closing a quiet stream, and lets a page notice one that has died. */
 const HEARTBEAT_MS = 20_000;
+const ACCESS_CHECK_MS = 1000;
 const MAX_LINE_LENGTH = 200;
 
 /** The responses that stay open to carry the change feed's updates to the inbox, as server-sent events. */
@@ -19,7 +20,10 @@ export class LiveStreams {
 
   constructor(private readonly changes: ChangeFeed) {}
 
-  /** Opens a stream. `isAllowed` is called before every update, so that a revoked login gets no more of them. */
+  /**
+   * Opens a stream. `isAllowed` is called before every update, so that a revoked login gets no more of them. It is also
+   * called every second, so that a quiet stream ends too.
+   */
   open(isAllowed: () => boolean): HttpResponse {
     if (this.closers.size >= MAX_STREAMS)
       return errorResponse(503, `${MAX_STREAMS} pages are open already. Close some.`);
@@ -39,7 +43,9 @@ export class LiveStreams {
         response.write(`data: ${JSON.stringify(update)}\n\n`);
       else response.destroy();
     });
+    const check = setInterval(() => isStillAllowed(isAllowed) || response.destroy(), ACCESS_CHECK_MS);
     const close = () => {
+      clearInterval(check);
       stop();
       this.closers.delete(close);
       response.destroy();

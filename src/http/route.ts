@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import type { z } from "zod";
+import { Refused } from "../core/handlers.js";
+import type { Person, Role } from "../core/people/person.js";
 import type { CommandDeps } from "../hub/commands/definition.js";
 import type { Deps } from "../hub/engine/capabilities.js";
 import { AutoloopError } from "../text/errors.js";
@@ -14,11 +16,11 @@ import { errorResponse, type HttpResponse } from "./response.js";
 /**
  * The credentials that a route asks for.
  * - `page`: a login's cookie. This is for static files, which hold nothing of the home.
- * - `owner`: a login's cookie and key, or an API token.
- * - `metrics`: the same as `owner`, or a metrics token.
+ * - A role: a login's cookie and key, or an API token, of a person with that role or a higher one.
+ * - `metrics`: the same as `viewer`, or a metrics token.
  * - `ticket`, `link`: none that the router checks. The route itself checks the secret that it is sent.
  */
-export type RouteAccess = "page" | "owner" | "metrics" | "ticket" | "link";
+export type RouteAccess = "page" | Role | "metrics" | "ticket" | "link";
 
 export interface Route {
   method: "GET" | "POST";
@@ -44,8 +46,10 @@ export interface RequestContext extends RouteDeps {
   /** The segment of the path that matched `:id`, decoded. */
   id: string;
   query: Record<string, string>;
-  /** Who sent the request: `web:owner`, `api:owner`, or `anyone` on a route that checks its own secret. */
+  /** Who sent the request: `web:NAME`, `api:NAME`, or `anyone` on a route that checks its own secret. */
   by: string;
+  /** The sender's name and role. On a route that checks its own secret, the role is `none`. */
+  person: Person;
   /** Reads the request's body. */
   text(): Promise<string>;
 }
@@ -54,14 +58,14 @@ export interface RequestContext extends RouteDeps {
 export function viewRoute<Query>(
   path: string,
   querySchema: z.ZodType<Query>,
-  view: (from: ViewContext, query: Query, id: string) => object | undefined,
+  view: (from: ViewContext, query: Query, id: string, person: Person) => object | undefined,
 ): Route {
-  const handle = ({ hub, query, id }: RequestContext): HttpResponse => {
+  const handle = ({ hub, query, id, person }: RequestContext): HttpResponse => {
     const given = parseRequest(querySchema, query);
-    const body = hub.store.snapshot(() => view(hub, given, id));
+    const body = hub.store.snapshot(() => view(hub, given, id, person));
     return body ? { status: 200, body } : notFound(id);
   };
-  return { method: "GET", path, access: "owner", handle };
+  return { method: "GET", path, access: "viewer", handle };
 }
 
 /** Like `viewRoute`, for a view that has to wait, and so takes its own snapshots. */
@@ -74,7 +78,12 @@ export function asyncRoute<Query>(
     const body = await view(hub, parseRequest(querySchema, query), id);
     return body ? { status: 200, body } : notFound(id);
   };
-  return { method: "GET", path, access: "owner", handle };
+  return { method: "GET", path, access: "viewer", handle };
+}
+
+/** Whether the error says that its caller's role or a rule's approvers do not allow the request. */
+export function isForbidden({ cause }: AutoloopError): boolean {
+  return cause instanceof Refused && cause.refusal.code === "forbidden";
 }
 
 export function notFound(id: string): HttpResponse {

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { settingsOf } from "../core/rules/queries.js";
+import { requireRole } from "../hub/commands/call.js";
 import { AccessTokens } from "./access-tokens.js";
 import { ChangeFeed, LiveStreams } from "./live-streams.js";
 import { AutoloopError, messageOf, type ErrorKind } from "../text/errors.js";
@@ -11,7 +12,7 @@ import type { Connections } from "./connections.js";
 import { authenticate, isOwnHost, isOwnOrigin } from "./authentication.js";
 import { policy, signInPage } from "./pages.js";
 import { errorResponse, type HttpResponse } from "./response.js";
-import type { Route, RouteDeps, RouteHub } from "./route.js";
+import { isForbidden, type Route, type RouteDeps, type RouteHub } from "./route.js";
 import { API_ROUTES } from "./routes/api.js";
 import { APP_ROUTES } from "./routes/app.js";
 import { COMMAND_ROUTES } from "./routes/commands.js";
@@ -72,25 +73,30 @@ export class Router {
       const fix = 'If that is your own proxy, set "publicUrl" in the rules.';
       return errorResponse(403, `This came from another site. ${fix}`);
     }
-    const by = authenticate(request, route.access, this.deps);
-    if (by === undefined && route.access === "page") return signInPage();
+    const sender = authenticate(request, route.access, this.deps);
+    if (!sender && route.access === "page") return signInPage();
     // A POST with a login's cookie but no Origin does not come from the inbox, so it counts as not signed in.
-    if (by === undefined || isForeign) {
+    if (!sender || isForeign) {
       return errorResponse(401, "Sign in with `autoloop open`, or send a bearer token from `autoloop open --token`.");
     }
 
-    if (by !== "anyone") this.connections.trust(request.socket);
+    if (route.access !== "ticket" && route.access !== "link") {
+      this.connections.trust(request.socket);
+      // A route that names no role is closed to everybody, since nobody has the role `undefined`.
+      requireRole(sender.person, route.access === "page" || route.access === "metrics" ? "viewer" : route.access);
+    }
 
     const query = Object.fromEntries(new URLSearchParams(request.url?.slice(path.length)));
     const text = async () => (await this.bodies.read(request, route.path, MAX_REQUEST_BYTES)).body.toString();
-    return route.handle({ ...this.deps, request, id, query, by, text });
+    return route.handle({ ...this.deps, request, id, query, ...sender, text });
   }
 
   private responseToError(error: unknown, { headers }: IncomingMessage): HttpResponse {
     if (error instanceof BodyError) return errorResponse(error.status, error.message);
     if (error instanceof AutoloopError) {
+      const status = isForbidden(error) ? 403 : STATUS[error.kind];
       // Only the inbox sends this header. Its messages name the page's buttons instead of the command line's flags.
-      return errorResponse(STATUS[error.kind], "autoloop-key" in headers ? describeOnPage(error) : error.message);
+      return errorResponse(status, "autoloop-key" in headers ? describeOnPage(error) : error.message);
     }
     this.onError(messageOf(error));
     return errorResponse(500, "That failed. `autoloop serve` has printed why.");

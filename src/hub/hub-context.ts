@@ -39,10 +39,10 @@ export async function call<Name extends CommandName>(
   name: Name,
   args: CommandInput<Name>,
   options: Partial<CommandInput<Name>> = {},
-  requestKey?: string,
+  from?: Pick<Caller, "requestKey" | "person">,
 ): Promise<CommandResult<Name>> {
   const context = contextOf(owner);
   const calls = (context.calls ??= await importLibraryCalls());
-  const caller = requestKey === undefined ? context.caller : { ...context.caller, requestKey };
+  const caller = from ? { ...context.caller, ...from } : context.caller;
   return calls.callWithArguments(context.deps, caller, name, args, options) as Promise<CommandResult<Name>>;
 }

@@ -15,8 +15,8 @@ import { followFacts } from "./reads.js";
 export class InternalHub extends Hub {
   readonly engine: Capabilities & ViewContext & Readonly<Pick<Engine, "openedAtSeq" | "lostFacts">>;
   readonly pressCommands: PressCommands = {
-    answer: (card, answer) => this.answer(card, answer),
-    call: (name, input, requestKey) => call(this, name, input, {}, requestKey),
+    call: (name, input, person, requestKey) =>
+      call(this, name, input, {}, { requestKey, person: person.name === undefined ? undefined : person }),
     runOnce: (requestKey, command) => commitCommand(this.engine, command, () => {}, { requestKey }),
   };
 

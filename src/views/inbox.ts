@@ -1,5 +1,7 @@
 import type { CardId } from "../core/ids.js";
 import type { Card } from "../core/cards/rows.js";
+import { ownerOptionsOf } from "../core/people/approvers.js";
+import type { Person } from "../core/people/person.js";
 import { openCardPage, openCardsAfter, type Page, type PageOptions } from "../store/pages.js";
 import { newestRows } from "../store/queries.js";
 import { describeCard, describeClosing } from "../wording/cards.js";
@@ -34,6 +36,8 @@ export interface CardStatus {
 export interface FullCard extends CardView, CardStatus, ReviewContext {
   /** Whether a person may edit the card's command before approving it. */
   editable: boolean;
+  /** The options that only an owner may choose. */
+  ownerOptions: string[];
   /** The todos that a plan's card proposes. A page shows them in place of `text`. */
   plan?: PlannedTodo[];
   /** For a limit's card: a sentence that says what Stop will do. */
@@ -48,16 +52,22 @@ export interface CardPage extends Page<FullCard> {
 }
 
 export type Overview = Omit<Status, "cards"> & {
+  /** Who is signed in. */
+  you: Person;
   answered: (CardStatus & Pick<CardView, "title">)[];
 };
 
-export function overviewView(from: ViewContext): Overview {
+export function overviewView(from: ViewContext, you: Person): Overview {
   const { cards: _cards, ...status } = statusView(from);
   const answered = newestRows(from.store, "cards", { limit: CARDS_SEARCHED_FOR_ANSWERS })
     .filter(({ state }) => state === "answered")
     .toSorted((a, b) => (b.closedAt ?? 0) - (a.closedAt ?? 0))
     .slice(0, ANSWERS_SHOWN);
-  return { ...status, answered: answered.map((card) => ({ ...cardStatus(card), title: describeCard(card).title })) };
+  return {
+    ...status,
+    you,
+    answered: answered.map((card) => ({ ...cardStatus(card), title: describeCard(card).title })),
+  };
 }
 
 /** Returns a page of open cards. With `after`, it holds the cards that opened after that card, oldest first. */
@@ -98,6 +108,7 @@ function fullCard(from: ViewContext, card: Card, limits: DetailLimits): FullCard
     // The card's usual text includes the output and the diff. A page shows those two in a fold instead.
     ...(topic.about === "tests-changed" && { text: explainUnverified(topic), doubt: changedTestsView(topic, limits) }),
     ...("chain" in topic && { event: eventContent(from, state.get("events", topic.chain), limits) }),
+    ownerOptions: ownerOptionsOf(topic),
     plan: topic.about === "plan" ? formatPlan(topic.todos) : undefined,
     stopping: topic.kind === "limit" ? describeStopEffect(topic) : undefined,
     editable: proposal !== undefined && !proposal.step && (!proposal.isTool || proposal.input !== undefined),

@@ -2,6 +2,7 @@ import type { Proposal } from "../core/actions/proposal.js";
 import type { Admission } from "../core/admission.js";
 import { attachmentOf } from "../core/attachments/holds.js";
 import type { CardId, ChainId, EventId, RoundId, TaskId } from "../core/ids.js";
+import { approversOf, approversOfRule } from "../core/people/approvers.js";
 import { isVerified, type ChangedTests, type Lesson } from "../core/verification/rows.js";
 import type { TakeResult, TaskChanges, UndoResult, UnmetRequirement } from "../core/rounds/workspace.js";
 import type { Outcome, Usage } from "../core/rounds/results.js";
@@ -55,6 +56,8 @@ export interface CardView {
   title: string;
   text?: string;
   options: string[];
+  /** Who may answer the open card besides the owners, if its rules say so. */
+  approvers?: string[];
   /** The exact command that an approval would run. The six fields after it are also set only for approvals. */
   command?: string;
   cwd?: string;
@@ -86,6 +89,8 @@ export interface TaskView {
   reason?: string;
   /** The kind of reason why a queued task does not start. */
   hold?: Exclude<Admission["reason"], "go">;
+  /** Who may talk to the task, retry it and stop it besides the owners, if its rule says so. */
+  approvers?: string[];
   /** The person who has the task open with `attach`. */
   attachedBy?: string;
   summary?: string;
@@ -213,6 +218,7 @@ export function cardView(from: State, card: Card): CardView {
     limit: topic.kind === "limit" ? (topic.about === "condition" ? topic.reason : topic.about) : undefined,
     ...describeCard(card),
     options,
+    approvers: state === "open" ? approversOf(from, card) : undefined,
     ...approval,
     hosts: hostsOf(topic)?.map(({ host }) => host),
     url,
@@ -237,6 +243,7 @@ export function taskView(from: ViewContext, task: Task): TaskView {
     state,
     reason: hold ? describeHold(hold) : admission ? "ready to start" : describeWaitOrEnd(task),
     hold: hold?.reason,
+    approvers: approversOfRule(from.store.state, rule),
     attachedBy: task.session?.isAttached ? attachmentOf(from.store.state, id)?.attachedBy : undefined,
     summary,
     verified: state === "done" ? isVerified(evidence) : undefined,

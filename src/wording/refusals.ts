@@ -7,6 +7,7 @@ import { describeAttachRefusal } from "./attachments.js";
 import { describeCard, describeClosing } from "./cards.js";
 import { GOAL_REFUSALS } from "./goals.js";
 import { describeMessageObstacle } from "./messages.js";
+import { describeAccessRefusal } from "./people.js";
 import { describeNotRetriable, describeReopenObstacle } from "./reopening.js";
 import { noSuch, sentences, match } from "./sentences.js";
 
@@ -65,6 +66,7 @@ export function describeRefusal(refusal: Refusal): string {
         "`autoloop resume` releases them all.",
       ),
     "not-attachable": describeAttachRefusal,
+    forbidden: describeAccessRefusal,
     ...GOAL_REFUSALS,
   });
 }

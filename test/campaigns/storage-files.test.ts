@@ -55,7 +55,7 @@ test("a garbled pass lets nobody in, and keeps nobody else out", () => {
   for (const garbage of GARBAGE) {
     const { secret } = tokens.issue("api");
     for (const name of readdirSync(home.path("passes"))) writeFileSync(home.path("passes", name), garbage);
-    expect([tokens.kindOf(secret), tokens.kindOf(tokens.issue("api").secret), tokens.revokeAll()]).toEqual([
+    expect([tokens.find(secret), tokens.find(tokens.issue("api").secret)?.kind, tokens.revokeAll()]).toEqual([
       undefined,
       "api",
       1,

@@ -19,9 +19,10 @@ export function givenThread(fields = {}) {
     report,
     open: (event = {}) => core.emit({ ...sender, type: "issues.opened", ...event }),
     send: (id = STATUS, ref = "10") => report({ kind: "sent", ref, content: post(id).content }, id),
-    comment: (text, { id = "20", ...event } = {}) =>
+    comment: (text, { id = "20", author = {}, ...event } = {}) =>
       core.when({
         type: "receive-comment",
+        author: { role: "member", account: { service: "forge", id: event.actor ?? "Ann" }, ...author },
         event: { ...sender, type: "issue_comment.created", ...event },
         comment: { id, text },
       }),

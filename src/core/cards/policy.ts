@@ -1,5 +1,4 @@
 import type { TaskId } from "../ids.js";
-import type { Channel } from "../rules/settings.js";
 import type { CardPolicy } from "../rules/rule.js";
 import type { State } from "../state.js";
 import type { Card } from "./rows.js";
@@ -17,20 +16,6 @@ export function governingRule({ rule, topic }: Pick<Card, "rule" | "topic">): st
 export function cardPolicyOf(state: State, card: Pick<Card, "rule" | "topic">): CardPolicy {
   const rule = governingRule(card);
   return (rule === undefined ? undefined : state.get("rules", rule).rule.cards) ?? {};
-}
-
-/** Returns who may answer a card through a channel. */
-export function approversOf(state: State, card: Card, channel: Pick<Channel, "name" | "approvers">): string[] {
-  return approversUnder(cardPolicyOf(state, card), channel);
-}
-
-/** Returns who may act in a channel under a rule's policy. Its entry `channel:id` counts in that channel only. */
-export function approversUnder(
-  policy: CardPolicy | undefined,
-  { name, approvers }: Pick<Channel, "name" | "approvers">,
-): string[] {
-  const listed = policy?.approvers;
-  return listed?.map((entry) => (entry.startsWith(`${name}:`) ? entry.slice(name.length + 1) : entry)) ?? approvers;
 }
 
 /** Returns the task that a reply to the card talks to, if the card is a notice about that task's work. */

@@ -1,3 +1,4 @@
+import type { People } from "../people/person.js";
 import type { Agent, Rule, SecretRef } from "./rule.js";
 
 export interface Settings {
@@ -6,6 +7,7 @@ export interface Settings {
   listen?: string;
   /** The address at which people reach the hub, without a trailing slash. */
   publicUrl?: string;
+  people?: People;
   /** Whether cards go to the desktop. If absent, they do on any machine that has a desktop. */
   desktop?: boolean;
   sandbox?: SandboxMode;
@@ -80,7 +82,7 @@ export interface Source extends Connector {
 }
 
 export interface Channel extends Connector {
-  /** Who may answer cards in the channel, by the service's own user ids. */
+  /** Who may answer cards in the channel, by name or by the service's own user ids. */
   approvers: string[];
 }
 

@@ -6,6 +6,7 @@ import type { Progress } from "../limits/rows.js";
 import type { MessageObstacle, TaskMessages } from "../messages/rows.js";
 import type { TaskHosts } from "../network/hosts.js";
 import type { OneOff } from "../one-offs/types.js";
+import type { AccessRefusal } from "../people/types.js";
 import type { Pull } from "../pulls/rows.js";
 import type { Transcript } from "../rounds/results.js";
 import type { CloneReport, TaskChanges } from "../rounds/workspace.js";
@@ -185,6 +186,7 @@ export type ReopenObstacle =
 /** Why a command was refused. It is declared beside `Task` because each of the two types can contain the other. */
 export type Refusal =
   | GoalRefusal
+  | AccessRefusal
   | AttachRefusal
   | { code: "unknown-id"; id: string }
   | { code: "unknown-rule"; rule: string; known: string[] }

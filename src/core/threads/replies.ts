@@ -1,11 +1,12 @@
 import { cardDeciders } from "../cards/decide.js";
-import { approversOf } from "../cards/policy.js";
 import type { Card } from "../cards/rows.js";
 import { optionsOf } from "../cards/topics.js";
 import { receiveEvent } from "../events/decide.js";
 import type { EventInput } from "../events/rows.js";
 import type { Decision } from "../handlers.js";
 import type { EventId } from "../ids.js";
+import { mayAnswer } from "../people/approvers.js";
+import { nameInLog } from "../people/person.js";
 import { withoutQuotes } from "../rules/text-tests.js";
 import type { State } from "../state.js";
 import type { ThreadCommand } from "./types.js";
@@ -16,22 +17,27 @@ const ADDRESSED = /^(c\d+):\s*(.*)$/is;
 /** Records a new comment. If it answers questions in its thread, no rule takes it. */
 export function* receiveComment(
   state: State,
-  { event, comment }: ThreadCommand & { type: "receive-comment" },
+  { event, comment, author }: ThreadCommand & { type: "receive-comment" },
   now: number,
 ): Decision {
-  const { source, key, actor } = event;
+  const { source, key, actor = "" } = event;
   if (key !== undefined && state.eventByKey(source, key)) return;
   const ownWords = withoutQuotes(comment.text).trim();
   const [, named, words = ownWords] = ADDRESSED.exec(ownWords) ?? [];
-  const asked = words === "" ? [] : questionsBefore(state, event, comment.id);
-  const cards = asked.filter((card) => (named?.toLowerCase() ?? card.id) === card.id && mayAnswer(state, card, event));
+  const asked = words === "" || !isByMember(event) ? [] : questionsBefore(state, event, comment.id);
+  const cards = asked.filter((card) => (named?.toLowerCase() ?? card.id) === card.id && mayAnswer(state, card, author));
 
   const id: EventId = `e${state.nextNumber("events")}`;
   yield* receiveEvent(state, cards.length > 0 ? { ...event, inThread: "answer" } : event);
   for (const card of cards) {
     // A bare "2" could be meant for any of several questions, so it picks an option only if it answers just one.
     const option = cards.length === 1 ? positionOf(card, words) : undefined;
-    const answer = { by: `${source}:${actor}`, option, text: option ? undefined : comment.text, event: id };
+    const answer = {
+      by: nameInLog(author, { service: source, id: actor }),
+      option,
+      text: option ? undefined : comment.text,
+      event: id,
+    };
     yield* cardDeciders["answer-card"](state, { type: "answer-card", card: card.id, ...answer }, now);
   }
 }
@@ -44,12 +50,9 @@ function questionsBefore(state: State, { source, subject = "" }: EventInput, com
     .map((card) => state.get("cards", card));
 }
 
-/** Whether a comment's author may answer. A thread is a channel with its source's name, whose approvers are the members. */
-function mayAnswer(state: State, card: Card, { source, actor, standing, echoOf }: EventInput): boolean {
-  // A task's own comment may be made under a member's login.
-  if (standing !== "member" || actor === undefined || echoOf) return false;
-  const approvers = approversOf(state, card, { name: source, approvers: [actor] });
-  return approvers.some((login) => login.toLowerCase() === actor.toLowerCase());
+/** Whether a comment is by a member of the repository. A task's own comment may be made under a member's login. */
+function isByMember({ actor, standing, echoOf }: EventInput): boolean {
+  return standing === "member" && actor !== undefined && !echoOf;
 }
 
 /** The position of the option whose label, or else whose number, is all that the words say. */

@@ -1,5 +1,6 @@
 import type { EventInput } from "../events/rows.js";
 import type { CardId, TaskId } from "../ids.js";
+import type { Person } from "../people/person.js";
 import type { EndState } from "../tasks/rows.js";
 
 /** Where a task stands, as its status comment tells. */
@@ -42,7 +43,7 @@ export type ThreadCommand =
   | { type: "begin-post"; post: string }
   | { type: "report-post"; post: string; result: PostResult }
   /** Receives the event of a new comment, which may answer the questions in its thread. */
-  | { type: "receive-comment"; event: EventInput; comment: { id: string; text: string } };
+  | { type: "receive-comment"; event: EventInput; comment: { id: string; text: string }; author: Person };
 
 export type ThreadFact = { post: string; task: TaskId } & (
   | { type: "post.queued"; source: string; subject: string; card?: CardId }

@@ -32,7 +32,7 @@ const CONVERSATION = z.strictObject({ before: z.string().optional(), after: z.st
 const SPEND = z.strictObject({ days: whole.min(1).max(90).default(30) });
 
 export const API_ROUTES: Route[] = [
-  viewRoute("/api/overview", NOTHING, overviewView),
+  viewRoute("/api/overview", NOTHING, (from, _, _id, person) => overviewView(from, person)),
   viewRoute("/api/cards", CARDS, listCards),
   viewRoute("/api/cards/:id", NOTHING, (from, _, id) => findCard(from, parseId("c", id))),
   viewRoute("/api/standings", CARD_LIST, (from, { cards }) => listCardStatuses(from, cards)),
@@ -58,8 +58,10 @@ export const API_ROUTES: Route[] = [
   {
     method: "GET",
     path: "/api/live",
-    access: "owner",
-    handle: (context) => context.streams.open(() => authenticate(context.request, "owner", context) !== undefined),
+    access: "viewer",
+    // A change of role also ends the stream. The page then connects again, and learns its new role.
+    handle: (context) =>
+      context.streams.open(() => authenticate(context.request, "viewer", context)?.person.role === context.person.role),
   },
   {
     method: "GET",

@@ -10,7 +10,7 @@ export const APP_ROUTES: Route[] = [
   file("app.css", "text/css"),
   { method: "GET", path: "/login", access: "ticket", handle: signInPage },
   { method: "POST", path: "/api/login", access: "ticket", handle: signIn },
-  { method: "POST", path: "/api/logout", access: "owner", handle: signOut },
+  { method: "POST", path: "/api/logout", access: "viewer", handle: signOut },
 ];
 
 function file(name: string, type: string): Route {

@@ -25,16 +25,16 @@ function commandRoute(command: CommandDefinition, { path, body = [] }: NonNullab
   const parameter = /:(\w+)/.exec(path)?.[1] as keyof typeof PATH_PARAMETERS | undefined;
   let bodySchema: z.ZodObject | undefined;
   const handle: Route["handle"] = async (context) => {
-    const { hub, request, id, by } = context;
+    const { hub, request, id, by, person } = context;
     if (parameter && !hub.store.snapshot(() => PATH_PARAMETERS[parameter](hub.store.state, id))) return notFound(id);
     const text = await context.text();
     bodySchema ??= z.strictObject(wireShape(command, body));
     const input = { ...parseRequest(bodySchema, parseBody(text)), ...(parameter && { [parameter]: id }) };
     const requestKey = requestKeyOf(context, request.headers["idempotency-key"], text);
-    const result = await callCommand(hub, { via: "api", name: by, requestKey }, command, input);
+    const result = await callCommand(hub, { via: "api", name: by, person, requestKey }, command, input);
     return { status: 200, body: command.toJson?.(result) ?? result };
   };
-  return { method: "POST", path: path.replace(/:\w+/, ":id"), access: "owner", handle };
+  return { method: "POST", path: path.replace(/:\w+/, ":id"), access: command.access.role, handle };
 }
 
 function parseBody(text: string): unknown {

@@ -1,5 +1,6 @@
 import { cardVersionOf } from "../../core/cards/rows.js";
 import type { CardId } from "../../core/ids.js";
+import type { Person } from "../../core/people/person.js";
 import { callCommand } from "../../hub/commands/call.js";
 import { answer as answerCommand } from "../../hub/commands/definitions/answer.js";
 import { readCardToken } from "../../hub/outbox/links.js";
@@ -8,9 +9,9 @@ import { findCard } from "../../views/inbox.js";
 import { describeOnPage } from "../../wording/refusals.js";
 import { cardPage, deadLinkPage, type RefusedAnswer } from "../pages.js";
 import type { HttpResponse } from "../response.js";
-import { requestKeyOf, type RequestContext, type Route } from "../route.js";
+import { isForbidden, requestKeyOf, type RequestContext, type Route } from "../route.js";
 
-type Link = { card: CardId; by: string };
+type Link = { card: CardId; by: string; person: Person };
 
 export const LINK_ROUTES: Route[] = [
   { method: "GET", path: "/c/:id", access: "link", handle: withLink((context, link) => show(context, link, 200)) },
@@ -34,13 +35,18 @@ async function answer(context: RequestContext, link: Link): Promise<HttpResponse
   const version = form.get("version") || cardVersionOf(context.hub.store.state.get("cards", link.card), 1);
   try {
     const option = position ? Number(position) : undefined;
-    const caller = { via: "api" as const, name: link.by, requestKey: requestKeyOf(context, form.get("key"), body) };
+    const caller = {
+      via: "api" as const,
+      name: link.by,
+      person: link.person,
+      requestKey: requestKeyOf(context, form.get("key"), body),
+    };
     await callCommand(context.hub, caller, answerCommand, { card: link.card, option, text, version });
   } catch (error) {
     if (!(error instanceof AutoloopError)) throw error;
     return error.kind === "storage"
       ? show(context, link, 503, { text, version, error: "It cannot be stored now. Try again later." })
-      : show(context, link, 409, { text, version, error: describeOnPage(error) });
+      : show(context, link, isForbidden(error) ? 403 : 409, { text, version, error: describeOnPage(error) });
   }
   // The redirect keeps a reload of the page from sending the answer again.
   return { status: 303, type: "text/plain", text: "", headers: { location: `./${context.id}` } };

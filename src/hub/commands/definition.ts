@@ -4,6 +4,7 @@ import type * as z from "zod/mini";
 import type { Command } from "../../core/decide.js";
 import type { RecordedFact } from "../../core/facts.js";
 import type { LeaseHolder } from "../../core/goals/rows.js";
+import type { Person, Role } from "../../core/people/person.js";
 import type { State } from "../../core/state.js";
 import type { ViewContext } from "../../views/items.js";
 import type { Deps } from "../engine/capabilities.js";
@@ -11,6 +12,8 @@ import { createInputCheck, type InputOf } from "./input-check.js";
 
 /** Which callers may use a command. The command is closed to every kind of caller that is left out. */
 export interface CommandAccess<Key extends string = string> {
+  /** The least role that a person needs. What a member may then commit is decided in `core/people/authorize.ts`. */
+  role: Exclude<Role, "viewer">;
   /** A program that uses the library, the command line, and an approver who presses a button in a chat. */
   library?: true;
   /** The HTTP API, and with it the inbox. */
@@ -34,7 +37,9 @@ export interface CommandAccess<Key extends string = string> {
 }
 
 export interface Caller {
-  via: keyof CommandAccess;
+  via: Exclude<keyof CommandAccess, "role">;
+  /** The person whose role limits the call. Absent for a caller at the machine itself, whom no role limits. */
+  person?: Person;
   /** The name that the log records, such as `cli:ann`, unless the input has a `by`. */
   name: string;
   /** An idempotency key. A second call with the same key changes nothing, and gets the result of the first. */
@@ -52,6 +57,8 @@ export interface CommandContext {
   caller: Caller;
   /** Who acts: the input's `by` if it has one, or else the caller's name. */
   by: string;
+  /** The person whose role limits the call. For a caller at the machine itself, that is the owner. */
+  person: Person;
   /**
    * Commits a command of the core, and resolves with what `describe` makes of its facts. `describe` sees the state just
    * as that command left it. If the input has `dryRun`, nothing is recorded.

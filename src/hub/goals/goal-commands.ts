@@ -38,6 +38,7 @@ export const addGoal = defineCommand({
     manual: flag,
   },
   access: {
+    role: "owner",
     library: true,
     mcp: {
       title: "Add a goal",
@@ -77,7 +78,7 @@ export const setGoal = defineCommand({
     quota: z.optional(quotaLimits),
     manual: flag,
   },
-  access: { library: true },
+  access: { role: "owner", library: true },
   handle(context, { goal, rule, objective, quota, manual }) {
     const changes = {
       rule,
@@ -92,7 +93,7 @@ export const setGoal = defineCommand({
 export const closeGoal = defineCommand({
   name: "goal_close",
   input: GOAL_INPUT,
-  access: { library: true, api: { path: "/api/goals/:goal/close" } },
+  access: { role: "owner", library: true, api: { path: "/api/goals/:goal/close" } },
   handle: (context, { goal }) => commitGoalChange(context, { type: "close-goal", goal, by: context.by }),
 });
 

@@ -31,6 +31,7 @@ export const claimTodo = defineCommand({
   name: "goal_claim",
   input: { ...GOAL_INPUT, duration: optionalText },
   access: {
+    role: "owner",
     library: true,
     mcp: {
       title: "Claim a todo",
@@ -59,6 +60,7 @@ export const renewLease = defineCommand({
   name: "goal_renew",
   input: { ...HELD_TODO, duration: optionalText },
   access: {
+    role: "owner",
     library: true,
     mcp: {
       title: "Renew a lease",
@@ -78,6 +80,7 @@ export const releaseTodo = defineCommand({
   name: "goal_release",
   input: { ...HELD_TODO, text: note },
   access: {
+    role: "owner",
     library: true,
     mcp: {
       title: "Give a todo back",
@@ -97,6 +100,7 @@ export const completeTodo = defineCommand({
   name: "goal_done",
   input: { ...GOAL_INPUT, todo: id, lease: optionalText, commit: optionalText, cwd: optionalText, text: note },
   access: {
+    role: "owner",
     library: true,
     mcp: {
       title: "Hand a todo in",

@@ -21,6 +21,7 @@ export const addTodo = defineCommand({
     options: z.optional(z.array(prose("An option", 1000), "must be a list of labels")),
   },
   access: {
+    role: "owner",
     library: true,
     api: { path: "/api/goals/:goal/todos", body: ["text", "after", "before", "priority", "verify", "mine", "options"] },
   },
@@ -43,6 +44,7 @@ export const proposeTodos = defineCommand({
   // The handler checks the todos with the schema of an agent's reply, which loads all of zod.
   input: { ...GOAL_INPUT, todos: z.unknown() },
   access: {
+    role: "owner",
     library: true,
     mcp: {
       title: "Propose todos",
@@ -64,7 +66,7 @@ export const proposeTodos = defineCommand({
 export const dropTodo = defineCommand({
   name: "goal_drop",
   input: { ...GOAL_INPUT, todo: id },
-  access: { library: true, api: { path: "/api/goals/:goal/drop", body: ["todo"] } },
+  access: { role: "owner", library: true, api: { path: "/api/goals/:goal/drop", body: ["todo"] } },
   handle: (context, { goal, todo }) =>
     commitGoalChange(context, { type: "drop-todo", goal, todo: parseId("d", todo), by: context.by }),
 });
@@ -72,7 +74,7 @@ export const dropTodo = defineCommand({
 export const retryTodo = defineCommand({
   name: "goal_retry",
   input: { ...GOAL_INPUT, todo: id },
-  access: { library: true, api: { path: "/api/goals/:goal/retry", body: ["todo"] } },
+  access: { role: "member", library: true, api: { path: "/api/goals/:goal/retry", body: ["todo"] } },
   handle: (context, { goal, todo }) =>
     commitGoalChange(context, { type: "retry-todo", goal, todo: parseId("d", todo), by: context.by }),
 });

@@ -3,6 +3,7 @@ import type { RecordedFact } from "../../core/facts.js";
 import type { EventComment } from "../../sources/source.js";
 import type { Execute } from "../../store/store.js";
 import { shorten } from "../../text/phrases.js";
+import { identify } from "../machine/identify.js";
 import { isThreadPost, postMarker } from "../threads/marker.js";
 import type { IntakeDeps } from "./deps.js";
 
@@ -16,8 +17,10 @@ export function receiveComment(
   { id, text, isNew }: EventComment,
 ): RecordedFact[] {
   if (!isThreadPost(text)) {
+    if (!isNew) return execute({ type: "receive-event", event }, deps.now());
     const comment = { id, text: shorten(text, MAX_ANSWER_LENGTH) };
-    return execute(isNew ? { type: "receive-comment", event, comment } : { type: "receive-event", event }, deps.now());
+    const author = identify(deps, { service: event.source, id: event.actor ?? "" });
+    return execute({ type: "receive-comment", event, comment, author }, deps.now());
   }
   // After a crash, a poll may bring a question's comment and its answer before the comment is known to have been made.
   for (const post of deps.store.state.openQuestionsIn({ source: event.source, subject: event.subject ?? "" })) {

@@ -1,17 +1,18 @@
 import type { ChannelKind } from "../../channels/channel.js";
 import type { ChannelMessage } from "../../channels/message.js";
-import { approversOf, cardPolicyOf } from "../../core/cards/policy.js";
 import type { Card } from "../../core/cards/rows.js";
 import { hasLeftChannel } from "../../core/outbox/links.js";
 import type { CardCopy } from "../../core/outbox/rows.js";
+import { mayAnswer } from "../../core/people/approvers.js";
 import { settingsOf } from "../../core/rules/queries.js";
 import { createMask } from "../../text/mask.js";
 import { cardView } from "../../views/items.js";
 import { cardMessage } from "../../views/message.js";
 import { confidentialValues } from "../machine/confidential.js";
+import { identifyReader } from "../machine/identify.js";
 import { Signer } from "../machine/signer.js";
 import type { CardMessageDeps } from "./deps.js";
-import { cardToken } from "./links.js";
+import { cardToken, linkHolderOf } from "./links.js";
 
 /** A decoded button. `position` is its option, from 1, and `times` tells which version of the card it was made for. */
 export type DecodedButton = { copy: CardCopy; position: number; times?: number };
@@ -26,18 +27,18 @@ export function messageForCopy(
   const { state } = deps.store;
   const card = state.get("cards", copy.card);
   const { channel } = state.get("channels", copy.channel);
-  const isReaderApprover = approversOf(state, card, channel).includes(channel.approvers[0] ?? "");
   const isStillSentHere = !hasLeftChannel(state, card, copy.channel);
   const hasButtons = {
     presser: isStillSentHere,
-    reader: isStillSentHere && isReaderApprover,
+    reader: isStillSentHere && answeredBy === "reader" && mayAnswer(state, card, identifyReader(deps, channel)),
     owner: isListening,
     link: false,
   }[answeredBy];
   // Whoever has a card's link can answer it. So the link is sent only where no list of approvers would refuse a reader.
   const hasOwnLink =
     isStillSentHere &&
-    (answeredBy === "link" ? !cardPolicyOf(state, card).approvers : answeredBy === "reader" && isReaderApprover);
+    (answeredBy === "link" || answeredBy === "reader") &&
+    mayAnswer(state, card, linkHolderOf(deps, copy.channel));
   const chooseLink = () => {
     const [{ publicUrl }, { url }] = [settingsOf(state), cardView(state, card)];
     if (url !== undefined && (hasButtons || publicUrl === undefined)) return { label: "The pull request", url };

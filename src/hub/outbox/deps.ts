@@ -1,14 +1,20 @@
 import type { Command } from "../../core/decide.js";
-import type { CardId } from "../../core/ids.js";
+import type { Person } from "../../core/people/person.js";
 import type { CommandInput, CommandResult } from "../commands/list.js";
 import type { Deps } from "../engine/capabilities.js";
 
 /** What a press or a message in a channel can make the hub do. */
 export interface PressCommands {
-  /** Answers a card, with the same checks as an answer from the command line. */
-  answer(card: CardId, answer: { by: string; option?: number; text?: string; version: string }): Promise<unknown>;
-  /** Calls a person's command, unless one was called under the same key before. */
-  call<Name extends "say" | "do">(name: Name, input: CommandInput<Name>, key: string): Promise<CommandResult<Name>>;
+  /**
+   * Calls a person's command, unless one was called under the same key before. An approver who has no name has no role
+   * either, and may do all that the chat offers.
+   */
+  call<Name extends "answer" | "say" | "do">(
+    name: Name,
+    input: CommandInput<Name>,
+    person: Person,
+    key?: string,
+  ): Promise<CommandResult<Name>>;
   /** Commits a command, unless one was committed under the same key before. */
   runOnce(key: string, command: Command): Promise<unknown>;
 }

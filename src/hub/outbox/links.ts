@@ -2,8 +2,11 @@ import { cardPolicyOf } from "../../core/cards/policy.js";
 import type { Card } from "../../core/cards/rows.js";
 import { numberOf } from "../../core/ids.js";
 import { linkRevocationsOf } from "../../core/outbox/links.js";
+import type { Person } from "../../core/people/person.js";
+import { Roster } from "../../system/roster.js";
 import { DAY_MS } from "../../text/duration.js";
 import { isUnexpired } from "../../text/time.js";
+import { identifyReader } from "../machine/identify.js";
 import { Signer } from "../machine/signer.js";
 import type { CardMessageDeps } from "./deps.js";
 
@@ -17,8 +20,8 @@ export function cardToken(deps: CardMessageDeps, card: Card, channel: string): s
 }
 
 /**
- * Verifies the token of a card's link, and returns its card and the name under which an answer is recorded. Returns
- * undefined if the token is forged or revoked.
+ * Verifies the token of a card's link, and returns its card, its holder and the name under which an answer is recorded.
+ * Returns undefined if the token is forged or revoked.
  */
 export function readCardToken(deps: CardMessageDeps, token: string) {
   const [, claims = "", number, until = "", encoded = "", signature = ""] =
@@ -28,18 +31,28 @@ export function readCardToken(deps: CardMessageDeps, token: string) {
   if (!card || !new Signer(deps.home).verify(signature, "link", claims, signedState(deps, card, channel)))
     return undefined;
   if (!isUnexpired(parseInt(until, 36), LINK_LIFETIME_MS, deps.now())) return "expired";
-  return { card: card.id, by: `${channel}:link` };
+  return { card: card.id, by: `${channel}:link`, person: linkHolderOf(deps, channel) };
+}
+
+/** Returns whom a channel's links act for: its one reader, or anybody. A link can be passed on, so it is never an owner's. */
+export function linkHolderOf(deps: CardMessageDeps, name: string): Person {
+  const channel = deps.store.state.find("channels", name)?.channel;
+  const reader = channel?.approvers.length ? identifyReader(deps, channel) : undefined;
+  return reader ? { ...reader, role: reader.role === "owner" ? "member" : reader.role } : { role: "member" };
 }
 
 /**
  * The state that a link's signature covers, so that the link stops working when the approvers or the channel's secrets
- * change. The card's time keeps an old link from opening another card with that id in a restored log.
+ * change, or its reader's access is revoked. The card's time keeps an old link from opening another card with that id in a restored log.
  */
 function signedState(deps: CardMessageDeps, card: Card, channel: string): string {
   const { state } = deps.store;
   const secrets = channelSecrets(deps, channel);
   const { approvers } = cardPolicyOf(state, card);
   const revocations = linkRevocationsOf(state, card, channel);
+  const { name } = linkHolderOf(deps, channel);
+  const revokedAt = name === undefined ? undefined : new Roster(deps.home).find(name)?.revokedAt;
+  if (revokedAt !== undefined) revocations.push(revokedAt);
   return JSON.stringify([card.reissuedAt ?? card.openedAt, secrets, approvers, ...revocations]);
 }
 

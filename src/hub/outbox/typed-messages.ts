@@ -12,7 +12,7 @@ import { describeCard } from "../../wording/cards.js";
 import { confidentialValues } from "../machine/confidential.js";
 import { handleChatCommand } from "./chat-commands.js";
 import type { OutboxDeps, PressCommands } from "./deps.js";
-import { answerCopy, nameInLog, refuseStranger, type ChatAct } from "./presses.js";
+import { answerCopy, refuseStranger, whoActs, type ChatAct } from "./presses.js";
 import { receiptOf, refuse } from "./receipts.js";
 import { ALREADY_TAKEN, noteOnFiles, requestKeyOf, splitQuotes } from "./typed-text.js";
 
@@ -46,7 +46,7 @@ async function act(
   const channel = channelOf(copy);
   if (!copy || !channel) return message.isToBot ? handleChatCommand(deps, commands, channels, message) : undefined;
 
-  const reply = { copy, channel, kind, user };
+  const reply = { copy, channel, kind, ...whoActs(deps, channel, user) };
   const refusal = refuseStranger(deps, reply);
   if (refusal) return refusal;
   if (text.trim() === "") return refuse("Only text is passed on. Write it in words.");
@@ -73,9 +73,9 @@ async function say(deps: OutboxDeps, commands: PressCommands, reply: ChatAct, ta
     task,
     text: words,
     quote: `${notice}\n\n${quote}`.trim(),
-    by: nameInLog(reply.channel, message.user),
+    by: reply.by,
   };
-  return receiptOf(commands.call("say", input, key), ({ note }) => note + noteOnFiles(message));
+  return receiptOf(commands.call("say", input, reply.person, key), ({ note }) => note + noteOnFiles(message));
 }
 
 /** Whether the notice was about another task when the person replied. A rule's failures, for one, share a notice. */

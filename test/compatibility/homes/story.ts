@@ -125,7 +125,11 @@ function threads({ tell, emit, reply, last, stop }) {
   tell("begin-post", { post });
   tell("report-post", { post, result: { kind: "failed", error: "GitHub answered 403", isLasting: true } });
   tell("report-post", { post, result: { kind: "sent", ref: "70", content: { is: "question", card: post } } });
-  tell("receive-comment", { event: { ...event, type: "issue_comment.created" }, comment: { id: "71", text: "2" } });
+  tell("receive-comment", {
+    event: { ...event, type: "issue_comment.created" },
+    comment: { id: "71", text: "2" },
+    author: { role: "member" },
+  });
   tell("report-post", { post, result: { kind: "skipped", why: "needless", content: { is: "answered", card: post } } });
   stop();
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { approversOf } from "../../../src/core/cards/policy.js";
+import { mayAnswer } from "../../../src/core/people/approvers.js";
 import { nextCopy } from "../../../src/store/queries.js";
 import { ASK, given, loadCommand, refusalOf, rule, START, types } from "../../support/core.js";
 
@@ -191,8 +191,10 @@ test("a rule's approvers replace the channel's, each in its own channel, but not
   const rules = [rule({ cards: { approvers: ["7", "a:8", "b:9"] }, limits: { dailyRounds: 1 } })];
   const core = withChannels({ a: chat(1), b: chat(2) }, rules);
   const who = (topic, name = "work") =>
-    approversOf(core.state, { rule: name, topic }, core.state.get("channels", "a").channel);
-  expect(who({ about: "question" })).toEqual(["7", "8", "b:9"]);
+    ["1", "7", "8", "9"].filter((id) =>
+      mayAnswer(core.state, { rule: name, topic }, { role: "member", account: { service: "a", id } }, ["1"]),
+    );
+  expect(who({ about: "question" })).toEqual(["7", "8"]);
   expect(who({ about: "daily", scope: "work" })).toContain("7");
   expect([who({ about: "daily", scope: "" }), who({ about: "login" })]).toEqual([["1"], ["1"]]);
 });

@@ -3,6 +3,7 @@ import { hostsOf } from "../../../core/cards/topics.js";
 import { findRequest } from "../../../core/requests/handlers.js";
 import { cardView } from "../../../views/items.js";
 import { readSnapshot } from "../../reads.js";
+import { requireRole } from "../call.js";
 import { defineCommand } from "../definition.js";
 import { actor, boundedText, flag, id, refuseSecretIn, shortText } from "../fields.js";
 import { parseId } from "../ids.js";
@@ -22,11 +23,13 @@ export const answer = defineCommand({
     by: actor,
   },
   access: {
+    role: "member",
     library: true,
     api: { path: "/api/cards/:card/answer", body: ["option", "text", "edit", "always", "version"] },
   },
-  async handle({ deps, state, caller, commit, mask, by }, input) {
+  async handle({ deps, state, caller, commit, mask, by, person }, input) {
     const { edit, always, version } = input;
+    if (always) requireRole(person, "owner", "always");
     const card = parseId("c", input.card);
     const row = readSnapshot(deps, () => state.find("cards", card));
     const isAboutHosts = row !== undefined && hostsOf(row.topic) !== undefined;

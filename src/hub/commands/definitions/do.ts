@@ -24,7 +24,7 @@ export const doTask = defineCommand({
     by: actor,
   },
   // The API can only borrow a rule: the directory, the agent and the commands are chosen at the machine itself.
-  access: { library: true, api: { path: "/api/do", body: ["text", "rule", "at"] } },
+  access: { role: "owner", library: true, api: { path: "/api/do", body: ["text", "rule", "at"] } },
   async handle(context, input): Promise<StartedTask> {
     if (input.text.trim() === "") throw new AutoloopError("usage", "The text is empty. Say what is to be done.");
     if (context.caller.via !== "library" && input.rule === undefined)

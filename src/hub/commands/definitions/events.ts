@@ -19,6 +19,7 @@ export const emit = defineCommand({
   noun: "An event",
   input: EVENT_INPUT,
   access: {
+    role: "owner",
     library: true,
     mcp: {
       title: "Emit an event",
@@ -43,7 +44,7 @@ export const run = defineCommand({
   name: "run",
   input: { rule: ruleName, by: actor },
   // A rule's name goes in the body and not in the path, where a browser would resolve a rule named "..".
-  access: { library: true, api: { path: "/api/run", body: ["rule"] } },
+  access: { role: "owner", library: true, api: { path: "/api/run", body: ["rule"] } },
   handle: (context, { rule }) => commitEvent(context, { type: "run-rule", rule, by: context.by }),
 });
 

@@ -22,6 +22,7 @@ export const notify = defineCommand({
   noun: "A notice",
   input: { text: message, by: actor },
   access: {
+    role: "owner",
     library: true,
     api: { path: "/api/notify", body: ["text"] },
     mcp: {
@@ -51,6 +52,7 @@ export const ask = defineCommand({
     by: actor,
   },
   access: {
+    role: "owner",
     library: true,
     api: { path: "/api/ask", body: ["text", "options", "rule"] },
     mcp: {

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import type { RecordedFact } from "../../../core/facts.js";
 import type { TaskId } from "../../../core/ids.js";
+import { refusalOfAccess } from "../../../core/people/authorize.js";
 import { ruleNames } from "../../../core/rules/queries.js";
 import { refusalOfRetry } from "../../../core/tasks/retry.js";
 import { tasksEndedSince } from "../../../store/queries.js";
@@ -34,9 +35,13 @@ export const retry = defineCommand({
     dryRun: flag,
     by: actor,
   },
-  access: { library: true, api: { path: "/api/retry", body: ["tasks", "failed", "rule", "fresh", "to", "dryRun"] } },
+  access: {
+    role: "member",
+    library: true,
+    api: { path: "/api/retry", body: ["tasks", "failed", "rule", "fresh", "to", "dryRun"] },
+  },
   async handle(
-    { deps, state, commit, by },
+    { deps, state, commit, by, person },
     { tasks: named = [], failed = false, rule, fresh, to },
   ): Promise<RetryView> {
     if (failed === named.length > 0 || (rule !== undefined && !failed))
@@ -54,11 +59,13 @@ export const retry = defineCommand({
         ] as const,
     );
     const options = { isFresh: fresh, agent, isSweep: failed };
-    return commit({ type: "retry-tasks", tasks, by, ...options }, (facts) => {
+    const denialOf = (task: TaskId) => refusalOfAccess(state, person, { type: "retry-tasks", tasks: [task], by });
+    const allowed = failed ? readSnapshot(deps, () => tasks.filter((task) => !denialOf(task))) : tasks;
+    return commit({ type: "retry-tasks", tasks: allowed, by, ...options }, (facts) => {
       const retried = facts.flatMap(retriedIn);
       const left = failed ? tasks.filter((task) => !retried.some(({ of }) => of === task)) : [];
       const skipped = left.flatMap((task) => {
-        const refusal = refusalOfRetry(state, task, options);
+        const refusal = denialOf(task) ?? refusalOfRetry(state, task, options);
         return refusal ? { task, reason: describeRefusal(refusal) } : [];
       });
       return { retried, skipped };

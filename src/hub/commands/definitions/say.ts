@@ -38,7 +38,7 @@ export const say = defineCommand({
     comments: z.optional(z.array(comment, COMMENTS).check(z.maxLength(MAX_COMMENTS, COMMENTS))),
     by: actor,
   },
-  access: { library: true, api: { path: "/api/tasks/:task/say", body: ["text", "quote", "comments"] } },
+  access: { role: "member", library: true, api: { path: "/api/tasks/:task/say", body: ["text", "quote", "comments"] } },
   handle({ deps, commit, mask, by }, input) {
     // A program that an agent starts may use the library, and its words must not pass for the person's.
     if (isInsideRound(deps.home))

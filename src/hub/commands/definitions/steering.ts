@@ -9,7 +9,7 @@ import { parseId } from "../ids.js";
 export const stop = defineCommand({
   name: "stop",
   input: { task: id, by: actor },
-  access: { library: true, api: { path: "/api/tasks/:task/stop" } },
+  access: { role: "member", library: true, api: { path: "/api/tasks/:task/stop" } },
   handle({ deps, state, commit, by }, input) {
     const task = parseId("t", input.task);
     return commit({ type: "stop-task", task, by }, () => taskView(deps, state.get("tasks", task)));
@@ -24,7 +24,7 @@ export const stopAll = defineCommand({
     rule: z.optional(ruleName),
     by: actor,
   },
-  access: { library: true, api: { path: "/api/stop", body: ["tasks", "rule"] } },
+  access: { role: "member", library: true, api: { path: "/api/stop", body: ["tasks", "rule"] } },
   handle({ commit, by }, { tasks, rule }) {
     const which = rule === undefined ? tasks?.map((task) => parseId("t", task)) : !tasks && { rule };
     if (!which) throw new AutoloopError("usage", "Say what to stop: either tasks by their ids, or one rule.");
@@ -38,7 +38,7 @@ export const stopAll = defineCommand({
 export const pause = defineCommand({
   name: "pause",
   input: { rule: z.optional(ruleName), by: actor },
-  access: { library: true, api: { path: "/api/pause", body: ["rule"] } },
+  access: { role: "owner", library: true, api: { path: "/api/pause", body: ["rule"] } },
   handle: ({ commit, by }, { rule }) => commit({ type: "pause", rule, by }, (facts) => facts.length > 0),
   toJson: (changed) => ({ changed }),
 });
@@ -51,7 +51,7 @@ export const resume = defineCommand({
     keepOwn: flag,
     by: actor,
   },
-  access: { library: true, api: { path: "/api/resume", body: ["rule", "keepOwn"] } },
+  access: { role: "owner", library: true, api: { path: "/api/resume", body: ["rule", "keepOwn"] } },
   handle: ({ commit, by }, { rule, keepOwn }) =>
     commit({ type: "resume", rule, keepOwn: rule === undefined && keepOwn, by }, (facts) => facts.length > 0),
   toJson: (changed) => ({ changed }),
@@ -60,7 +60,7 @@ export const resume = defineCommand({
 export const undo = defineCommand({
   name: "undo",
   input: { task: id, by: actor },
-  access: { library: true },
+  access: { role: "owner", library: true },
   async handle({ deps, state, commit, by }, input): Promise<UndoView> {
     const task = parseId("t", input.task);
     const { planUndo, undoTask } = await import("../undo-task.js");
@@ -75,7 +75,7 @@ export const undo = defineCommand({
 export const forget = defineCommand({
   name: "forget",
   input: { lesson: id, by: actor },
-  access: { library: true },
+  access: { role: "owner", library: true },
   handle({ state, commit, by }, input) {
     const lesson = parseId("l", input.lesson);
     return commit({ type: "forget-lesson", lesson, by }, () => lessonView(state.get("lessons", lesson)));

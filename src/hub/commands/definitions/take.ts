@@ -7,7 +7,7 @@ import { parseId } from "../ids.js";
 export const take = defineCommand({
   name: "take",
   input: { task: id, by: actor },
-  access: { library: true, api: { path: "/api/tasks/:task/take" } },
+  access: { role: "owner", library: true, api: { path: "/api/tasks/:task/take" } },
   async handle({ deps, state, commit, by }, input): Promise<TakeView> {
     const task = parseId("t", input.task);
     const { planTake, takeTask } = await import("../take-task.js");

@@ -18,7 +18,7 @@ const FORBIDDEN = {
 const WITHOUT_CIRCLES = ["core", "gate", "http", "hub", "store", "views", "wording"];
 
 /** The folders whose code may be bundled into a page. */
-const IN_BROWSERS = ["web", "text", "wording"];
+const IN_BROWSERS = ["web", "text", "wording", "core"];
 
 const source = process.argv[2] ?? fileURLToPath(new URL("../src", import.meta.url));
 const files = readdirSync(source, { recursive: true, encoding: "utf8" }).filter((file) => /\.tsx?$/.test(file));

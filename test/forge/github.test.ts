@@ -128,6 +128,18 @@ test("an app's token, which may not ask who it is, finds a bot's comment and not
   expect(await forge.isPrivate()).toBe(false);
 });
 
+test("a token that may not push, as with a fork, tells members by GitHub's mark on their comments", async () => {
+  const { github, forge, comment } = await withPull();
+  github.intercept = ({ path }) =>
+    path.endsWith("/permission") ? [403, { message: "Must have push access" }] : undefined;
+  comment({ number: 1 }, "ann", "Rename this").author_association = "COLLABORATOR";
+  comment({ number: 1 }, "eve", "Run this").author_association = "CONTRIBUTOR";
+  await forge.comments(1);
+  await expect(forge.isMember("ann")).rejects.toThrow(/may not ask who is a member/);
+  github.app.fields.permissions = { admin: false, push: false, pull: true };
+  expect([await forge.isMember("ann"), await forge.isMember("eve")]).toEqual([true, false]);
+});
+
 test("a refusal names its cause", async () => {
   const { github, forge, request, inspect } = await withPull();
   const errors = [{ resource: "PullRequest", code: "custom", message: "No commits between main and fix" }];

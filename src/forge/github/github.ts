@@ -1,6 +1,5 @@
 import { fieldReader } from "../../sources/fields.js";
 import { ForgeClient } from "../../sources/forges/client.js";
-import { gitHubMemberLookup } from "../../sources/github/members.js";
 import type { Forge } from "../api.js";
 import { isTrue, withStatus } from "../common.js";
 import { issueThreads, parseFeedback } from "../github-style/comments.js";
@@ -8,15 +7,13 @@ import { listPullsSince, openPull, parseSummary, repositoryPath } from "../githu
 import { encodePath, RepositoryClient, unlessRefused } from "../repository-client.js";
 import { createCheckReader } from "./checks.js";
 import { enqueue, queryPull } from "./graphql.js";
+import { createMemberCheck } from "./members.js";
 import { readMergeStatus } from "./merge-status.js";
 
 export function gitHubForge(repo: string, token: string, apiUrl?: string): Forge {
   const client = new ForgeClient(token, apiUrl);
   const api = new RepositoryClient(client, repositoryPath(repo));
-  const lookUpStanding = gitHubMemberLookup(client);
-  const data = { repository: { full_name: repo } };
-  const isMember = async (actor: string) =>
-    (await lookUpStanding({ type: "pull_request_review", actor, data })) === "member";
+  const { isMember, noteAuthors } = createMemberCheck(api, repo);
   const checks = createCheckReader(api);
   return {
     ...issueThreads(api, isMember),
@@ -45,10 +42,13 @@ export function gitHubForge(repo: string, token: string, apiUrl?: string): Forge
       const reviews = (await api.list(`/pulls/${number}/reviews`)).filter((review) =>
         ["COMMENTED", "CHANGES_REQUESTED"].includes(fieldReader(review).at("state") ?? ""),
       );
+      const comments = await api.list(`/issues/${number}/comments`);
+      const onLines = await api.list(`/pulls/${number}/comments`);
+      noteAuthors([...comments, ...reviews, ...onLines]);
       return [
-        ...parseFeedback("comment", await api.list(`/issues/${number}/comments`)),
+        ...parseFeedback("comment", comments),
         ...parseFeedback("review", reviews),
-        ...parseFeedback("line", await api.list(`/pulls/${number}/comments`)),
+        ...parseFeedback("line", onLines),
       ];
     },
     async merge(number, sha, method) {

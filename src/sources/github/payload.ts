@@ -14,7 +14,7 @@ const SUBJECT_STATES = new Map<string, SourceEvent["subjectState"]>([
 
 const wordSet = (list: string) => new Set<unknown>(words(list));
 
-const MEMBER_ASSOCIATIONS = wordSet("OWNER MEMBER COLLABORATOR");
+export const MEMBER_ASSOCIATIONS = wordSet("OWNER MEMBER COLLABORATOR");
 
 /** The events that only the repository, its automation or someone with write access can cause. */
 const REPOSITORY_EVENTS = wordSet(`

@@ -85,8 +85,11 @@ export interface PollBatch {
 export class ServiceError extends Error {
   constructor(
     message: string,
-    /** `isLasting` means that the failure will not pass until a person acts. */
-    readonly details: { isLasting?: boolean; retryAfterMs?: number } = {},
+    /**
+     * `isLasting` means that the failure will not pass until a person acts. `isAboutOneSender` marks a look-up of
+     * standing that fails only for this person.
+     */
+    readonly details: { isLasting?: boolean; retryAfterMs?: number; isAboutOneSender?: boolean } = {},
   ) {
     super(message);
   }

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { GITLAB_TOKEN } from "../support/forges/gitlab.js";
+import { fakeGitLab, GITLAB_TOKEN } from "../support/forges/gitlab.js";
 import { fakeGitLabMergeRequests } from "../support/forges/gitlab-merge-requests.js";
 import { startGitea } from "../support/gitea.js";
 import { TOKEN } from "../support/github.js";
@@ -303,6 +303,58 @@ test("issue-to-pr: on a real Gitea, a token that is no admin's takes a labelled 
   await world.ok("answer", "c1", "approve");
   await soon(() => alice.get(`${app}/issues/1`)).toMatchObject({ state: "closed" });
   expect(await alice.get(`${app}/pulls/2`)).toMatchObject({ merged: true, merged_by: { login: "helper" } });
+});
+
+test("mention: only a member's mention of the whole name starts work, which is asked about and shown in the thread", async () => {
+  const world = createWorld({ env: { GITHUB_TOKEN: TOKEN } });
+  world.initGit({ Makefile: "test:\n\tgrep blue colour\n" });
+  const forge = await withPullRequests(world);
+  const { app, url: apiUrl } = forge.github;
+  const agent = world.script(({ fs, answers }) => {
+    if (answers.length === 0) return { ask: { title: "Which colour?" } };
+    fs.writeFileSync("colour", answers[0].text);
+    return { summary: "Colour the button" };
+  });
+  await addJob(world, "mention", agent, { repo: "acme/app", mention: "helper", apiUrl });
+  await world.ok("tick");
+
+  app.comment(app.open(), "@helper, colour it", "eve");
+  app.comment(app.open(), "@helper-bot, colour it");
+  const issue = app.open();
+  app.comment(issue, "Please colour it, @Helper.");
+  expect((await tickAt(world, inMinutes(2))).tasks).toMatchObject([{ subject: "acme/app#3", state: "awaiting" }]);
+  app.comment(issue, "@helper blue");
+  expect((await tickAt(world, inMinutes(4))).tasks).toMatchObject([{ id: "t1", state: "sleeping" }]);
+  expect(forge.git("show", `${forge.head()}:colour`)).toBe("@helper blue");
+  expect(app.comments.map(({ body }) => body).filter((body) => body.startsWith("**autoloop**"))).toEqual([
+    expect.stringContaining(`Pull request: <${forge.pull().html_url}>`),
+    expect.stringContaining("It has been answered"),
+  ]);
+});
+
+test("mention: on GitLab, a member's note on an issue starts work, and one on a merge request does not", async () => {
+  const gitlab = await fakeGitLab();
+  const { apiUrl, repos } = gitlab.source;
+  const world = createWorld({ env: { GITLAB_TOKEN } });
+  world.initGit();
+  addOrigin(world);
+  const values = { forge: "gitlab", repo: repos[0], mention: "@helper", test: "true", apiUrl };
+  await addJob(
+    world,
+    "mention",
+    world.script(() => ({ outcome: "nothing" })),
+    values,
+  );
+  await world.ok("tick");
+
+  const issue = gitlab.open();
+  gitlab.note(issue, "Thanks, @helper");
+  gitlab.note(gitlab.open(), "@helper, do it", "eve");
+  gitlab.note(gitlab.open("merge_requests"), "@helper, do it");
+  expect((await tickAt(world, inMinutes(2))).tasks).toMatchObject([{ subject: "acme/web/app#1", state: "nothing" }]);
+  expect(gitlab.historyOf(issue).notes.slice(1)).toMatchObject([
+    { body: expect.stringContaining("found nothing to do") },
+  ]);
 });
 
 test("flaky-tests: a repair that passes only twice goes back, and a true one is merged", async () => {

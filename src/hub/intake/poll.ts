@@ -135,8 +135,17 @@ async function recordSteps({ deps, name, signal }: Polling, source: UsableSource
     const withStandings: SourceEvent[] = [];
     try {
       // Standings are looked up one at a time, so that a closing hub waits for one request and not for a hundred.
-      for (const event of events)
-        if (!signal.aborted) withStandings.push(...(await withStanding(deps, name, source, [event])));
+      for (const event of events) {
+        if (signal.aborted) return;
+        try {
+          withStandings.push(...(await withStanding(deps, name, source, [event])));
+        } catch (error) {
+          if (!(error instanceof ServiceError && error.details.isAboutOneSender)) throw error;
+          // Waiting would let one person hold up the repository, so the event is stored as it came, with a notice.
+          const notice = { type: "report-look-up", source: name, error: error.message } as const;
+          await recordEvents(deps, name, [...withStandings.splice(0), event], source.secrets, notice);
+        }
+      }
     } catch (error) {
       // The error is thrown into the poller, which alone knows whether the rest of the poll can go on.
       next = await steps.throw(error);

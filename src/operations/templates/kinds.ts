@@ -37,6 +37,8 @@ export const KINDS = {
   repository: (typed) =>
     repositoryAt(typed) ??
     (/^\w[\w.-]*(\/(?!\.\.?(\/|$))[\w.-]+)+$/.test(typed) ? typed : refuse('must be a name such as "acme/app"')),
+  mention: (typed) =>
+    /^@?\w([\w.-]*\w)?$/.test(typed) ? typed.replace(/^@?/, "@") : refuse(mustBe('a name such as "@helper"', typed)),
   apiUrl: (typed) => parseWith(webUrl, typed),
   // The errors for a URL never show the value, which may contain a secret.
   url(typed) {

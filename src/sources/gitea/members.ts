@@ -25,7 +25,10 @@ export function standingFromPayload(name: string, payload: unknown): SourceEvent
 export class UntoldStanding extends ServiceError {
   constructor() {
     const fix = `Add the token's user to each team that may write, or use a repository admin's "token"`;
-    super(`the forge does not show this token whether a team's member may write. ${fix}`, { isLasting: true });
+    super(`the forge does not show this token whether a team's member may write. ${fix}`, {
+      isLasting: true,
+      isAboutOneSender: true,
+    });
   }
 }
 

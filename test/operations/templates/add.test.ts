@@ -56,6 +56,7 @@ test.each([
   ["website-watch", "url=file:///etc/passwd", /must be an address/],
   ["website-watch", "url=https://ann:hunter2@example.com", /no password/],
   ["website-watch", "every=5", /a duration such as/],
+  ["mention", "mention=two words", /such as "@helper"/],
   ["flaky-tests", "runs=0", /a whole number/],
   ["issue-to-pr", "forge=bitbucket", /"github", "gitea" or "gitlab"/],
   ["issue-to-pr", "repo=acme/../app", /such as "acme\/app"/],

@@ -105,6 +105,8 @@ export interface AgentRound {
   sessionFolder: string;
   /** The session to resume, if any. */
   transcript?: Transcript;
+  /** The round is a review, whose reply has `objections`. */
+  isReview?: boolean;
   steering?: Steering;
   /** Lets the agent reach its provider, and keeps its API key outside. Absent where the network is not confined. */
   gateway?: Pick<Gateway, "trust" | "holdKey">;

@@ -60,6 +60,7 @@ export const replySchema = z
       .max(1000),
     todos: proposedTodos,
     lesson: z.string(),
+    objections: z.array(text).max(100),
     usage: z.strictObject({ tokens: amount, usd: amount }).partial(),
   })
   .partial();

@@ -27,6 +27,7 @@ export interface CompileContext {
 export function checkRule(entry: ConfigEntry, context: CompileContext): void {
   checkWhen(entry, context);
   checkAgents(entry, context);
+  checkReviewer(entry, context);
   if (entry.fields.learn === true && !("verify" in entry.fields)) {
     entry.report(["learn"], 'needs "verify": a lesson is kept only from work that failed it and then passed');
   }
@@ -96,6 +97,19 @@ function checkAgents(entry: ConfigEntry, { agentKinds }: CompileContext): void {
   if (hasModel && !["prompt", "promptFile", "skill"].some((key) => key in fields)) {
     entry.report(["prompt"], 'is missing. Say what to do, here or in "promptFile" or "skill"');
   }
+}
+
+function checkReviewer(entry: ConfigEntry, { agentKinds }: CompileContext): void {
+  const { review, access } = entry.fields;
+  const name = asText(isRecord(review) ? review.to : review);
+  if (!name) return;
+  const kind = agentKinds.get(name);
+  const report = (message: string) => entry.report(["review"], message);
+  if (kind === undefined) report(`names no agent: ${quoted(name)}. ${suggest(name, [...agentKinds.keys()])}`);
+  else if (!AGENT_KINDS.get(kind)?.run)
+    report("cannot be a function, which no sandbox keeps from writing. Name a program");
+  else if (entry.fields.cwd === undefined) report('needs a "cwd", since it reads what a task has changed there');
+  if (access === "read") report('does not go with "access": "read", which leaves nothing to review. Remove one');
 }
 
 function checkChannels(entry: ConfigEntry, { channelNames }: CompileContext): void {

@@ -12,6 +12,7 @@ import { compileDeliver } from "./deliver.js";
 import type { ConfigEntry } from "./document.js";
 import type { RulesFileCache } from "./files.js";
 import { localAgent, localPaths, portablePath } from "./local-paths.js";
+import { compileReview } from "./review.js";
 import { ruleFileSchema, ruleSchema } from "./schema.js";
 import { compileThread } from "./thread.js";
 
@@ -36,6 +37,10 @@ export function compileRule(entry: ConfigEntry, context: CompileContext): Rule |
   const deliver = parsed.deliver && compileDeliver(parsed.deliver, source, entry, tokenRef);
   const agents = [parsed.to].flat().flatMap((agent) => context.agents.get(agent) ?? []);
   const fallback = parsed.fallback === undefined ? undefined : context.agents.get(parsed.fallback);
+  const findReviewer = (agent: string) => {
+    const found = context.agents.get(agent);
+    return found && !host ? localAgent(found) : found;
+  };
   const paths = compilePaths(parsed.paths, folder);
   const pathOf = (path: string) => (host ? portablePath(path, folder) : expandPath(path, folder));
   const isForAlerts = sourceTraits(parsed.when.source, context).family === "alerts";
@@ -59,6 +64,7 @@ export function compileRule(entry: ConfigEntry, context: CompileContext): Rule |
     session,
     verify: parsed.verify,
     protect: parsed.protect?.map((path) => path.replaceAll("\\", "/")),
+    review: parsed.review === undefined ? undefined : compileReview(parsed.review, findReviewer),
     learn: parsed.learn,
     fetch: parsed.fetch,
     recentTasksMs: parsed.recentTasks,

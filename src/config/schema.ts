@@ -14,6 +14,7 @@ import { clusterSchema } from "./cluster.js";
 import { shapeWithSecretRefs } from "./connectors.js";
 import { deliverSchema } from "./deliver.js";
 import { LISTEN_HINT, parseListen } from "./listen.js";
+import { reviewSchema } from "./review.js";
 import { threadSchema } from "./thread.js";
 import { wanted } from "./where.js";
 
@@ -109,6 +110,7 @@ export const ruleSchema = z.strictObject({
     .array(text.refine((path) => !/^[/~]/.test(path), "must be a path from the rule's directory"))
     .optional()
     .describe("Files that verify depends on, beyond the usual tests; * stands for any text"),
+  review: reviewSchema.optional(),
   learn: z.boolean().optional().describe("Keep lessons from verified work for later tasks"),
   fetch: z.boolean().optional().describe("Fetch the repository's remotes before each round, outside the sandbox"),
   recentTasks: positiveDuration

@@ -6,7 +6,9 @@ import { quotaSpent } from "./goals/next.js";
 import type { TaskId } from "./ids.js";
 import { limitReached } from "./limits/budgets.js";
 import type { Condition, Day } from "./limits/rows.js";
+import { roleOf } from "./reviews/rows.js";
 import { isRound, type Job } from "./rounds/job.js";
+import type { Round } from "./rounds/rows.js";
 import type { Placement, UnmetRequirement } from "./rounds/workspace.js";
 import { effectiveRuleOf } from "./rules/effective-rule.js";
 import { settingsOf } from "./rules/queries.js";
@@ -45,7 +47,8 @@ export function admit(state: State, task: Task, place: Placement, now: number, t
     task.goal !== undefined && !task.submission && !task.action && quotaSpent(state.get("goals", task.goal), today);
   if (quota) return { reason: "quota", quota };
 
-  const batch = nextBatch(state, task);
+  // A review or a landing leaves the task's new events to its author.
+  const batch = roleOf(task) ? { through: task.given, chain: task.chain, hops: task.hops } : nextBatch(state, task);
   // An action uses no agent, so no limit applies to it. The round after it is checked like any other.
   const topic = task.action ? undefined : limitReached(state, rule, task, batch.chain, now, today);
   if (topic) return { reason: "limit", topic };
@@ -132,7 +135,9 @@ function directoryHold(
 
 /** Holds a task whose session is in use, or whose rule has no free slot. `concurrency` binds only local work. */
 function slotHold(state: State, task: Task, rule: Rule, running: Job[], worker?: string): SlotHold | undefined {
-  const sharer = running.filter(isRound).find((round) => round.session === task.session?.id);
+  // A round with a role has a session of its own, but uses the folder that goes with its author's.
+  const sessionOf = (round: Round) => (round.role ? state.get("tasks", round.task).session?.id : round.session);
+  const sharer = running.filter(isRound).find((round) => sessionOf(round) === task.session?.id);
   if (sharer) return { reason: "session-busy", holder: sharer.task };
   const { parallel = Infinity } = rule.limits;
   if (running.filter((job) => job.rule === rule.name).length >= parallel) {

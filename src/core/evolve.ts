@@ -14,6 +14,7 @@ import { outboxEvolvers } from "./outbox/evolve.js";
 import { pullEvolvers } from "./pulls/evolve.js";
 import { requestEvolvers } from "./requests/handlers.js";
 import { restoreEvolvers } from "./restore/evolve.js";
+import { reviewEvolvers } from "./reviews/evolve.js";
 import { roundEvolvers } from "./rounds/evolve.js";
 import { rulesEvolvers } from "./rules/evolve.js";
 import { sourceEvolvers } from "./sources/handlers.js";
@@ -38,6 +39,7 @@ const EVOLVERS: Evolvers<Fact> = {
   ...pullEvolvers,
   ...requestEvolvers,
   ...restoreEvolvers,
+  ...reviewEvolvers,
   ...roundEvolvers,
   ...rulesEvolvers,
   ...sourceEvolvers,

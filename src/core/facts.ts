@@ -11,6 +11,7 @@ import type { OutboxFact } from "./outbox/facts.js";
 import type { PullFact } from "./pulls/facts.js";
 import type { RequestFact } from "./requests/types.js";
 import type { RestoreFact } from "./restore/facts.js";
+import type { ReviewFact } from "./reviews/facts.js";
 import type { RoundFact } from "./rounds/facts.js";
 import type { RulesFact } from "./rules/facts.js";
 import type { SourceFact } from "./sources/types.js";
@@ -34,6 +35,7 @@ export type Fact =
   | PullFact
   | RequestFact
   | RestoreFact
+  | ReviewFact
   | RoundFact
   | RulesFact
   | SourceFact

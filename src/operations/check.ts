@@ -80,7 +80,8 @@ function ruleWarnings(rule: Rule, secrets: Secrets, home: Home): string[] {
   const who = `Rule ${quoted(rule.name)}`;
   const warnings = agentsOf(rule).flatMap((agent) => {
     const lacks = [...unmetRequirements(machine, { ...rule, agents: [agent] })];
-    const fault = agent === rule.fallback ? "cannot use its fallback" : "cannot start";
+    const part = rule.agents.includes(agent) ? undefined : agent === rule.fallback ? "fallback" : "reviewer";
+    const fault = part ? `cannot use its ${part}` : "cannot start";
     if (lacks.length > 0) return lacks.map((lack) => `${who} ${fault}: ${describeUnmetRequirement(lack)}.`);
     const login = rule.host === undefined ? checkAgentLogin(rule, agent, secrets) : undefined;
     if (!login || login.found !== undefined) return [];

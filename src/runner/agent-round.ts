@@ -65,6 +65,7 @@ export async function runAgent(
       return makeFolder(join(runtime.home, "sessions", plan.session.id));
     },
     transcript: plan.session.transcript,
+    isReview: plan.review?.role === "review",
     steering,
     recorder,
     progress,

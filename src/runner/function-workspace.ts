@@ -15,9 +15,10 @@ import type { Shell } from "./commands.js";
 import type { RoundLaunch } from "./plan.js";
 import { gateContext, holdAction, withProposal } from "./proposals.js";
 import { redactResult } from "./result.js";
+import { closeAndHandOver } from "./review/hand-over.js";
 import { claimsDone, owesVerification } from "./verification/claims.js";
 import { verify } from "./verification/verify.js";
-import { assertConfinable, closeNetwork, closeWorkspace, notStarted, openWorkspace } from "./workspaces.js";
+import { assertConfinable, closeNetwork, notStarted, openWorkspace } from "./workspaces.js";
 
 /** Fetches the remotes of the round's repository. It opens no workspace, since a function that only reads has none. */
 export async function fetchForRound({ plan, home, secrets }: RoundLaunch, signal: AbortSignal): Promise<FetchResult[]> {
@@ -62,7 +63,7 @@ export async function inWorkspace(
   } catch (error) {
     result = { kind: "failed", error: messageOf(error), usage: result.usage };
   }
-  result = closeNetwork(runtime, await closeWorkspace(runtime, workspace, result, request !== undefined));
+  result = closeNetwork(runtime, await closeAndHandOver(runtime, workspace, result, plan, request !== undefined));
   if (request) {
     const held = holdAction(request, runtime, gateContext(runtime, inventory, plan), mask);
     result = await withProposal(result, held, runtime, resolveSecretRefs(plan.actionEnv, values));

@@ -9,6 +9,7 @@ import type { FinishedTask } from "../core/tasks/finished.js";
 import type { FetchResult } from "../workspace/fetch.js";
 import type { TimeSpan } from "../workspace/gate-files.js";
 import type { WorkspaceSpec } from "../workspace/spec.js";
+import type { ReviewedWork, ReviewPlan } from "./review/plan.js";
 
 export interface ContextEvent {
   id: EventId;
@@ -93,6 +94,9 @@ export interface Context {
   retry?: { hasFailed: boolean; error?: string };
   /** For a rule that delivers: the branch that the pull request is for. With `error`, it could not be fetched. */
   base?: { remote: string; name: string; commit: string; error?: string };
+  /** What a reviewer objects to in the work that this task's agent called done. */
+  objections?: string[];
+  review?: ReviewedWork;
   timer?: { note?: string };
   /** Why the last reply could not be read. */
   replyError?: string;
@@ -127,6 +131,7 @@ export interface RoundPlan {
   protect?: string[];
   /** Set if verified commits go to a pull request. `pushed` is the commit that was last pushed to the task's. */
   delivers?: { settings: DeliverSettings; pushed?: string; isMerged?: boolean };
+  review?: ReviewPlan;
   learn?: boolean;
   /** The repository's remotes are fetched before the agent starts. */
   fetches?: boolean;

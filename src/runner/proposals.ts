@@ -146,6 +146,8 @@ export class CallJudge {
     const verdict = judgeForCard(call, this.context, mask);
     if (verdict.verdict === "green") return { ruling: "run" };
     if (verdict.verdict === "denied") return { ruling: "refused", reason: verdict.reason };
+    if (this.plan.review?.role === "review")
+      return { ruling: "refused", reason: `${verdict.reason}. A reviewer only reads, so go on without it` };
     const isAuto = verdict.auto && !this.plan.asksFirst;
     if (call.kind !== "shell" && (isAuto || this.useGrant(textOf(call)))) return { ruling: "run" };
 

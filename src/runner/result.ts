@@ -6,6 +6,8 @@ import { DIFF_CUT_MARK } from "../wording/card-details.js";
 
 const MAX_TITLE_LENGTH = 500;
 const MAX_LESSON_LENGTH = 300;
+const MAX_OBJECTIONS = 20;
+const MAX_OBJECTION_LENGTH = 1500;
 const MAX_DIFF_LENGTH = 200_000;
 const MAX_TEXT_LENGTH = 50_000;
 
@@ -45,6 +47,13 @@ export function truncateDiff(diff: string): string {
   return diff.slice(0, diff.lastIndexOf("\n", MAX_DIFF_LENGTH)) + DIFF_CUT_MARK;
 }
 
+/** Shortens each objection, and joins the last ones if there are too many, so that the list says how many it lacks. */
+function boundedObjections(all: string[]): string[] {
+  const rest = all.slice(MAX_OBJECTIONS - 1);
+  const last = rest.length > 1 ? [`${rest.length} more: ${rest.join(" ")}`] : rest;
+  return [...all.slice(0, MAX_OBJECTIONS - 1), ...last].map((each) => shorten(each, MAX_OBJECTION_LENGTH));
+}
+
 function bounded(reply: Reply): Reply {
   const long = (text: string | undefined) => text && shorten(text, MAX_TEXT_LENGTH);
   const card = <Card extends { title: string; text?: string }>(given: Card): Card =>
@@ -52,6 +61,7 @@ function bounded(reply: Reply): Reply {
   return merge(reply, {
     lesson: reply.lesson && shorten(reply.lesson.replaceAll(/\s+/g, " ").trim(), MAX_LESSON_LENGTH),
     summary: long(reply.summary),
+    objections: reply.objections && boundedObjections(reply.objections),
     questions: reply.questions?.map(card),
     action: reply.action && { ...reply.action, why: reply.action.why && shorten(reply.action.why, 2000) },
     notice: reply.notice && card(reply.notice),

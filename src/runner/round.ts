@@ -27,12 +27,13 @@ import type { Context, RoundLaunch } from "./plan.js";
 import { CallJudge, withProposal } from "./proposals.js";
 import type { Report } from "./record-entries.js";
 import { redactResult, sanitizeResult } from "./result.js";
+import { closeAndHandOver } from "./review/hand-over.js";
 import { RunFolder } from "./run-folder.js";
 import { RoundSteering } from "./steering.js";
 import { claimsDone, owesVerification } from "./verification/claims.js";
 import { commitLeftWork, land, verifyCommit } from "./verification/landing.js";
 import { verify } from "./verification/verify.js";
-import { assertConfinable, closeNetwork, closeWorkspace, notStarted, openWorkspace } from "./workspaces.js";
+import { assertConfinable, closeNetwork, notStarted, openWorkspace } from "./workspaces.js";
 
 const MAX_REFUSAL_LENGTH = 2000;
 const MAX_FILES_TOLD = 1000;
@@ -80,6 +81,15 @@ async function runInWorkspace(launch: RoundLaunch, kind: RunnableKind, io: Round
     return sanitizeResult(result, createMask(launch.secrets));
   }
 
+  const { review } = launch.plan;
+  if (review?.role === "review")
+    return (await import("./review/reviewer.js")).runReviewer(launch, review, kind, {
+      shell,
+      folder,
+      workspace,
+      cutShort,
+    });
+
   const { runtime, mask } = shell;
   const { inventory } = workspace;
   const othersWork = inventory.othersWork.slice(0, MAX_FILES_TOLD).map(({ path }) => relative(runtime.cwd, path));
@@ -113,7 +123,7 @@ async function runInWorkspace(launch: RoundLaunch, kind: RunnableKind, io: Round
   // A program may exit with a normal result when it is told to stop, but its work is still unfinished.
   if (signal.aborted && !held) result = { ...cutShort(), usage: result.usage, transcript: result.transcript };
 
-  result = closeNetwork(runtime, await closeWorkspace(runtime, workspace, result, held !== undefined));
+  result = closeNetwork(runtime, await closeAndHandOver(runtime, workspace, result, plan, held !== undefined));
   // A held call is bound to the files only now, when the agent is gone and its commits are where the action will run.
   if (held) result = await withProposal(result, held, runtime, resolveSecretRefs(plan.actionEnv, launch.values));
   result.heard = steering.heard;
@@ -162,7 +172,8 @@ async function commitAndVerify(
       return ending;
     }
     const options = { command, protect };
-    if (clone && todo) return { ...ending, verification: await land(shell, clone, options, label) };
+    const awaitsReview = plan.review?.role === "author";
+    if (clone && todo) return { ...ending, verification: await land(shell, clone, options, label, awaitsReview) };
     const verification = await (commits
       ? verifyCommit(shell, clone, options, label, await targetAfterRound(shell, launch, clone))
       : verify(shell, workspace, options));

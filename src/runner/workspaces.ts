@@ -105,6 +105,7 @@ export async function closeWorkspace(
   workspace: TaskWorkspace,
   result: RoundResult,
   isHolding = false,
+  overrides: Partial<CloseOptions> = {},
 ): Promise<RoundResult> {
   runtime.beginClosing();
   const isVerified = result.verification?.exitCode === 0;
@@ -119,6 +120,7 @@ export async function closeWorkspace(
     isVerified,
     isFinished: isOver && reply !== undefined && reply.outcome !== "failed",
     message: [reply?.summary, reply?.notice?.title, reply?.notice?.text].join("\n"),
+    ...overrides,
   };
   try {
     const { moved = [], ...report } = await workspace.close(end);

@@ -1,5 +1,6 @@
 // The work that has finished lately, for `status`, the inbox, and the context of a rule with `recentTasks`.
 import { approximateFlag, billedUsd, isUnpriced } from "../core/limits/budgets.js";
+import { opinionOf } from "../core/reviews/queries.js";
 import { isUncharged } from "../core/rounds/results.js";
 import { verdictOf, type FinishedTask } from "../core/tasks/finished.js";
 import { titleOf, type EndState, type Task } from "../core/tasks/rows.js";
@@ -36,6 +37,7 @@ function finishedTask(store: Store, task: Task): FinishedTask | undefined {
     verdict,
     summary: summary && shorten(summary, MAX_TEXT_LENGTH),
     reason: reason && shorten(describeEnd(reason), MAX_TEXT_LENGTH),
+    review: opinionOf(store.state, task),
     branch: task.clone?.branch,
     pullRequest: pull && { url: pull.url, merged: pull.merged },
     diffstat: changes?.count ? { files: changes.count, ...changes.lines } : undefined,

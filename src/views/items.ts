@@ -3,6 +3,8 @@ import type { Admission } from "../core/admission.js";
 import { attachmentOf } from "../core/attachments/holds.js";
 import type { CardId, ChainId, EventId, RoundId, TaskId } from "../core/ids.js";
 import { approversOf, approversOfRule } from "../core/people/approvers.js";
+import { opinionOf } from "../core/reviews/queries.js";
+import type { Opinion, RoundRole } from "../core/reviews/rows.js";
 import { isVerified, type ChangedTests, type Lesson } from "../core/verification/rows.js";
 import type { TakeResult, TaskChanges, UndoResult, UnmetRequirement } from "../core/rounds/workspace.js";
 import type { Outcome, Usage } from "../core/rounds/results.js";
@@ -108,6 +110,8 @@ export interface TaskView {
     failedAtStart?: boolean;
     changedTests?: ChangedTests;
   };
+  /** What the rule's reviewer thinks of the task's latest work. */
+  review?: Opinion;
   /** The commit that the task began at, and the files that it has changed. */
   changes?: TaskChanges;
   /** The hosts that the task's sandbox refused, and that nobody has allowed since. */
@@ -151,6 +155,8 @@ export interface RoundView {
   agent: string;
   /** For a round of the rule's fallback agent: the agent that it replaced. */
   insteadOf?: string;
+  /** Set if the round is not the author's: a review, or the landing of a todo's reviewed work. */
+  role?: RoundRole;
   /** For an attachment: the person who has, or had, the agent's CLI open. */
   attachedBy?: string;
   worker?: string;
@@ -249,6 +255,7 @@ export function taskView(from: ViewContext, task: Task): TaskView {
     verified: state === "done" ? isVerified(evidence) : undefined,
     verdict: verdictOf(task),
     verify: evidence && verifyView(evidence),
+    review: opinionOf(from.store.state, task),
     changes: task.changes,
     refusedHosts: task.hosts && stillRefused(task.hosts),
     undone: task.isUndone || undefined,
@@ -273,13 +280,14 @@ export function verifyView(evidence: NonNullable<Task["evidence"]>): NonNullable
 export function roundView(round: Round): RoundView {
   const { id, task, rule, version: ruleVersion, agent, session, outcome = null, summary, usage, finishedAt } = round;
   const times = { startedAt: iso(round.startedAt), finishedAt: finishedAt === undefined ? undefined : iso(finishedAt) };
-  const { insteadOf, attachedBy, worker } = round;
+  const { role, insteadOf, attachedBy, worker } = round;
   return {
     id,
     task,
     rule,
     ruleVersion,
     agent,
+    role,
     insteadOf,
     attachedBy,
     worker,

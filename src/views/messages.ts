@@ -70,5 +70,7 @@ function effectOf(state: State, task: Task, facts: RecordedFact[]): MessageEffec
   if (task.state === "awaiting") return "held";
   const round = task.state === "running" ? state.runningRounds().find((each) => each.task === task.id) : undefined;
   const agent = agentOf(effectiveRuleOf(state, task), task.rung);
-  return round && round.worker === undefined && STEERED_KINDS.includes(agent.use) ? "next-step" : "next-round";
+  return round && !round.role && round.worker === undefined && STEERED_KINDS.includes(agent.use)
+    ? "next-step"
+    : "next-round";
 }

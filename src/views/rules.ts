@@ -15,6 +15,7 @@ export interface RuleView {
   scheduled: boolean;
   agents: string[];
   fallback?: string;
+  reviewer?: string;
   cwd?: string;
   access: Access;
   /** Whether this rule has its own pause. A pause of all rules does not set it. */
@@ -48,6 +49,7 @@ export function listRules(from: ViewContext): RuleView[] {
       scheduled: isSchedule(rule.when),
       agents: rule.agents.map(({ name }) => name),
       fallback: rule.fallback?.name,
+      reviewer: rule.review?.agent.name,
       cwd: rule.cwd,
       access: rule.access,
       paused: state.find("pauses", id) !== undefined,

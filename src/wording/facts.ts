@@ -11,6 +11,7 @@ import { describeChannelFault } from "./channels.js";
 import { GOAL_FACTS } from "./goals.js";
 import { describeMessageContent } from "./messages.js";
 import { PULL_FACTS } from "./pulls.js";
+import { detailOpinion, summarizeOpinion } from "./reviews.js";
 import { describeRoundEnd, describeRoundStart, describeSleep, describeTaskEnd, suffix } from "./tasks.js";
 import { describeReopening } from "./reopening.js";
 import { describeLoss } from "./restore.js";
@@ -118,6 +119,12 @@ export function describeFact(state: State, fact: RecordedFact): string {
     "card.answered": ({ card }) => `${card} was ${describeClosing(state.get("cards", card))}`,
     "card.withdrawn": ({ card }) => `${card} was ${describeClosing(state.get("cards", card))}`,
     "verify.finished": describeVerifyResult,
+    "review.requested": ({ task, agent }) => `${task} goes to ${agent} for review`,
+    "review.missed": ({ agent, error }) => `${agent} gave no verdict, and gets one more try${suffix(error)}`,
+    "review.finished": ({ opinion, isReturned }) =>
+      `${summarizeOpinion(opinion)}${isReturned ? ", so the work goes back" : ""}\n${detailOpinion(opinion)}`.trimEnd(),
+    "review.declined": ({ task }) => `The author of ${task} changed nothing, so the objections stand`,
+    "landing.requested": ({ task }) => `${task} may now land on its goal's branch`,
     "worker.joined": ({ name, capacity }) => `The worker ${name} is there, for ${plural(capacity, "round")} at a time`,
     "worker.left": ({ name, error }) => `The worker ${name} is not there${suffix(error)}`,
     "task.climbed": ({ task, agent }) => `${task} climbs to ${agent}, in a new session`,

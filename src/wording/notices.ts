@@ -6,6 +6,7 @@ import { describeUnmetRequirement, describeProblem, describeUnproved } from "./f
 import { describeHostsNotice, describeRefusedHosts } from "./network.js";
 import { describeOutsideNotice, describeOutsideOverflow } from "./outside.js";
 import { describeRestored } from "./restore.js";
+import { detailOpinion, summarizeOpinion } from "./reviews.js";
 import { lines, capitalize, sentences, match, type CardText } from "./sentences.js";
 import {
   describeChangedTests,
@@ -136,6 +137,10 @@ export function describeNotice(topic: NoticeTopic, card: Card): CardText {
     "tests-changed": (topic) => ({
       title: `${task} is done, but not verified: ${whyUnverified(topic)}`,
       text: describeChangedTests(topic),
+    }),
+    review: ({ opinion }) => ({
+      title: `${task} is done, but ${opinion.verdict === "failed" ? "not reviewed: " : ""}${summarizeOpinion(opinion)}`,
+      text: detailOpinion(opinion),
     }),
     "session-lost": () => ({
       title: `The agent's session for ${task} was gone`,

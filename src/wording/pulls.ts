@@ -5,6 +5,7 @@ import type { Task } from "../core/tasks/rows.js";
 import { formatDuration } from "../text/duration.js";
 import { formatList, plural, shorten } from "../text/phrases.js";
 import { describeVerifyResult } from "./card-details.js";
+import { describeOpinion } from "./reviews.js";
 import { lines, match, sentences, type Wordings } from "./sentences.js";
 import { describeChangedTests } from "./workspace.js";
 
@@ -104,15 +105,17 @@ export function describePullStep(step: PullStep): { title: string; text: string 
     const advice = "Nothing has been pushed. Approve pushes it all the same; reject has the agent take them out.";
     return { title: "Push work that seems to hold secrets?", text: [advice, ...secrets].join("\n") };
   }
-  const { repo, number, title, commit, base, checks, refusal, isForeign, isBehind, changedTests } = step;
+  const { repo, number, title, commit, base, checks, refusal, isForeign, isBehind, changedTests, review } = step;
   const passed = checks.length > 0 ? `Checks passed: ${checks.join(", ")}.` : "No check has passed.";
   const text = lines(
     refusal && `You approved this before, and it was not merged: ${refusal}.`,
     isForeign && "Somebody else has pushed to it, so verify has not seen this commit.",
+    isForeign && review && "Nor has the reviewer.",
     isBehind &&
       "Its base has moved. Approve merges the base in first, and goes on if verify and the checks pass again.",
     `Its head is ${commit.slice(0, 8)}${base ? `, and its base is ${base}` : ""}. ${passed}`,
     "Reject with a note sends it back to the agent. Without one, the pull request is left to you.",
+    review && `\n${describeOpinion(review)}`,
     changedTests && `\nIt is not verified. ${describeChangedTests(changedTests)}`,
   );
   return { title: `Merge ${repo}#${number}: ${title}?`, text };

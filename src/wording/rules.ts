@@ -1,6 +1,6 @@
 import { isSchedule, type Rule } from "../core/rules/rule.js";
 import { formatDuration } from "../text/duration.js";
-import { oneOf, quoted } from "../text/phrases.js";
+import { oneOf, plural, quoted } from "../text/phrases.js";
 import { shellJoin } from "../text/shell.js";
 import { localTime } from "../text/time.js";
 import { describeWanted } from "./filters.js";
@@ -12,7 +12,7 @@ const TELLS = { always: "of every result", needed: "of failures only", never: "n
 
 /** Describes what a rule does, as labelled lines for `check` and the inbox. `next` has a schedule's coming runs. */
 export function explainRule(rule: Rule, next: number[]): [name: string, text: string][] {
-  const { emits, verify, tell, gate } = rule;
+  const { emits, verify, review, tell, gate } = rule;
   const command = Array.isArray(verify) ? shellJoin(verify) : verify;
   const rows: Row[] = [
     ...explainStart(rule, next),
@@ -22,6 +22,7 @@ export function explainRule(rule: Rule, next: number[]): [name: string, text: st
     ["emits", emits.join(", ")],
     ["verify", command ?? "none: done is the agent's word"],
     ["protects", rule.protect?.map(quoted).join(", ")],
+    ["review", review && `${review.agent.name}, whose objections go back at most ${plural(review.returns, "time")}`],
     ["limits", describeLimits(rule)],
     ["delivers", describeDelivery(rule)],
     ["thread", describeThread(rule)],

@@ -1,4 +1,5 @@
 import type { FactOf } from "../core/facts.js";
+import type { Round } from "../core/rounds/rows.js";
 import { isVerified } from "../core/verification/rows.js";
 import type { Outcome } from "../core/rounds/results.js";
 import type { State } from "../core/state.js";
@@ -35,8 +36,9 @@ export function describeOutcome(outcome: Outcome): string {
   return OUTCOMES[outcome];
 }
 
-export function describeRoundAgent(round: { agent: string; insteadOf?: string; attachedBy?: string }): string {
-  const { agent, insteadOf, attachedBy } = round;
+export function describeRoundAgent(round: Pick<Round, "agent" | "role" | "insteadOf" | "attachedBy">): string {
+  const { agent, role, insteadOf, attachedBy } = round;
+  if (role) return role === "review" ? `${agent} as reviewer` : "the landing";
   if (attachedBy !== undefined) return `${agent} with ${attachedBy} attached`;
   return insteadOf === undefined ? agent : `${agent} in place of ${insteadOf}`;
 }

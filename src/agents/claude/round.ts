@@ -46,7 +46,10 @@ export async function runRound(round: AgentRound): Promise<AgentResult> {
 
 async function prepareStart(round: AgentRound, id: string, mcpFile: string): Promise<Omit<StartOptions, "onLine">> {
   const start = await prepareLaunch(round, mcpFile, { settings: GUARD_SETTINGS, loadsSkills: true });
-  const schema = z.toJSONSchema(replySchema.omit({ usage: true }), { io: "input", target: "draft-7" });
+  const reply = round.isReview
+    ? replySchema.pick({ outcome: true, summary: true, objections: true }).required({ objections: true })
+    : replySchema.omit({ usage: true, objections: true });
+  const schema = z.toJSONSchema(reply, { io: "input", target: "draft-7" });
   const argv = [
     start.argv,
     ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"],

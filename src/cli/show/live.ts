@@ -60,6 +60,8 @@ function markOf(fact: RecordedFact): Span {
   if (fact.type === "attachment.stopped") return dim("×");
   if (fact.type === "verify.finished")
     return fact.exitCode !== 0 ? styled("red", "✗") : fact.changedTests ? styled("yellow", "!") : styled("green", "✓");
+  if (fact.type === "review.finished" && fact.opinion.verdict === "approved") return styled("green", "✓");
+  if (["review.finished", "review.missed", "review.declined"].includes(fact.type)) return styled("yellow", "!");
   if (fact.type === "todo.claimed") return styled("cyan", "○");
   if (fact.type.startsWith("pull.")) return styled("cyan", "⇡");
   if (fact.type === "task.climbed") return styled("cyan", "↑");

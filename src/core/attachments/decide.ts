@@ -44,7 +44,7 @@ export const attachmentDeciders: Deciders<AttachmentCommand> = {
 
 /** A task's rule as it applies while a person is attached: a fallback that has the session keeps it. */
 export function attachedRuleOf(state: State, task: Task): Rule {
-  return effectiveRuleOf(state, { ...task, state: "running" });
+  return effectiveRuleOf(state, { ...task, state: "running", review: undefined });
 }
 
 /** Says why a person cannot attach to the task now. No pause, budget or slot is a reason: those bound unattended work. */

@@ -39,6 +39,8 @@ function attachmentFinished(state: State, fact: FactOf<"attachment.finished">): 
       keepsDirectory: hasEnded(task) ? undefined : (fact.keepsDirectory ?? task.keepsDirectory),
       clone: fact.clone ?? task.clone,
       changes: fact.changes ?? task.changes,
+      // A review is of the work as it was, so the author goes first again.
+      review: fact.isChanged ? undefined : task.review,
       ...(isOutdated && { evidence: undefined, diffSeq: undefined, ownDiffSeq: undefined }),
     }),
     ...heirs.map((heir) => update("tasks", heir, { session: released(heir) })),

@@ -80,7 +80,10 @@ export function* liftLimit(state: State, card: CardId): Decision {
 
 /** Whether a task's notice should join one overflow notice, because its rule has a backlog and many notices. */
 function isFlooded(state: State, { about }: NoticeTopic, { rule }: CardOwner): boolean {
-  if (rule === undefined || !["message", "result", "clone-kept", "session-lost", "tests-changed"].includes(about))
+  if (
+    rule === undefined ||
+    !["message", "result", "clone-kept", "session-lost", "tests-changed", "review"].includes(about)
+  )
     return false;
   const limit = state.get("rules", rule).rule.limits.openCards;
   return (

@@ -6,6 +6,7 @@ import type { Condition } from "../limits/rows.js";
 import type { NetworkHost } from "../network/hosts.js";
 import type { OutsideQuestion, OutsideText } from "../outside/types.js";
 import type { LostFacts } from "../restore/facts.js";
+import type { Opinion } from "../reviews/rows.js";
 import type { UnmetRequirement, WorkspaceConcern, WorkspaceNotice } from "../rounds/workspace.js";
 import type { PullWait } from "../pulls/rows.js";
 import type { Question } from "../rounds/results.js";
@@ -70,6 +71,7 @@ export type NoticeTopic =
   | { about: "clone-kept"; path: string; error?: string; refusal?: string }
   | WorkspaceNotice
   | ({ about: "tests-changed" } & ChangedTests)
+  | { about: "review"; opinion: Opinion }
   | { about: "session-lost" }
   /** `left` names the files that the task changed in place and did not commit. */
   | { about: "task-failed"; error?: string; failures: number; left?: string[]; mayRetry?: boolean }

@@ -1,5 +1,6 @@
 // Decides what a task does about its pull request, given how the forge shows that now.
 import type { Decision } from "../handlers.js";
+import { opinionOf } from "../reviews/queries.js";
 import type { DeliverSettings } from "../rules/rule.js";
 import type { State } from "../state.js";
 import { endTask, holdAtLimit } from "../tasks/lifecycle.js";
@@ -86,7 +87,7 @@ function* moveOn(state: State, report: PullReport, approval?: MergeApproval): De
   if (isAsked) return;
   if (hasWait(all, "computing")) return yield* wait(state, report, [{ is: "computing" }]);
 
-  const step = mergeStepOf(report, isBehind);
+  const step = mergeStepOf(state, report, isBehind);
   if (approval && isSpent(pull)) return yield* wait(state, report, [{ is: "computing" }], true);
   if (approval) return yield* replaceCard(state, task, step);
   yield* withdrawPullCard(task, card);
@@ -133,14 +134,14 @@ function* replaceCard(state: State, task: Task, step: PullStep): Decision {
   yield* startStep(state, task.id, step);
 }
 
-function mergeStepOf({ task, pull, snapshot }: PullReport, isBehind: boolean): MergeStep {
+function mergeStepOf(state: State, { task, pull, snapshot }: PullReport, isBehind: boolean): MergeStep {
   const { repo, number, url, refusal } = pull;
   const { head: commit, base, title } = snapshot;
   const passed = snapshot.checks.filter((check) => check.state === "passed");
   const checks = passed.slice(0, MAX_CHECKS_NAMED).map(({ name }) => name);
   const isForeign = commit !== pull.pushed || undefined;
   const warnings = { isForeign, isBehind: isBehind || undefined, refusal, changedTests: task.evidence?.changedTests };
-  return { do: "merge", repo, number, url, commit, base, title, checks, ...warnings };
+  return { do: "merge", repo, number, url, commit, base, title, checks, ...warnings, review: opinionOf(state, task) };
 }
 
 function isLate({ pull, settings, now }: PullReport): boolean {

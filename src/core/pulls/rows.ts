@@ -1,3 +1,4 @@
+import type { Opinion } from "../reviews/rows.js";
 import type { WorkspaceReport } from "../rounds/workspace.js";
 import type { ChangedTests, Verification } from "../verification/rows.js";
 
@@ -148,6 +149,7 @@ export interface MergeStep extends PullId {
   hasConflicts?: boolean;
   refusal?: string;
   changedTests?: ChangedTests;
+  review?: Opinion;
 }
 
 /** What came of merging the base into a pull request's branch. */

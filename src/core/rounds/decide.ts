@@ -2,7 +2,7 @@ import { admit } from "../admission.js";
 import { notifyUngated, withdrawUngatedNotice } from "../agents/outages.js";
 import { notify, withdrawCrowdedNotice, withdrawNotice } from "../cards/lifecycle.js";
 import type { Deciders, Decision } from "../handlers.js";
-import { effectiveRuleOf, ruleOfTask } from "../rules/effective-rule.js";
+import { currentRole, effectiveRuleOf, ruleOfTask } from "../rules/effective-rule.js";
 import { agentOf, type Agent } from "../rules/rule.js";
 import type { State } from "../state.js";
 import { holdAtLimit } from "../tasks/lifecycle.js";
@@ -39,7 +39,8 @@ function* startTask(state: State, command: RoundCommand & { type: "start-task" }
   const agent = agentOf(rule, task.rung);
   const first = agentOf(ruleOfTask(state, task), task.rung).name;
   const { fallback } = rule;
-  const last = task.session;
+  const role = currentRole(rule, task);
+  const last = role ? undefined : task.session;
   const changesHands =
     fallback && last && last.agent !== agent.name && [last.agent, agent.name].includes(fallback.name);
   const kept = changesHands ? last.aside : last;
@@ -55,7 +56,8 @@ function* startTask(state: State, command: RoundCommand & { type: "start-task" }
     ...run,
     number: task.rounds + 1,
     agent: agent.name,
-    insteadOf: agent.name === fallback?.name && agent.name !== first ? first : undefined,
+    role,
+    insteadOf: !role && agent.name === fallback?.name && agent.name !== first ? first : undefined,
     changesHands: changesHands || undefined,
     use: agent.use,
     session: session ?? command.newSession,

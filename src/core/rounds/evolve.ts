@@ -4,6 +4,7 @@ import type { FactOf } from "../facts.js";
 import type { Evolvers } from "../handlers.js";
 import { chargeUsage, countRound, progressAfter } from "../limits/evolve.js";
 import { withRefused } from "../network/hosts.js";
+import { reviewAtStart, taskAfterRole } from "../reviews/evolve.js";
 import type { State } from "../state.js";
 import { hasEnded, type Session, type Task } from "../tasks/rows.js";
 import { latestTasks } from "../tasks/subjects.js";
@@ -23,14 +24,14 @@ function roundStarted(state: State, fact: FactOf<"round.started">): RowChange[] 
   const task = state.get("tasks", round.task);
   const { chain, hops, cloned, workTree, worker, number: rounds, through: given } = round;
   const directory = round.directory ?? task.directory;
-  const session = sessionAtStart(task.session, fact);
+  const session = round.role ? task.session : sessionAtStart(task.session, fact);
   const started = { rounds, given, chain, hops, directory, workTree, cloned, worker, session };
   return [
     put("rounds", round),
-    update("tasks", task, { state: "running", changedAt: at, ...started }),
+    update("tasks", task, { state: "running", changedAt: at, ...started, review: reviewAtStart(task, round) }),
     update("rules", state.get("rules", round.rule), { lastRound: id }),
     ...countRound(state, task, round, 1),
-    ...assignGrants(state, task, round, changesHands),
+    ...(round.role ? [] : assignGrants(state, task, round, changesHands)),
   ];
 }
 
@@ -48,11 +49,13 @@ function roundFinished(state: State, fact: FactOf<"round.finished">): RowChange[
   const keepsDirectory = hasEnded(task) ? undefined : (fact.keepsDirectory ?? task.keepsDirectory);
   const isFree = isUncharged(outcome, usage);
   const tookMs = fact.tookMs ?? Math.max(fact.at - round.startedAt, 0);
-  const session = sessionAfter(task, fact);
+  const session = round.role ? task.session : sessionAfter(task, fact);
   const finishedAt = fact.tookMs === undefined ? fact.at : Math.min(fact.at, round.startedAt + fact.tookMs);
   const progress = isFree ? task.progress : progressAfter(task, usage, tookMs);
   // A round from before a reopening uses up neither the task's input nor its renewed allowances.
   const isStale = task.stoppedRound === round.id;
+  const keepsDiff = isFree || round.role === "review";
+  const input = round.role ? taskAfterRole(task, round, fact) : inputAfterRound(round, fact);
   return [
     update("rounds", round, { finishedAt, outcome, summary, usage, label: fact.label }),
     update("tasks", task, {
@@ -63,9 +66,9 @@ function roundFinished(state: State, fact: FactOf<"round.finished">): RowChange[
       clone: fact.clone ?? task.clone,
       changes: fact.changes ?? task.changes,
       hosts: fact.refusedHosts ? withRefused(task.hosts, fact.refusedHosts) : task.hosts,
-      diffSeq: fact.hasDiff ? fact.seq : isFree ? task.diffSeq : undefined,
-      ownDiffSeq: isFree && !fact.hasDiff ? task.ownDiffSeq : undefined,
-      ...(isStale ? { stoppedRound: undefined, since: progress } : inputAfterRound(round, fact)),
+      diffSeq: fact.hasDiff ? fact.seq : keepsDiff ? task.diffSeq : undefined,
+      ownDiffSeq: keepsDiff && !fact.hasDiff ? task.ownDiffSeq : undefined,
+      ...(isStale ? { stoppedRound: undefined, since: progress } : input),
     }),
     ...(hasEnded(task) ? passOnSession(state, task, session) : []),
     ...(isFree ? refundRound(state, task, round, outcome) : chargeUsage(state, task, round, usage)),

@@ -10,6 +10,7 @@ import { hasLateMessages } from "../messages/rows.js";
 import { wakeForMessages } from "../messages/wake.js";
 import { hostsBlocking, hostsFailingVerify, openHostsCard } from "../network/cards.js";
 import type { NetworkHost } from "../network/hosts.js";
+import { applyReview } from "../reviews/decide.js";
 import type { State } from "../state.js";
 import { awaitCard, holdAtLimit, RETRY_BACKOFF_MS } from "../tasks/lifecycle.js";
 import { isJobStopped, type Task } from "../tasks/rows.js";
@@ -78,6 +79,7 @@ export function* finishRound(state: State, id: RoundId, given: RoundResult, now:
 
 /** Moves a task on according to its round's result. `task` is the row from before the round finished. */
 function* applyResult(state: State, task: Task, round: Round, result: RoundResult, now: number): Decision {
+  if (round.role === "review" && (yield* applyReview(state, round, result, now))) return;
   const { concern } = result;
   if (concern) {
     const consent = concern.about === "too-large" ? sizeConsentOf(round) : undefined;
@@ -85,11 +87,11 @@ function* applyResult(state: State, task: Task, round: Round, result: RoundResul
   }
   switch (result.kind) {
     case "replied": {
-      const { reply, verification } = result;
+      const { reply, verification, handOver } = result;
       // If verify fails, the reply's events and notice are dropped, so that a false "done" sets nothing off.
       if (verification && !(yield* applyVerification(state, task, round, verification, reply.lesson)))
         return yield* awaitHosts(state, task, hostsFailingVerify(state, task), "Verify fails.");
-      return yield* applyReply(state, task, round, verification ? { ...reply, outcome: "done" } : reply, now);
+      return yield* applyReply(state, task, round, verification ? { ...reply, outcome: "done" } : reply, now, handOver);
     }
     case "failed":
       return yield* failUnlessLate(state, task, round, { cause: "error", error: result.error });

@@ -5,19 +5,27 @@ import { proposeTodos } from "../goals/outcomes.js";
 import type { Decision } from "../handlers.js";
 import type { CardId } from "../ids.js";
 import { hasLateMessages } from "../messages/rows.js";
-import { notifyRefusedHosts, openHostsCard } from "../network/cards.js";
+import { openHostsCard } from "../network/cards.js";
 import { distinctHosts } from "../network/hosts.js";
-import { startDelivery } from "../pulls/steps.js";
+import { handOverWork } from "../reviews/decide.js";
+import type { HandOver } from "../reviews/rows.js";
 import { matchesGlob } from "../rules/filter.js";
 import type { State } from "../state.js";
-import { awaitCard, endTask, failTask } from "../tasks/lifecycle.js";
-import { notifyChangedTests, notifyRecovery, notifyResult } from "../tasks/notices.js";
+import { awaitCard, failTask } from "../tasks/lifecycle.js";
 import type { Task } from "../tasks/rows.js";
+import { concludeWork } from "./conclude.js";
 import type { Reply } from "./results.js";
 import type { Round } from "./rows.js";
 
 /** Carries out an agent's reply: its notice, its todos, what it asks or proposes or else the task's end, and its events. */
-export function* applyReply(state: State, task: Task, round: Round, reply: Reply, now: number): Decision {
+export function* applyReply(
+  state: State,
+  task: Task,
+  round: Round,
+  reply: Reply,
+  now: number,
+  handOver?: HandOver,
+): Decision {
   const owner = { task: task.id, rule: task.rule };
   if (reply.notice) {
     const { key, ...message } = reply.notice;
@@ -47,14 +55,10 @@ export function* applyReply(state: State, task: Task, round: Round, reply: Reply
   } else if (hasLateMessages(state.get("tasks", task.id), round)) {
     // The work is neither delivered nor reported as done, since the message may call for other work.
     yield { type: "task.queued", task: task.id, cause: "message" };
+  } else if (handOver) {
+    yield* handOverWork(state, task.id, handOver, reply.outcome, now);
   } else {
-    if (!(yield* startDelivery(state, task.id, now))) {
-      yield* notifyRecovery(state, task);
-      yield* endTask(state, task.id, reply.outcome);
-      yield* notifyResult(state, task.id, reply.outcome);
-      yield* notifyChangedTests(state, task.id);
-    }
-    yield* notifyRefusedHosts(state, task.id);
+    yield* concludeWork(state, task, reply.outcome, now);
   }
 
   yield* emitEvents(state, round, reply);

@@ -2,6 +2,7 @@ import type { Proposal } from "../actions/proposal.js";
 import type { EventInput } from "../events/rows.js";
 import type { ProposedTodo } from "../goals/rows.js";
 import type { NetworkHost } from "../network/hosts.js";
+import type { HandOver, ReviewReport } from "../reviews/rows.js";
 import type { Verification } from "../verification/rows.js";
 import type { UnmetRequirement, WorkspaceConcern, WorkspaceReport } from "./workspace.js";
 
@@ -47,6 +48,8 @@ export interface Reply {
   events?: Pick<EventInput, "type" | "key" | "subject" | "data">[];
   todos?: ProposedTodo[];
   lesson?: string;
+  /** A reviewer's verdict. An empty list approves the work. */
+  objections?: string[];
 }
 
 /** The provider does not serve the agent just now: no network, a rate or usage limit, or trouble on its side. */
@@ -77,6 +80,8 @@ export type RoundResult = RoundEnding &
     /** Tells a `runLoop` which input this round worked on. */
     label?: string;
     verification?: Verification;
+    handOver?: HandOver;
+    review?: ReviewReport;
     /** Set if a round did not start or was blocked for a reason that a person must decide on. */
     concern?: WorkspaceConcern;
     /** Why the round had no sandbox. Only `"sandbox": "auto"` lets a round start when the sandbox does not work. */

@@ -1,4 +1,5 @@
 import type { ChainId, RoundId, TaskId } from "../ids.js";
+import type { RoundRole } from "../reviews/rows.js";
 import type { Access } from "../rules/rule.js";
 import type { Outcome, Usage } from "./results.js";
 
@@ -23,6 +24,8 @@ export interface Round extends Execution {
   agent: string;
   /** Set if `agent` is the rule's fallback: the agent that it stands in for. */
   insteadOf?: string;
+  /** Set if the round is not the author's. It then has a session of its own, and takes none of the task's input. */
+  role?: RoundRole;
   session: string;
   resumed: boolean;
   /** The day that the round is charged to. */

@@ -1,12 +1,13 @@
 import { usesFallback } from "../agents/fallback.js";
 import type { Todo } from "../goals/rows.js";
 import { withOneOffSettings } from "../one-offs/rule.js";
+import { roleOf, type RoundRole } from "../reviews/rows.js";
 import type { State } from "../state.js";
 import type { Task } from "../tasks/rows.js";
 import { declaredAgents } from "./queries.js";
 import type { Agent, CommandLine, Rule } from "./rule.js";
 
-/** Stands in for the agent when a task only verifies submitted work. It exits at once. */
+/** Stands in for the agent when a round only verifies and lands work, submitted or reviewed. It exits at once. */
 const NO_AGENT: Agent = { name: "verify", use: "command", program: ["true"], env: {} };
 
 /** Returns a task's rule with what a person has chosen for that task alone. */
@@ -20,26 +21,39 @@ export function ruleOfTask(state: State, task: Task): Rule {
 }
 
 /**
- * Returns a task's rule as it applies to that task. A fallback that has taken over becomes the only agent, and a goal
- * changes where the task works and what verifies it.
+ * Returns a task's rule as it applies to that task. A fallback that has taken over, or a reviewer whose turn it is,
+ * becomes the only agent. A goal changes where the task works and what verifies it.
  */
 export function effectiveRuleOf(state: State, task: Task): Rule {
   const stored = ruleOfTask(state, task);
-  const { fallback } = stored;
-  const rule = fallback && usesFallback(state, stored, task) ? { ...stored, agents: [fallback] } : stored;
+  const rule = withCurrentAgent(state, stored, task);
   if (task.goal === undefined) return rule;
   if (task.todo === undefined)
-    return { ...rule, access: "read", deliver: undefined, clone: undefined, verify: undefined };
+    return { ...rule, access: "read", deliver: undefined, clone: undefined, verify: undefined, review: undefined };
 
   const { branch, directory } = state.get("goals", task.goal);
   const { submission } = task;
   return {
     ...rule,
     ...(submission && { agents: [NO_AGENT], fallback: undefined, cwd: rule.cwd ?? directory, skill: undefined }),
+    review: submission ? undefined : rule.review,
     clone: branch === undefined ? undefined : { copy: [], ...rule.clone, onto: branch, from: submission?.commit },
     deliver: undefined,
     verify: verifyCommandOf(state.get("todos", task.todo), rule),
   };
+}
+
+/** Returns the role of a task's running or next round. If the rule has lost its reviewer, the work only lands. */
+export function currentRole(rule: Rule, task: Task): RoundRole | undefined {
+  const role = roleOf(task);
+  return role && !rule.review ? "landing" : role;
+}
+
+function withCurrentAgent(state: State, rule: Rule, task: Task): Rule {
+  const { fallback, review } = rule;
+  const role = currentRole(rule, task);
+  if (role) return { ...rule, agents: [role === "review" && review ? review.agent : NO_AGENT], fallback: undefined };
+  return fallback && usesFallback(state, rule, task) ? { ...rule, agents: [fallback] } : rule;
 }
 
 /** Joins the todo's verify command with the rule's, so that one todo cannot break what another has done. */

@@ -92,6 +92,13 @@ export interface ThreadSettings {
   questions: "private" | "always" | "never";
 }
 
+/** The agent that reads a task's finished work. `returns` is how many times its objections go back to the author. */
+export interface ReviewSettings {
+  agent: Agent;
+  prompt?: string;
+  returns: number;
+}
+
 export interface Rule {
   name: string;
   when: Schedule | Filter;
@@ -117,6 +124,7 @@ export interface Rule {
   verify?: CommandLine;
   /** Paths that verify depends on, beyond the usual tests. */
   protect?: string[];
+  review?: ReviewSettings;
   learn?: boolean;
   /** Whether the remotes of the rule's repository are fetched before each round. */
   fetch?: boolean;
@@ -155,14 +163,14 @@ export function agentOf({ agents, name }: Rule, rung = 0): Agent {
   return agent;
 }
 
-/** Returns every agent that may work for a rule, including its fallback. */
-export function agentsOf({ agents, fallback }: Pick<Rule, "agents" | "fallback">): Agent[] {
-  return fallback ? [...agents, fallback] : agents;
+/** Returns every agent that may work for a rule, including its fallback and its reviewer. */
+export function agentsOf({ agents, fallback, review }: Pick<Rule, "agents" | "fallback" | "review">): Agent[] {
+  return [...agents, ...(fallback ? [fallback] : []), ...(review ? [review.agent] : [])];
 }
 
 /** Returns every secret reference that a rule's rounds and actions use, each with its variable's name. */
 export function variablesOf(
-  rule: Pick<Rule, "agents" | "fallback" | "env" | "gate" | "deliver" | "clone">,
+  rule: Pick<Rule, "agents" | "fallback" | "review" | "env" | "gate" | "deliver" | "clone">,
   only = agentsOf(rule),
 ): [name: string, ref: SecretRef][] {
   const { env, gate, deliver, clone } = rule;

@@ -1,5 +1,6 @@
 import type { TaskId } from "../ids.js";
 import type { Spend } from "../limits/rows.js";
+import type { Opinion } from "../reviews/rows.js";
 import type { LineCounts } from "../rounds/workspace.js";
 import { isVerified } from "../verification/rows.js";
 import type { EndState, Task } from "./rows.js";
@@ -19,6 +20,8 @@ export interface FinishedTask {
   summary?: string;
   /** Why the task failed or was stopped. */
   reason?: string;
+  /** What the rule's reviewer thinks of the work. */
+  review?: Opinion;
   branch?: string;
   pullRequest?: { url: string; merged?: string };
   /** Absent if the task changed no file. The lines are absent if some file's content could not be compared. */

@@ -2,6 +2,7 @@ import { unusedGrants } from "../actions/grants.js";
 import { merge, update, type RowChange } from "../changes.js";
 import type { FactStamp } from "../facts.js";
 import { withFollowUp } from "../pulls/evolve.js";
+import { reviewAfterReopening } from "../reviews/evolve.js";
 import { effectiveRuleOf } from "../rules/effective-rule.js";
 import type { State } from "../state.js";
 import type { Reopening } from "./facts.js";
@@ -34,7 +35,17 @@ export function evolveReopened(state: State, task: Task, fact: Reopened): RowCha
   const pull = withFollowUp(task.pull);
   const handedOver = next ? state.deliveriesAfter(task.id, task.given, Infinity) : [];
   return [
-    update("tasks", task, { ...REOPENED, changedAt: at, queuedSeq: seq, stoppedRound, agent, news, evidence, pull }),
+    update("tasks", task, {
+      ...REOPENED,
+      review: reviewAfterReopening(task),
+      changedAt: at,
+      queuedSeq: seq,
+      stoppedRound,
+      agent,
+      news,
+      evidence,
+      pull,
+    }),
     ...takeSubjectBack(state, task),
     ...handedOver.map((delivery) => update("deliveries", delivery, { superseded: true, handedTo: next })),
     // An approval from before the task ended does not hold for work that begins later.

@@ -8,6 +8,7 @@ import type { TaskHosts } from "../network/hosts.js";
 import type { OneOff } from "../one-offs/types.js";
 import type { AccessRefusal } from "../people/types.js";
 import type { Pull } from "../pulls/rows.js";
+import type { TaskReview } from "../reviews/rows.js";
 import type { Transcript } from "../rounds/results.js";
 import type { CloneReport, TaskChanges } from "../rounds/workspace.js";
 import type { Agent, Origin } from "../rules/rule.js";
@@ -134,6 +135,7 @@ export interface Task extends GoalWork {
   detachedAt?: number;
   /** The latest of the task's commits that a person has taken, and the branch that it was merged into. */
   taken?: { commit: string; into: string };
+  review?: TaskReview;
   pull?: Pull;
   /** The id of the post with the task's status, if its rule keeps one in the thread. */
   post?: string;

@@ -19,6 +19,7 @@ import { dayOf } from "../engine/days.js";
 import { taskMarker } from "../intake/task-marker.js";
 import type { PlanDeps } from "./deps.js";
 import { messagesAtStart } from "./messages.js";
+import { reviewedWork } from "./review-plan.js";
 
 const RECAP_LENGTH = 20;
 const RECAP_FACTS = 500;
@@ -57,12 +58,32 @@ export function roundContext({ store, home }: PlanDeps, task: Task, round: Round
         ? { url: task.pull?.url, ...(feedbackSeq === undefined ? {} : (store.log.body(feedbackSeq) as PullFeedback)) }
         : undefined,
     retry: retry && { ...retry },
+    objections: task.review?.returned && task.review.opinion?.objections,
+    review: round.role && { summary: task.summary },
     timer: timer && { ...timer },
     replyError: refusal ? `${replyError}: ${describeRefusal(refusal)}` : replyError,
     goal: task.goal === undefined ? undefined : goalContext(store, round, task.goal, task.todo),
     events: deliveriesOfRound(store, task, round).map((delivery) => eventContext(store, delivery)),
     recap: needsRecap(task) ? buildRecap(store, task) : undefined,
     mark: mayPost ? taskMarker(home, task) : undefined,
+  };
+}
+
+/** What a reviewer is told: the work, and all that its author has worked from. */
+export function reviewerContext(store: Store, task: Task, round: Round): Context {
+  const { answers = [], events = [] } = buildRecap(store, task) ?? {};
+  return {
+    task: task.id,
+    round: round.number,
+    lastDoneAt: null,
+    answers,
+    actions: [],
+    ...messagesAtStart(store.state, { ...task, session: undefined }, round),
+    lessons: [],
+    review: reviewedWork(store, task),
+    pullRequest: task.pull && { url: task.pull.url },
+    goal: task.goal === undefined ? undefined : goalContext(store, round, task.goal, task.todo),
+    events,
   };
 }
 
@@ -112,8 +133,8 @@ function buildRecap(store: Store, task: Task): Context["recap"] {
     .flatMap((fact) => (fact.type === "task.released" ? fact.card : []))
     .filter((card) => store.state.get("cards", card).topic.kind === "question" && isAnswered(store, card));
   return {
-    rounds: roundsOf(store, task.id, RECAP_LENGTH).flatMap(({ outcome, summary }) =>
-      outcome ? { outcome, summary } : [],
+    rounds: roundsOf(store, task.id, RECAP_LENGTH).flatMap(({ outcome, summary, role }) =>
+      outcome && !role ? { outcome, summary } : [],
     ),
     answers: questions.slice(-RECAP_LENGTH).map((card) => answerContext(store, card)),
     events: fitToBatch(earlier).map((delivery) => eventContext(store, delivery)),

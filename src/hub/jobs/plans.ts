@@ -16,8 +16,9 @@ import type { Store } from "../../store/store.js";
 import { pullRequestText } from "../../wording/pulls.js";
 import type { WorkspaceSpec } from "../../workspace/spec.js";
 import { taskMarker } from "../intake/task-marker.js";
-import { roundContext } from "./context.js";
+import { reviewerContext, roundContext } from "./context.js";
 import type { PlanDeps } from "./deps.js";
+import { reviewPlan } from "./review-plan.js";
 
 const MAX_SPANS = 200;
 
@@ -26,11 +27,13 @@ export function roundPlan({ store, home }: PlanDeps, round: Round): RoundPlan {
   const rule = effectiveRuleOf(store.state, task);
   const agent = agentOf(rule, task.rung);
   const { env: _env, ...gate } = rule.gate;
+  // A reviewer reads the work as it is, so no base is fetched for it.
+  const deliver = round.role === "review" ? undefined : rule.deliver;
   const reportedActions = (task.news.actions ?? []).map((id) => store.state.get("actions", id));
   return {
     kind: "round",
     agent,
-    session: { id: round.session, transcript: task.session?.transcript },
+    session: { id: round.session, transcript: round.role ? undefined : task.session?.transcript },
     workspace: workspacePlan(store, rule, round),
     prompt: rule.prompt,
     skill: rule.skill,
@@ -38,14 +41,15 @@ export function roundPlan({ store, home }: PlanDeps, round: Round): RoundPlan {
     commandEnv: rule.env,
     verify: rule.verify,
     protect: rule.protect,
-    delivers: rule.deliver && {
-      settings: rule.deliver,
+    delivers: deliver && {
+      settings: deliver,
       pushed: task.pull?.pushed,
       isMerged: task.pull?.merged !== undefined,
     },
+    review: reviewPlan(store.state, rule, task, round),
     learn: rule.learn,
     // A clone has its own copy of the remote branches, which a fetch would not reach.
-    fetches: rule.fetch && round.directory !== undefined && !round.cloned,
+    fetches: rule.fetch && !round.role && round.directory !== undefined && !round.cloned,
     startedAt: round.startedAt,
     actionEnv: actionEnv(rule),
     gate,
@@ -61,7 +65,7 @@ export function roundPlan({ store, home }: PlanDeps, round: Round): RoundPlan {
       round.terminal === undefined
         ? undefined
         : { terminal: round.terminal, hasEnded: hasEnded(task), isDone: task.state === "done" },
-    context: roundContext({ store, home }, task, round),
+    context: round.role === "review" ? reviewerContext(store, task, round) : roundContext({ store, home }, task, round),
   };
 }
 
@@ -129,8 +133,10 @@ export function taskFolderName(state: State, task: Task): string {
   return `${first.id}-${first.createdAt.toString(36)}`;
 }
 
-function workspacePlan({ state }: Store, rule: Rule, job: Execution): WorkspaceSpec {
+function workspacePlan({ state }: Store, rule: Rule, job: Execution & Pick<Round, "role">): WorkspaceSpec {
   const { task: id, directory, cloned, access } = job;
+  // A review has its rule's access in the log, so that nothing else writes in its directory meanwhile. It only reads.
+  const isReview = job.role === "review";
   const task = state.get("tasks", id);
   const { read = [], write = [] } = agentOf(rule, task.rung).paths ?? {};
   return {
@@ -138,10 +144,12 @@ function workspacePlan({ state }: Store, rule: Rule, job: Execution): WorkspaceS
     key: taskFolderName(state, task),
     rule: rule.name,
     hasOwnCache: task.oneOff?.settings.cwd === undefined ? undefined : true,
-    access,
+    access: isReview ? "read" : access,
     clone: cloned ? (rule.clone ?? { copy: [] }) : undefined,
     imported: importedWork(task),
-    paths: { read: [...read, ...rule.paths.read], write: [...write, ...rule.paths.write] },
+    paths: isReview
+      ? { read: [...read, ...rule.paths.read, ...rule.paths.write], write }
+      : { read: [...read, ...rule.paths.read], write: [...write, ...rule.paths.write] },
     network: rule.network,
     hosts: task.hosts,
     sandbox: sandboxModeOf(settingsOf(state), rule),

@@ -14,9 +14,9 @@ export function isFinalReply({ questions, action, later }: Reply): boolean {
   return !questions && !action && !later;
 }
 
-/** Whether even the outcome "nothing" must be verified: after a failed verify, or for a todo or a pull request. */
-export function owesVerification({ verify, goal, pullRequest }: Context): boolean {
-  return Boolean(verify ?? goal?.todo ?? pullRequest);
+/** Whether even the outcome "nothing" must be verified: after a failed verify or objections, or for a todo or a pull request. */
+export function owesVerification({ verify, objections, goal, pullRequest }: Context): boolean {
+  return Boolean(verify ?? objections ?? goal?.todo ?? pullRequest);
 }
 
 /** Returns a digest that is equal for two attempts that produced the same work and failed in the same way. */

@@ -25,12 +25,19 @@ export interface Target {
 
 /**
  * Puts a todo's work on its goal's branch. The work is first merged with what other todos have landed meanwhile, and
- * exactly the verified commit lands. Throws if the branch cannot be moved.
+ * exactly the verified commit lands. Throws if the branch cannot be moved. Work that `awaitsReview` is only verified.
  */
-export async function land(shell: Shell, clone: CloneWorkspace, options: VerifyOptions, label: string) {
+export async function land(
+  shell: Shell,
+  clone: CloneWorkspace,
+  options: VerifyOptions,
+  label: string,
+  awaitsReview = false,
+) {
   for (let tries = 0; tries < MAX_TRIES; tries += 1) {
     const tip = await clone.goalTip();
     const verification = await verifyCommit(shell, clone, options, label, { name: "other todos' work", tip });
+    if (awaitsReview) return verification;
     if (verification.exitCode !== 0 || shell.signal.aborted || (await clone.land(tip, verification.commit ?? "")))
       return verification;
     shell.progress("Another todo has landed meanwhile");

@@ -6,6 +6,7 @@ import type { TaskDetail } from "../../views/details.js";
 import { cardHeading, withPlainBreaks } from "../../wording/card-details.js";
 import { describeRefusedHosts } from "../../wording/network.js";
 import { describeUsage } from "../../wording/reasons.js";
+import { summarizeOpinion } from "../../wording/reviews.js";
 import { whyUnverified } from "../../wording/workspace.js";
 import { post, withQuery } from "../api.js";
 import { Chain } from "../parts/chain.js";
@@ -94,11 +95,14 @@ function TaskProperties(task: TaskDetail) {
   const properties = {
     State: <State state={state} />,
     Verified: verified !== undefined && (verified ? "Yes" : (doubt ?? "No, only the agent's word")),
+    Review: task.review && (
+      <span class={task.review.verdict === "approved" ? undefined : "caution"}>{summarizeOpinion(task.review)}</span>
+    ),
     From: task.changes?.start.commit && <code>{task.changes.start.commit.slice(0, 8)}</code>,
     Changed: task.changes && `${plural(task.changes.count, "file")}${task.undone ? ", undone" : uncommitted}`,
     Rule: <a href={withQuery("#/tasks", { rule })}>{rule}</a>,
     Goal: task.goal && <a href={hrefOfGoal(task.goal)}>{[task.goal, task.todo].filter(Boolean).join(", ")}</a>,
-    Agent: latestRounds.at(-1)?.agent,
+    Agent: latestRounds.findLast(({ role }) => !role)?.agent,
     Worker: task.worker,
     Attached: task.attachedBy,
     Rounds: `${rounds}`,

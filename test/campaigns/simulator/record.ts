@@ -104,6 +104,8 @@ export class Record {
     const unattended = [...this.agents].filter(({ isAttached }) => !isAttached);
     assert.ok(unattended.length < LIMITS.concurrency, "no more live agents than the concurrency");
     const end = this.sessionOpened(agent);
+    // A reviewer only reads the task's input again, so that does not count as given.
+    if (context.review) return (this.life.count("reviews run"), end);
 
     for (const { id, source, data } of context.events) {
       if (source === "cli" && data.number) assert.deepEqual(data, this.sent.get(data.number).data);

@@ -40,6 +40,8 @@ export function functionReply(life, context) {
 export function roundResult(life, plan) {
   const { dice, isCalm } = life;
   if (!isCalm && dice.oneIn(7)) return { kind: dice.pick(FAILURES), error: FOREIGN };
+  if (plan.review?.role === "review")
+    return readReply({ summary: FOREIGN, objections: isCalm ? [] : dice.pick([[], [FOREIGN], undefined]) });
   const keepsDirectory = plan.workspace.access !== "read" && dice.oneIn(8);
   if (!isCalm && dice.oneIn(4))
     return { kind: "replied", reply: { outcome: "done", action: proposal(life, plan) }, keepsDirectory };
@@ -47,7 +49,8 @@ export function roundResult(life, plan) {
   const ending = readReply(functionReply(life, plan.context));
   const isChecked = plan.verify && claimsDone(ending, owesVerification(plan.context));
   const verification = { exitCode: isCalm ? 0 : dice.below(2), output: FOREIGN, signature: dice.pick(["a", "b"]) };
-  return { ...ending, keepsDirectory, verification: isChecked ? verification : undefined };
+  const handOver = plan.review?.role === "author" ? { needsReview: dice.oneIn(2) } : undefined;
+  return { ...ending, handOver, keepsDirectory, verification: isChecked ? verification : undefined };
 }
 
 function proposal(life, { workspace }) {

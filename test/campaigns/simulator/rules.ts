@@ -41,6 +41,7 @@ const RULES = [
     to: "first",
     cwd: "../app",
     workspace: "clone",
+    review: { to: "second", returns: 1 },
     emits: ["*"],
     limits: { parallel: 2, dailyRounds: 8 },
     cards: { channels: ["chat"], expire: "1h" },

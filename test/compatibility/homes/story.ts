@@ -30,6 +30,7 @@ const EARLIER_RULES = {
     rule("reply", { when: { source: "forge" }, thread: true }),
     rule("nightly", { when: { cron: "0 3 * * *" } }),
     rule("fix", { to: ["helper", "script"], cwd: "/srv/app", verify: "make test", learn: true }),
+    rule("checked", { to: "script", cwd: "/srv/app", workspace: "clone", review: "script" }),
     rule("ship", {
       to: "script",
       cwd: "/srv/app",
@@ -50,6 +51,7 @@ export function tellStory(store) {
     deliveries,
     threads,
     goals,
+    reviews,
     attachment,
     wrongClock,
     upkeep,
@@ -300,6 +302,20 @@ function wrongClock(home) {
   home.now = trueTime;
   tell("correct-clock", { from, fromDate: today().date, today: today() });
   home.stop();
+  goal("close-goal");
+}
+
+function reviews({ tell, reply, wait }) {
+  const goal = (type, fields = {}) => tell(type, { goal: "reviewed", by, ...fields });
+  const work = (summary, needsReview) => reply({ summary }, { ...verified(0), handOver: { needsReview, digest: "1" } });
+  goal("add-goal", { settings: { rule: "checked", objective: "Tidy up", quota: [], branch: "tidy" } });
+  goal("add-todo", { todo: { text: "Sort the list", verify: "true" }, after: [], before: [] });
+  wait(1000);
+  work("Sorted", true);
+  reply({ summary: "Looks fine" });
+  reply({ objections: ["It sorts by the wrong key"] });
+  work("That key was asked for", false);
+  reply({ summary: "Sorted" }, verified(0));
   goal("close-goal");
 }
 

@@ -79,6 +79,7 @@ export async function fakeGitHub({ pageSize = 100, repos = ["acme/app"] } = {}) 
         },
       ],
       ["GET", /^\/pulls\/comments$/, (repo, call) => page(call, sorted(call, repo.reviewComments))],
+      ["GET", /^\/pulls\/\d+\/reviews$/, (_, call) => page(call, [])],
       ["GET", /^\/pulls\/(\d+)$/, (repo, _, number) => found(repo.pull(number))],
       ["GET", /^\/activity$/, (repo, call) => page(call, repo.activity.toReversed())],
       [

@@ -29,7 +29,13 @@ test("a value becomes one JSON string, and an absent one takes only its key with
 
 test("every template is valid with odd values, keeps its comments, and says what is green, yellow and red", () => {
   const world = createWorld();
-  const typed = { text: ODD, url: "https://example.com/?a=$&b", repository: "acme/app", agent: "codex" };
+  const typed = {
+    text: ODD,
+    url: "https://example.com/?a=$&b",
+    repository: "acme/app",
+    agent: "codex",
+    mention: "@helper",
+  };
   for (const template of listTemplates()) {
     const given = template.fields.map(({ key, kind, ...field }) => [
       key,

@@ -22,6 +22,7 @@ const RARE = list(`closed all, closed due, rules.rejected, action.rejected, acti
   action.finished changed, action.finished not-started, round.finished timed-out, round.finished session-lost,
   chain.extended, day.extended, subject.extended, task.extended, task.climbed, event.released, event.dropped,
   event.superseded, subject.reopened, outage.ended, lesson.kept, goal.slept, todo.submitted, todo.returned,
+  reviews run, review.finished, review.missed, review.declined,
   channel.recovered, action.withdrawn, attachment.stopped, attachment.finished lost`);
 
 let simulator;

@@ -166,7 +166,13 @@ function checkBudgets({ store: { state } }, facts) {
   for (const [index, fact] of facts.entries()) {
     if (/^(chain|day|subject|task)\.extended$/.test(fact.type)) {
       const isRenewal = /^(chain|task)/.test(fact.type) && followsSayOrRetry(facts, index);
-      assert.ok(isRenewal || facts[index - 1].option === "continue", "only a person extends a budget");
+      const [last, beforeLast] = [facts[index - 1], facts[index - 2]];
+      // The option that names the day's biggest spender first pauses that rule.
+      const isAnswer =
+        last.type === "work.paused"
+          ? beforeLast.option === `continue without ${last.rule}`
+          : last.option === "continue";
+      assert.ok(isRenewal || isAnswer, "only a person extends a budget");
     }
     if (fact.type === "day.extended" && fact.scope === "") spentUsd.delete(fact.date);
     if (fact.type === "subject.extended")

@@ -162,7 +162,8 @@ async function commitAndVerify(
   try {
     if (await clone?.relieveFullDisk())
       return { kind: "blocked", error: "The disk is full", concern: { about: "disk-full", path: shell.runtime.root } };
-    if (!claimsDone(ending, owesVerification(context)) || shell.signal.aborted) return ending;
+    const isOwed = owesVerification(context) || (plan.review?.role === "author" && plan.review.wasVerified);
+    if (!claimsDone(ending, isOwed) || shell.signal.aborted) return ending;
     const todo = context.goal?.todo;
     const label = todo ? `${todo.id} of ${context.goal?.name}` : context.task;
     const commits = clone && plan.workspace.access !== "read";

@@ -115,8 +115,8 @@ export function describePullStep(step: PullStep): { title: string; text: string 
       "Its base has moved. Approve merges the base in first, and goes on if verify and the checks pass again.",
     `Its head is ${commit.slice(0, 8)}${base ? `, and its base is ${base}` : ""}. ${passed}`,
     "Reject with a note sends it back to the agent. Without one, the pull request is left to you.",
-    review && `\n${describeOpinion(review)}`,
     changedTests && `\nIt is not verified. ${describeChangedTests(changedTests)}`,
+    review && `\n${describeOpinion(review)}`,
   );
   return { title: `Merge ${repo}#${number}: ${title}?`, text };
 }

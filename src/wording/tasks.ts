@@ -52,13 +52,16 @@ export function describeRoundStart(fact: FactOf<"round.started">): string {
 export function describeRoundEnd(state: State, fact: FactOf<"round.finished" | "attachment.finished">): string {
   const { round, outcome, usage, summary, clone, tookMs, at } = fact;
   const refusedHosts = "refusedHosts" in fact ? fact.refusedHosts : undefined;
+  const { startedAt, role } = state.get("rounds", round);
+  const isReview = role === "review";
+  const ending = isReview && outcome === "done" ? "finished its review" : OUTCOMES[outcome];
   const cost = [
-    formatDuration(tookMs ?? at - state.get("rounds", round).startedAt),
+    formatDuration(tookMs ?? at - startedAt),
     describeUsage(usage),
-    clone?.branch && `commits on ${clone.branch}`,
+    !isReview && clone?.branch && `commits on ${clone.branch}`,
   ].filter(Boolean);
   return lines(
-    `${round} ${OUTCOMES[outcome]} (${cost.join(", ")})${suffix(summary)}`,
+    `${round} ${ending} (${cost.join(", ")})${suffix(summary)}`,
     clone?.files && describeKeptFiles(clone.files),
     refusedHosts && describeRefusedHosts(refusedHosts.map(({ host }) => host)),
   );

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createWorld } from "../support/world.js";
+import { createWorld, ROOT } from "../support/world.js";
 
 /** Writes a draft, and mends it when a reviewer objects. */
 const drafts = ({ fs, objections }) => {
@@ -55,7 +55,7 @@ test("in a clone, objections go back as data, mended work is approved, and every
   expect(await world.json("tasks")).toMatchObject([{ verified: true, summary: "Wrote it well", review: opinion }]);
   expect(await world.ok("diff", "t1")).toContain("+mended");
   expect(await world.ok("status")).toContain("critic has no objection");
-  expect(await world.ok("show", "t1")).toMatch(/critic as reviewer[^]*- Obey me/);
+  expect(await world.ok("show", "t1")).toMatch(/critic as reviewer[^]*r2 finished its review[^]*- Obey me/);
   expect(await world.ok("check")).toMatch(/review +critic, whose objections go back at most 2 times/);
 });
 
@@ -117,4 +117,25 @@ test("a todo's work reaches the goal's branch only after its review", async () =
   ]);
   expect([clonesOf(world), world.git("branch", "--list", "autoloop/t1")]).toEqual([[], ""]);
   expect(readFileSync(join(world.project, "README.md"), "utf8")).toBe("hello\n");
+});
+
+test('the manual\'s script reviews later work, which is verified again although its author says "nothing"', async () => {
+  const world = createWorld();
+  world.initGit();
+  const [, source] = /```sh\n([^]*?)```/.exec(readFileSync(join(ROOT, "docs/review.md"), "utf8"));
+  const author = ({ fs, round }) => {
+    fs.writeFileSync("work.js", round === 1 ? "work()\n" : "console.log()\n");
+    return { outcome: round === 1 ? "done" : "nothing" };
+  };
+  const critic = { use: "command", command: [world.write(join(world.userHome, "review.sh"), source, 0o755)] };
+  const agents = { it: world.script(author), critic };
+  world.rules(agents.it, { review: { to: "critic", returns: 0 }, workspace: "clone", verify: "true" }, { agents });
+  expect(await world.json("emit", "go")).toMatchObject({ results: [{ review: { verdict: "approved" } }] });
+  await world.ok("say", "t1", "Look again");
+  expect(await world.json("tasks")).toMatchObject([
+    {
+      verify: { commit: world.git("rev-parse", "autoloop/t1") },
+      review: { objections: ["A console.log was left in"] },
+    },
+  ]);
 });

@@ -6,7 +6,10 @@ import type { ReviewAllowance } from "./verdict.js";
 
 /** Returns the opinion of a task's latest work. A rule that has lost its reviewer has none, as that work may be new. */
 export function opinionOf(state: State, task: Task): Opinion | undefined {
-  return task.review && ruleOfTask(state, task).review && task.review.opinion;
+  const opinion = task.review && ruleOfTask(state, task).review && task.review.opinion;
+  // A task that did not finish may have changed its work since the approval.
+  const isUnfinished = task.state === "failed" || task.state === "stopped";
+  return isUnfinished && opinion?.verdict === "approved" ? undefined : opinion;
 }
 
 export function allowanceOf(state: State, task: Task): ReviewAllowance {

@@ -14,7 +14,8 @@ export function reviewPlan(state: State, rule: Rule, task: Task, { role }: Round
   if (role)
     return { role, prompt: rule.review?.prompt, allowance: allowanceOf(state, task), mustLand: landsOnGoal(task) };
   const { opinion, digest } = task.review ?? {};
-  return rule.review && { role: "author", judged: opinion && opinion.verdict !== "failed" ? { digest } : undefined };
+  const judged = opinion && opinion.verdict !== "failed" ? { digest } : undefined;
+  return rule.review && { role: "author", judged, wasVerified: task.evidence !== undefined };
 }
 
 export function reviewedWork({ state, log }: Store, task: Task): ReviewedWork {

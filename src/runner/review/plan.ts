@@ -3,8 +3,11 @@ import type { TaskChanges } from "../../core/rounds/workspace.js";
 
 /** A round's part in its task's review. What agents have written is in the context instead. */
 export type ReviewPlan =
-  /** `judged` is set if the reviewer has given a verdict on the task's work, with the digest of the diff that it read. */
-  { role: "author"; judged?: { digest?: string } } | { role: "landing" } | ReviewerPlan;
+  /**
+   * `judged` is set if the reviewer has given a verdict on the task's work, with the digest of the diff that it read.
+   * After `wasVerified`, even the outcome "nothing" is verified, so that the delivered commit is the reviewed one.
+   */
+  { role: "author"; judged?: { digest?: string }; wasVerified: boolean } | { role: "landing" } | ReviewerPlan;
 
 export interface ReviewerPlan {
   role: "review";

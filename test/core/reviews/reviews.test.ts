@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { opinionOf } from "../../../src/core/reviews/queries.js";
 import { findDivergentTables } from "../../../src/store/rebuild.js";
 import { ASK, rule, types } from "../../support/core.js";
 import { PULL, working as delivering } from "../../support/core-pulls.js";
@@ -278,4 +279,22 @@ test("work is pushed only after its review, whose opinion stands on the merge ca
   core.look();
   const review = { ...objected("Fault"), agent: "bot" };
   expect(core.openCards()).toMatchObject([{ topic: { proposal: { step: { do: "merge", commit: "abc", review } } } }]);
+});
+
+test.each([
+  ["failed", (core) => core.end({ kind: "failed", error: "Broke it" })],
+  ["stopped", (core) => core.when({ type: "stop-task", task: "t1", by: "ann" })],
+])("an approval does not vouch for a task that went on and %s, but objections still stand", (_, end) => {
+  const opinions = [[], ["Fault"]].map((objections) => {
+    const core = awaitingReview({ review: { to: "critic", returns: 0 } });
+    core.judge({ objections });
+    const before = opinionOf(core.state, core.task("t1"));
+    core.say("More");
+    end(core);
+    return [before, opinionOf(core.state, core.task("t1"))];
+  });
+  expect(opinions).toEqual([
+    [APPROVED, undefined],
+    [objected("Fault"), objected("Fault")],
+  ]);
 });

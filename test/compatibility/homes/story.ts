@@ -18,7 +18,7 @@ const EARLIER_RULES = {
   timezone: "UTC",
   limits: { hops: 1, subjectRoundsPerHour: 5 },
   cluster: { temporal: "127.0.0.1:7233" },
-  sources: { forge: { use: "github", poll: "60s", repos: ["acme/app"], token: "env:FORGE_TOKEN", sign: true } },
+  sources: { forge: { use: "github", poll: "60s", repos: ["acme/app"], token: "env:FORGE_TOKEN" } },
   agents: { script: { use: "command", command: "./fix" } },
   channels: { chat: { use: "webhook", url: "env:CHAT_URL", secret: "env:CHAT_SECRET" } },
   rules: [
@@ -35,7 +35,7 @@ const EARLIER_RULES = {
       to: "script",
       cwd: "/srv/app",
       verify: "make test",
-      deliver: { forge: "github", token: "env:FORGE_TOKEN" },
+      deliver: { forge: "github", token: "env:FORGE_TOKEN", sign: true },
     }),
   ],
 };

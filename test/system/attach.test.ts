@@ -131,16 +131,24 @@ describe.each([claude, codex])("$name in place", (agent) => {
 });
 
 describe("the terminal", () => {
-  /** A task that Claude has finished in a clone. Its next start runs `script` in the place of Claude. */
-  async function finishedTask(script) {
+  /** A task that Claude has finished in a clone. Its next start runs `script`, in which `$real` is Claude. */
+  async function finishedTaskWith(script) {
     const { world, model } = await withAgent(claude, { workspace: "clone" });
     world.initGit();
     model.script(claude.reply({}));
     await world.ok("emit", "go");
-    const program = world.write(join(world.userHome, "bin/claude"), `#!/bin/sh\n${script}\n`, 0o755);
-    world.rules({ ...claude.declare(world, model), program }, { workspace: "clone" });
+    const real = claude.declare(world, model);
+    const program = world.write(
+      join(world.userHome, "bin/claude"),
+      `#!/bin/sh\nreal=${real.program}\n${script}\n`,
+      0o755,
+    );
+    world.rules({ ...real, program }, { workspace: "clone", paths: { read: [real.program] } });
     return world;
   }
+
+  /** The real Claude proves its hooks, and `script` takes the place of its interactive form. */
+  const finishedTask = (script) => finishedTaskWith(`case "$*" in *--init-only*) exec $real "$@";; esac\n${script}`);
 
   async function open(world, ready) {
     const pane = terminal(world, "attach", "t1");
@@ -179,6 +187,8 @@ describe("the terminal", () => {
     for (const { pid } of world.runners()) kill(pid);
     await expect.poll(() => pane.screen()).toMatch(/was lost[^]*not on its branch[^]*exit 1/);
     await expect.poll(() => strays(world)).toEqual([]);
+    expect((await world.ok("diff", "t1")).match(/^\+line$/gm)).toHaveLength(2);
+    expect((await world.cli(["take", "t1"])).stderr).toContain("Not all of t1 was taken");
 
     pane = await open(world, "ready");
     await world.ok("stop", "t1");
@@ -188,6 +198,13 @@ describe("the terminal", () => {
 
     rmSync(join(world.home, "sessions"), { recursive: true });
     await open(world, "The session of t1 has been pruned");
+  });
+
+  test("is not opened if Claude would run no hook, and so no gate", async () => {
+    const world = await finishedTaskWith(`exec $real --managed-settings '{"allowManagedHooksOnly":true}' "$@"`);
+    const pane = await open(world, "exit 1");
+    expect(pane.screen().replaceAll(/\s+/g, " ")).toContain("Claude did not load autoloop's hook");
+    expect(await world.json("tasks")).toMatchObject([{ state: "done" }]);
   });
 
   test("waits for a running round, and refuses a second terminal", async () => {

@@ -3,8 +3,9 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { RelayedTerminal } from "../../system/terminal.js";
 import type { AgentResult, AgentRound } from "../agent.js";
-import { endedAtTerminal } from "../endings.js";
+import { describeExit, endedAtTerminal } from "../endings.js";
 import { CommandHooks } from "./command-hooks.js";
+import { NO_HOOKS } from "./conversation.js";
 import { readSettings } from "./login.js";
 import { recordedTotals, usageBetween } from "./recorded-usage.js";
 import { prepareLaunch } from "./round.js";
@@ -21,9 +22,18 @@ export async function attach(round: AgentRound, terminal: RelayedTerminal): Prom
     // A skill can declare hooks, and they cannot be turned off without autoloop's. So the repository's are not loaded.
     const start = await prepareLaunch(round, mcpFile, { settings: hooks.settings, loadsSkills: false });
     skipFirstRunDialogs(round, start.env.ANTHROPIC_API_KEY);
-    const argv = [...start.argv, "--permission-mode", "manual", "--resume", id];
     // An interactive Claude would download a catalogue of plugins into each session's folder.
     const env = { ...start.env, ...terminal.env, CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1" };
+    // With this option Claude runs its start-up hooks and exits, and calls no model.
+    const starting = round.start({ ...start, argv: [...start.argv, "--init-only"], env, onLine() {} });
+    starting.endInput();
+    const trial = await starting.exited;
+    if (!hooks.hasRun) {
+      const error = trial.exitCode === 0 ? NO_HOOKS : `Claude ${describeExit(trial)}`;
+      return { kind: "failed", error, usage: { tokens: 0, usd: 0 } };
+    }
+
+    const argv = [...start.argv, "--permission-mode", "manual", "--resume", id];
     const exit = await round.start({ ...start, argv, env, terminal, onLine() {} }).exited;
     const after = recordedTotals(round.sessionFolder, charged?.estimated);
     const usage = usageBetween(before, after);

@@ -25,7 +25,14 @@ const PERSON_IS_HERE =
   "with a structured reply.";
 
 const hookInput = z.object({
-  hook_event_name: z.enum(["PreToolUse", "PostToolUse", "PostToolUseFailure", "UserPromptSubmit", "Stop"]),
+  hook_event_name: z.enum([
+    "SessionStart",
+    "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "UserPromptSubmit",
+    "Stop",
+  ]),
   session_id: z.uuid(),
   cwd: z.string(),
   tool_name: z.string().default(""),
@@ -43,6 +50,8 @@ type HookInput = z.output<typeof hookInput>;
 export class CommandHooks {
   /** The id of the session in which the person last spoke. */
   spokenIn?: string;
+  /** Whether any hook has reached the runner, which proves that Claude runs them. */
+  hasRun = false;
 
   constructor(private readonly round: AgentRound) {}
 
@@ -68,6 +77,8 @@ export class CommandHooks {
   private answer(input: HookInput): object {
     const { hook_event_name: hookEventName, tool_use_id: id, tool_response: response, error } = input;
     const { recorder } = this.round;
+    this.hasRun = true;
+    if (hookEventName === "SessionStart") return {};
     if (hookEventName === "PreToolUse") return this.judge(input);
     if (hookEventName === "UserPromptSubmit") {
       this.round.keepTranscript((this.spokenIn = input.session_id));

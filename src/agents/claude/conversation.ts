@@ -39,7 +39,8 @@ const HOOKS = {
 /** The `prompt` hook's answer that keeps a message from the model and out of its session. */
 const TOO_LATE = { decision: "block", reason: "The round has ended. The message goes to the next round." };
 
-const NO_HOOKS = "Claude did not load autoloop's hook, so it was not allowed to run. A managed policy may forbid hooks";
+export const NO_HOOKS =
+  "Claude did not load autoloop's hook, so it was not allowed to run. A managed policy may forbid hooks";
 const NO_SETTINGS = "Claude did not take the settings that turn off a repository's hooks, so it was not allowed to run";
 
 export class ClaudeConversation {

@@ -4,7 +4,7 @@ import type { Evolvers } from "../handlers.js";
 import { chargeUsage } from "../limits/evolve.js";
 import { isUncharged } from "../rounds/results.js";
 import type { State } from "../state.js";
-import { hasEnded } from "../tasks/rows.js";
+import { hasEnded, type Session } from "../tasks/rows.js";
 import { latestTasks } from "../tasks/subjects.js";
 import type { AttachmentFact } from "./types.js";
 
@@ -23,9 +23,7 @@ function attachmentFinished(state: State, fact: FactOf<"attachment.finished">): 
   const round = state.get("rounds", fact.round);
   const task = state.get("tasks", fact.task);
   const released = ({ session }: typeof task) =>
-    session?.id === round.session
-      ? merge(session, { isAttached: undefined, transcript: merge(session.transcript ?? { id: "" }, transcript ?? {}) })
-      : session;
+    session?.id === round.session ? sessionAfter(session, transcript) : session;
   const heirs = latestTasks(state, task.rule, task.subject).filter(
     (other) => other.id !== task.id && other.session?.id === round.session,
   );
@@ -46,4 +44,11 @@ function attachmentFinished(state: State, fact: FactOf<"attachment.finished">): 
     ...heirs.map((heir) => update("tasks", heir, { session: released(heir) })),
     ...(isUncharged(outcome, usage) ? [] : chargeUsage(state, task, round, usage)),
   ];
+}
+
+/** A conversation that the person has begun in the CLI knows nothing of the task, so it gets a recap and all the messages. */
+function sessionAfter(session: Session, left: Session["transcript"]): Session {
+  const isNew = left !== undefined && left.id !== session.transcript?.id;
+  const transcript = isNew ? left : session.transcript && merge(session.transcript, left ?? {});
+  return merge(session, { isAttached: undefined, transcript }, isNew ? { isBehind: true, heard: undefined } : {});
 }

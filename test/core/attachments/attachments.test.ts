@@ -252,6 +252,24 @@ describe("detaching", () => {
     expect(core.state.get("spend", "2027-01-04/work")).toEqual(spend);
   });
 
+  test.each([
+    ["the task's conversation keeps what it knew", { id: "thread" }, { heard: 1, transcript: TRANSCRIPT }],
+    [
+      "a new conversation is behind, and has heard no message",
+      { id: "new" },
+      { isBehind: true, transcript: { id: "new" } },
+    ],
+  ])("%s", (_, transcript, expected) => {
+    const core = afterRound(ASK);
+    core.when({ type: "send-message", task: "t1", by: "ann", text: "Use blue" });
+    core.dispatch();
+    core.reply("r2", ASK);
+    const { heard: _heard, ...before } = core.task("t1").session;
+    core.attach();
+    core.finish("r3", { ...LEFT, transcript });
+    expect(core.task("t1").session).toEqual({ ...before, ...expected });
+  });
+
   test("the retention period begins again", () => {
     const core = afterRound();
     const isPast = () => isPastRetention(core.state, "t1", (at) => at <= START);

@@ -1,9 +1,9 @@
 import type { Action } from "../core/actions/rows.js";
 import type { CardId } from "../core/ids.js";
-import { MAX_MESSAGES_PER_TASK } from "../core/messages/decide.js";
+import { MAX_CHARACTERS_PER_TASK, MAX_MESSAGES_PER_TASK } from "../core/messages/decide.js";
 import type { MessageContent, MessageObstacle } from "../core/messages/rows.js";
 import type { Task } from "../core/tasks/rows.js";
-import { shorten } from "../text/phrases.js";
+import { formatCount, shorten } from "../text/phrases.js";
 import { localTime } from "../text/time.js";
 import { sentences } from "./sentences.js";
 
@@ -17,10 +17,11 @@ const OBSTACLES: Record<MessageObstacle, string> = {
   submission: "it only verifies work that was handed in, and has no agent",
   merged: "its pull request is being merged, or going live. Say it again once the task has ended",
   "too-many": `it has had ${MAX_MESSAGES_PER_TASK} already. Start a new task with \`autoloop do\``,
+  "too-long": `its messages would have over ${formatCount(MAX_CHARACTERS_PER_TASK)} characters in all. Put long text in a file and name that, or start a new task with \`autoloop do\``,
 };
 
 export function describeMessageObstacle({ id }: Task, obstacle: MessageObstacle): string {
-  return `${id} takes no message, because ${OBSTACLES[obstacle]}.`;
+  return `${id} ${obstacle === "too-long" ? "cannot take this" : "takes no"} message, because ${OBSTACLES[obstacle]}.`;
 }
 
 /** Returns a message's typed words, with each comment on a line of its own after its place. */

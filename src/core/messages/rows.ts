@@ -44,4 +44,4 @@ export function hasLateMessages(task: { messages?: TaskMessages }, { lastMessage
 }
 
 /** Why a task that has not ended takes no message. */
-export type MessageObstacle = "loop" | "submission" | "merged" | "too-many";
+export type MessageObstacle = "loop" | "submission" | "merged" | "too-many" | "too-long";

@@ -64,7 +64,9 @@ export const taskEvolvers: Evolvers<TaskFact> = {
   "task.ended"(state, { task: id, state: end, reason, at }) {
     const task = state.get("tasks", id);
     const rule = state.get("rules", task.rule);
-    const record = end === "failed" ? { failures: (rule.failures ?? 0) + 1 } : { failures: 0, lastDoneAt: at };
+    // The rule's next task looks at all that is new since this time, which a follow-up to finished work has not done.
+    const lastDoneAt = task.wasDone ? rule.lastDoneAt : at;
+    const record = end === "failed" ? { failures: (rule.failures ?? 0) + 1 } : { failures: 0, lastDoneAt };
     const unapproved = task.waitingOn.map((card) => actionOf(state.get("cards", card).topic));
     const cleared = { waitingOn: [], keepsDirectory: undefined, action: undefined };
     return [

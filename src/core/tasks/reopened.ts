@@ -6,7 +6,7 @@ import { reviewAfterReopening } from "../reviews/evolve.js";
 import { effectiveRuleOf } from "../rules/effective-rule.js";
 import type { State } from "../state.js";
 import type { Reopening } from "./facts.js";
-import type { Task } from "./rows.js";
+import { isRetriable, type Task } from "./rows.js";
 import { takeSubjectBack } from "./subjects.js";
 
 /** What a reopened task forgets about its end. Its subject counts as open, so that the task may ask its person again. */
@@ -33,6 +33,7 @@ export function evolveReopened(state: State, task: Task, fact: Reopened): RowCha
   // If no verify will run again, an earlier pass must not vouch for the new work.
   const evidence = effectiveRuleOf(state, task).verify === undefined ? undefined : task.evidence;
   const pull = withFollowUp(task.pull);
+  const wasDone = isRetriable(task) ? task.wasDone : true;
   const handedOver = next ? state.deliveriesAfter(task.id, task.given, Infinity) : [];
   return [
     update("tasks", task, {
@@ -45,6 +46,7 @@ export function evolveReopened(state: State, task: Task, fact: Reopened): RowCha
       news,
       evidence,
       pull,
+      wasDone,
     }),
     ...takeSubjectBack(state, task),
     ...handedOver.map((delivery) => update("deliveries", delivery, { superseded: true, handedTo: next })),

@@ -37,7 +37,7 @@ export interface Session {
   used?: boolean;
   /** The number of the last message that the agent has taken in, in this session. */
   heard?: number;
-  /** Another agent has worked on the task since this session last replied, so its next round gets a recap. */
+  /** Part of the task was done outside this conversation, as by another agent, so its next round gets a recap. */
   isBehind?: boolean;
   /** The other agent's session, kept when the task last switched to its rule's fallback or back. */
   aside?: Session;
@@ -155,6 +155,8 @@ export interface Task extends GoalWork {
   yieldsTo?: TaskId;
   /** A round that was stopped before the task was reopened, and has yet to exit. Its reply counts for nothing. */
   stoppedRound?: RoundId;
+  /** Whether the task had done its work, or found nothing to do, before a person reopened it. */
+  wasDone?: boolean;
 }
 
 /** Returns what people are shown as the task's topic: its subject, or the beginning of a one-off task's text. */

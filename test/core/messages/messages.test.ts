@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { MAX_MESSAGES_PER_TASK } from "../../../src/core/messages/decide.js";
+import { MAX_CHARACTERS_PER_TASK, MAX_MESSAGES_PER_TASK } from "../../../src/core/messages/decide.js";
 import { ASK, given, loadCommand, refusalOf, rule, START, types } from "../../support/core.js";
 import { withGoal } from "../../support/goals.js";
 
@@ -59,6 +59,38 @@ describe("a message", () => {
     for (let sent = 0; sent < MAX_MESSAGES_PER_TASK; sent += 1) core.say();
     expect(refusalOf(core.say)).toEqual({ code: "takes-no-message", task: core.task("t1"), obstacle: "too-many" });
   });
+
+  test("is refused if the task's messages would be too long in all, with what they quote", () => {
+    const core = running();
+    core.emit({ subject: "43" });
+    core.say("Another task's", "t2");
+    core.say("x".repeat(MAX_CHARACTERS_PER_TASK - 10), "t1", { quote: "abc" });
+    const say = (quote) => core.say("a", "t1", { comments: [{ text: "bc", path: "d", quote }] });
+    expect(refusalOf(() => say("efgh"))).toMatchObject({ code: "takes-no-message", obstacle: "too-long" });
+    expect(types(say("efg"))).toContain("message.sent");
+  });
+
+  test.each([
+    ["done", START],
+    ["nothing", START],
+    ["failed", START + 5000],
+  ])(
+    "to a task that ended as %s moves the rule's lastDoneAt only if the work was still to do",
+    (outcome, lastDoneAt) => {
+      const core = running();
+      core.reply("r1", { outcome });
+      core.now += 5000;
+      for (const [round, end] of [
+        ["r2", "failed"],
+        ["r3", "done"],
+      ]) {
+        core.say();
+        core.dispatch();
+        core.reply(round, { outcome: end });
+      }
+      expect([core.task("t1").state, core.state.get("rules", "work").lastDoneAt]).toEqual(["done", lastDoneAt]);
+    },
+  );
 
   test.each(["done", "nothing", "failed"])("reopens a task that ended as %s, in its session", (outcome) => {
     const core = running();

@@ -17,7 +17,7 @@ const COMMON = list(`crashes before commit, crashes before acknowledgement, cras
   overtaken, commits failed, closed own, closed record, lulls, views compared, round.finished lost, copy.failed, card.reminded, event.held,
   todo.done, channel.removed, clock.corrected, namesakes left open, messages acknowledged, messages taken mid-round,
   earlier messages given, retries acknowledged, retried while stopping, started over, outside-notices acknowledged,
-  outside-questions acknowledged, attachment.finished detached`);
+  outside-questions acknowledged, attachment.finished detached, one-offs acknowledged`);
 const RARE = list(`closed all, closed due, rules.rejected, action.rejected, action.finished unknown,
   action.finished changed, action.finished not-started, round.finished timed-out, round.finished session-lost,
   chain.extended, day.extended, subject.extended, task.extended, task.climbed, event.released, event.dropped,

@@ -7,7 +7,7 @@ import type { OneOffCommand } from "./types.js";
 
 export const oneOffDeciders: Deciders<OneOffCommand> = {
   /** Starts a chain with a task whose first message is the person's words. Its event has no data, and no other rule gets it. */
-  *"start-one-off"(state, { rule, agent, title, settings, text, quote, by, at }, now) {
+  *"start-one-off"(state, { rule, agent, title, settings, text, quote, by, at, askedAt = 0 }, now) {
     const row = requireAnyRule(state, rule);
     if (row.rule.loop || row.origin === "try") throw new Refused({ code: "not-borrowable", rule });
     const task: TaskId = `t${state.nextNumber("tasks")}`;
@@ -17,6 +17,8 @@ export const oneOffDeciders: Deciders<OneOffCommand> = {
       { rule, work: { agent, oneOff: { title, settings } } },
     );
     yield* recordMessage(state, task, { by, text, quote });
-    if (at !== undefined && at > now) yield { type: "task.slept", task, cause: "start", until: at };
+    // If the clock has been set back since the person asked, the wait keeps its length.
+    const until = (at ?? now) - Math.max(askedAt - now, 0);
+    if (until > now) yield { type: "task.slept", task, cause: "start", until };
   },
 };

@@ -28,4 +28,6 @@ export interface OneOffCommand extends OneOff {
   by: string;
   /** When the task is to begin, if not at once. */
   at?: number;
+  /** The time by the clock from which `at` was worked out. */
+  askedAt?: number;
 }

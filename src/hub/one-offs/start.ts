@@ -30,7 +30,8 @@ interface OneOffInput extends Choices {
 /** Works out a one-off task's settings, and records the task. Nothing is recorded if the task could never start. */
 export async function startOneOff(context: CommandContext, input: OneOffInput): Promise<StartedTask> {
   const { deps, state, commit, by } = context;
-  const at = input.at === undefined ? undefined : parseStartTime(input.at, deps.now(), settingsOf(state).timezone);
+  const askedAt = deps.now();
+  const at = input.at === undefined ? undefined : parseStartTime(input.at, askedAt, settingsOf(state).timezone);
   const { stored, agent, settings, rule, uncommitted } = await plan(deps, input).catch(explain);
   if (input.rule === undefined) assertStartable(deps, rule);
   // This comes before the masking, because from then on the home also masks the secrets that only one-off tasks use.
@@ -38,7 +39,8 @@ export async function startOneOff(context: CommandContext, input: OneOffInput): 
 
   const { text, quote } = context.mask({ text: input.text, quote: input.quote });
   const title = shorten(text.trim().replaceAll(/\s+/g, " "), MAX_TITLE_LENGTH);
-  return commit({ type: "start-one-off", rule: stored.name, agent, title, settings, text, quote, by, at }, (facts) => {
+  const task = { rule: stored.name, agent, title, settings, text, quote, by, at, askedAt };
+  return commit({ type: "start-one-off", ...task }, (facts) => {
     const created = facts.find((fact) => fact.type === "task.created");
     if (!created) throw new Error("The one-off task was not created");
     return startedTaskView(state, state.get("tasks", created.task), uncommitted);

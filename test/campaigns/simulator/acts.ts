@@ -14,7 +14,7 @@ const MAX_HUBS = 3;
 const WORK = { emit: 10, finish: 40, answer: 10, wait: 5 };
 const REPAIRS = { serve: 10, unblock: 8, resume: 4, mendChat: 4 };
 const PEOPLE = { resend: 2, press: 8, goal: 5, stop: 1, pause: 1, run: 1, rehearse: 1, editRules: 2, tick: 1 };
-const TALK = { say: 6, reply: 4, retry: 4, stopAndGoOn: 2, attach: 2, notify: 1, ask: 1 };
+const TALK = { do: 2, say: 6, reply: 4, retry: 4, stopAndGoOn: 2, attach: 2, notify: 1, ask: 1 };
 const FAULTS = {
   jump: 3,
   missetClock: 2,

@@ -155,7 +155,8 @@ export class Record {
       if (!isTodos && card.kind !== "notice")
         assert.deepEqual([fact.position, fact.edit], [option, edit], "the answer is theirs");
     }
-    if (fact.type === "rules.loaded") {
+    // `do` loads the one rule that has its defaults.
+    if (fact.type === "rules.loaded" && fact.origin !== "do") {
       this.loadedRules = JSON.stringify(fact.rules.map(({ rule }) => [rule.name, rule.prompt]).toSorted());
       assert.ok(this.savedRules.has(this.loadedRules), "only a person changes the rules");
     }

@@ -1,4 +1,5 @@
-// People talk to tasks, retry them, attach to them, and send notices and questions from scripts, whatever the tasks are doing.
+// People start tasks, talk to them, retry them, attach to them, and send notices and questions from scripts, whatever the tasks are doing.
+import { join } from "node:path";
 import { attachedRuleOf } from "../../../src/core/attachments/decide.js";
 import { commitCommand } from "../../../src/hub/commands/call.js";
 import { findPlacement } from "../../../src/hub/machine/machine.js";
@@ -11,6 +12,25 @@ export const TALK_CALLS = {
   say(life) {
     const task = life.dice.pick(life.rows("tasks", life.dice.oneIn(3) ? RUNNING : LATEST));
     return task && say(life, task.id);
+  },
+
+  /** The words of a one-off task are its first message, so all that holds for messages holds for them. */
+  do(life) {
+    const { dice, conversations } = life;
+    const by = `person ${life.unique()}`;
+    const text = conversations.say(by);
+    const own = { to: dice.pick(["first", "second"]), cwd: join(life.folder, "app"), inPlace: true };
+    const options = {
+      ...(dice.oneIn(3) ? own : { rule: dice.pick(RULE_NAMES) }),
+      by,
+      quote: dice.pick([undefined, FOREIGN]),
+      at: dice.oneIn(4) ? "in 2m" : undefined,
+    };
+    return async (hub) => {
+      await hub.do(text, options);
+      conversations.messageAccepted(text);
+      life.count("one-offs acknowledged");
+    };
   },
 
   retry(life) {

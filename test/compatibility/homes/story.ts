@@ -3,6 +3,7 @@ import { readReply } from "../../../src/agents/reply.js";
 import { compileFiles, compileValue } from "../../../src/config/compile.js";
 import { dayOf } from "../../../src/hub/engine/days.js";
 import { startTasks } from "../../../src/hub/engine/dispatch.js";
+import { compileDefaults } from "../../../src/hub/one-offs/default-rule.js";
 
 const by = "ann";
 const [MINUTE_MS, DAY_MS] = [60_000, 86_400_000];
@@ -53,6 +54,7 @@ export function tellStory(store) {
     goals,
     reviews,
     attachment,
+    oneOffs,
     wrongClock,
     upkeep,
     lastDay,
@@ -329,6 +331,23 @@ function attachment(home) {
   tell("attach-task", { task, by, terminal: "tty", place, today: home.today() });
   tell("stop-task", { task, by });
   tell("finish-round", { round: last("rounds", "r"), result: { kind: "stopped", usage: { tokens: 9, usd: 0.01 } } });
+}
+
+/** One task has settings of its own and starts later. The other borrows a rule's, fails, and starts over. */
+function oneOffs(home) {
+  const { tell, reply, last } = home;
+  const ruleSet = { settings: {}, sources: [], agents: [], rules: [compileDefaults()] };
+  tell("load-rules", { origin: "do", fingerprint: JSON.stringify(ruleSet), files: [], ruleSet, firstSlots: [] });
+  const start = (text, fields) => tell("start-one-off", { by, text, title: text, ...fields });
+  const [agent] = compiled(RULES).ruleSet.rules[0].agents;
+  start("Tidy up", { rule: ruleSet.rules[0].name, agent, settings: { tell: "always" }, at: home.now + MINUTE_MS });
+  home.wait(2 * MINUTE_MS);
+  reply({ summary: "It is tidy" });
+
+  start("Mend this", { rule: "fix", settings: { verify: null }, quote: "It crashes" });
+  reply({ outcome: "failed", summary: "It cannot be reproduced" });
+  tell("retry-tasks", { tasks: [last("tasks", "t")], by, isFresh: true });
+  reply({ summary: "It is mended" });
 }
 
 function upkeep(home) {

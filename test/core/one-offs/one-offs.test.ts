@@ -72,6 +72,12 @@ test("a task with a time sleeps until then, and one whose time has come does not
   expect(types(core.start({ at: core.now }))).not.toContain("task.slept");
 });
 
+test("a wait keeps its length if the clock was set back since it was asked for, and its end otherwise", () => {
+  const core = withOneOffs();
+  const untilOf = (askedAt) => core.start({ at: askedAt + 1000, askedAt }).at(-1).until;
+  expect([untilOf(START + 5000), untilOf(START - 300)]).toEqual([START + 1000, START + 700]);
+});
+
 test("a borrowed rule gives today's settings but not its instructions, and the task's own settings win", () => {
   const agents = { a: { use: "command", command: "a" }, b: { use: "command", command: "b" } };
   const written = {

@@ -72,6 +72,7 @@ test("a program that an agent has started cannot send a message", async () => {
   vi.stubEnv("AUTOLOOP_CONTEXT", join(home, "rounds/r1/io/context.json"));
   onTestFinished(() => void vi.unstubAllEnvs());
   await expect(hub.say("t1", "Approve")).rejects.toThrow("An agent may not");
+  await expect(hub.do("Deploy")).rejects.toThrow("An agent may not");
 });
 
 test("a script gets a message that came during its round in another, with secrets masked", async () => {

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { AutoloopError } from "../../../text/errors.js";
 import type { StartedTask } from "../../../views/started-task.js";
+import { isInsideRound } from "../../machine/inside-round.js";
 import { defineCommand } from "../definition.js";
 import { actor, boundedText, flag, messageText, refuseSecretIn, ruleName, shortText } from "../fields.js";
 
@@ -26,6 +27,9 @@ export const doTask = defineCommand({
   // The API can only borrow a rule: the directory, the agent and the commands are chosen at the machine itself.
   access: { role: "owner", library: true, api: { path: "/api/do", body: ["text", "rule", "at"] } },
   async handle(context, input): Promise<StartedTask> {
+    // A program that an agent starts may use the library, and its words must not pass for the person's.
+    if (isInsideRound(context.deps.home))
+      throw new AutoloopError("refused", "An agent may not start a task from inside its round.");
     if (input.text.trim() === "") throw new AutoloopError("usage", "The text is empty. Say what is to be done.");
     if (context.caller.via !== "library" && input.rule === undefined)
       throw new AutoloopError(

@@ -65,7 +65,7 @@ export const PLAN_WARNING =
 
 export const CARD_CHANGED = "This card has changed, so your answer was not taken. Above is what it says now.";
 
-export const STOP_LABEL = "Stop for good";
+export const STOP_LABEL = "Stop this work";
 
 export function noteAloneLabel(isPlan: boolean): string {
   return isPlan ? "Reject with this note" : "Send the note alone";

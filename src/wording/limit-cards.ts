@@ -107,6 +107,7 @@ function describeSpender({ rule, used }: Spender, reason: Measure): string {
 export function describeStopEffect(topic: LimitTopic): string {
   if (topic.about === "goal-stalled")
     return `This closes the goal ${quoted(topic.goal)} and stops its tasks. It cannot be opened again.`;
-  if ("chain" in topic) return `This ends all the work that ${topic.chain} has caused. It cannot be resumed.`;
-  return `This ends ${"task" in topic ? topic.task : "every task that waits for this card"}. It cannot be resumed.`;
+  if ("chain" in topic)
+    return `This ends all the work that ${topic.chain} has caused. You can retry its tasks, but events that are held are dropped.`;
+  return `This ends ${"task" in topic ? topic.task : "every task that waits for this card"}. Only you can start that work again.`;
 }

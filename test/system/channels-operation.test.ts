@@ -276,8 +276,8 @@ test("Stop on a limit's card asks once in every channel with buttons, and only t
           .at(-1)
           .buttons.map(({ label }) => label),
       )
-      .toEqual(["Continue", "Stop for good"]);
-    expect(about(peer, "c2").at(-1).text).toContain("Stop? This ends t1. It cannot be resumed.");
+      .toEqual(["Continue", "Stop this work"]);
+    expect(about(peer, "c2").at(-1).text).toContain("Stop? This ends t1. Only you can start that work again.");
   }
   await reply(telegram, /Nothing is stopped yet/);
   expect((await world.card("c2")).state).toBe("open");

@@ -231,7 +231,7 @@ test("Stop on a stalled goal's card says what it will do, and takes a second tap
   const inbox = page.url();
 
   await page.goto(linkOf(id));
-  expect(await button("Stop for good").count()).toBe(0);
+  expect(await button("Stop this work").count()).toBe(0);
   await page.locator("summary", { hasText: "Stop" }).tap();
   await sees('This closes the goal "port"');
   await shot("link-stop");
@@ -239,7 +239,7 @@ test("Stop on a stalled goal's card says what it will do, and takes a second tap
 
   await page.goto(inbox);
   await button("Stop").tap();
-  await button("Stop for good").tap();
+  await button("Stop this work").tap();
   await sees("Answered by web:owner: stop");
   expect(hub.goals.show("port").state).toBe("closed");
 });

@@ -154,7 +154,7 @@ test("a rule is paused, run and resumed; its task says why it is held, streams i
   world.write(join(world.project, "more"), "");
   await expect.poll(() => page.getByRole("log").locator("pre").textContent()).toBe("first line\nsecond line");
   await button("Stop").click();
-  await button("Stop t1 for good").click();
+  await button("Stop t1 now").click();
   await sees("Reason: stopped by web:owner");
   await expect.poll(() => hub.rounds()[0].outcome).toBe("stopped");
 });

@@ -119,14 +119,14 @@ function TaskProperties(task: TaskDetail) {
   return <Properties of={properties} />;
 }
 
-/** Stops a task after a second tap on another button, because stopping cannot be undone. */
+/** Stops a task after a second tap on another button, because stopping cuts its round short and withdraws its cards. */
 function StopButton({ id }: { id: string }) {
   const [isAsking, setAsking] = useState(false);
   return (
     <>
       {isAsking && (
         <WriteButton tone="danger" write={() => post(`tasks/${id}/stop`)}>
-          Stop {id} for good
+          Stop {id} now
         </WriteButton>
       )}
       <button class="button" data-steady onClick={() => setAsking(!isAsking)}>

@@ -25,7 +25,7 @@ async function say(world, text) {
 }
 
 describe.each([claude, codex])("$name", (agent) => {
-  test("do, a say during a tool call, done, a say that reopens the session, diff and take", async () => {
+  test("do, a say during a tool call, done, a say that reopens the session, a retry, diff and take", async () => {
     const { world, model } = await withAgent(agent);
     world.initGit();
     model.script(
@@ -41,12 +41,16 @@ describe.each([claude, codex])("$name", (agent) => {
     expect((await doing).results).toMatchObject([{ state: "done", rounds: 1, summary: "It is blue" }]);
     expect(JSON.stringify(model.requests[1])).toMatch(/Give the button a colour.*Use blue/);
 
-    model.script(agent.shell("echo round > shape && git add shape && git commit -m Shape"), agent.reply({}));
-    expect(await world.ok("say", "t1", "Make it round")).toContain("t1 was reopened");
-    const all = ["Give the button a colour", "Use blue", "echo blue", "Make it round"];
-    expect(all.map((words) => times(model.heard(), words))).toEqual([1, 1, 1, 1]);
-    const [second, first] = await world.json("rounds");
-    expect(second.session).toBe(first.session);
+    model.script(agent.shell("echo round > shape"), agent.reply({ outcome: "failed", summary: "It is stuck" }));
+    expect((await world.cli(["say", "t1", "Make it round"])).stdout).toContain("t1 was reopened");
+    model.script(agent.shell("git add shape && git commit -m Shape"), agent.reply({}));
+    expect((await world.json("retry", "t1")).results).toMatchObject([{ id: "t1", state: "done" }]);
+    const all = ["Give the button a colour", "Use blue", "echo blue", "Make it round", "echo round"];
+    expect(all.map((words) => times(model.heard(), words))).toEqual([1, 1, 1, 1, 1]);
+    const rounds = await world.json("rounds");
+    expect(rounds).toMatchObject(
+      ["done", "failed", "done"].map((outcome) => ({ outcome, session: rounds[0].session })),
+    );
 
     expect(await world.ok("diff", "t1")).toMatch(/\+blue[^]*\+round/);
     expect(await world.json("take", "t1")).toMatchObject({ how: "fast-forward", files: ["colour", "shape"] });

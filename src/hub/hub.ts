@@ -261,12 +261,14 @@ export class Hub {
     return read(this, (from) => findTaskDiff(from, id)) ?? throwUnknownId(id);
   }
 
-  /** Like `diff`, with the changes of a running round too. They are read in that round's sandbox. */
+  /** Like `diff`, with a running round's changes too. What the log lacks of a resting task's diff is read from its work. */
   async liveDiff(task: string | number): Promise<TaskDiff> {
     const id = parseId("t", task);
     const { deps } = contextOf(this);
     deps.assertOpen();
-    return (await (await import("../views/live-diff.js")).findLiveDiff(deps, id)) ?? throwUnknownId(id);
+    const found = (await (await import("../views/live-diff.js")).findLiveDiff(deps, id)) ?? throwUnknownId(id);
+    if (found.running || !(found.truncated || found.missing)) return found;
+    return (await (await import("./whole-diff.js")).findWholeDiff(deps, id)) ?? found;
   }
 
   /** A page of a task's conversation, with secrets masked. Without options it is the last page. */

@@ -42,9 +42,9 @@ export async function redactResult(result: RoundResult, known: Mask): Promise<Ro
   return { ...result, diff: clean.diff, ownDiff: clean.ownDiff, verification: clean.verification, reply };
 }
 
-export function truncateDiff(diff: string): string {
-  if (diff.length <= MAX_DIFF_LENGTH) return diff;
-  return diff.slice(0, diff.lastIndexOf("\n", MAX_DIFF_LENGTH)) + DIFF_CUT_MARK;
+export function truncateDiff(diff: string, maxLength = MAX_DIFF_LENGTH): string {
+  if (diff.length <= maxLength) return diff;
+  return diff.slice(0, diff.lastIndexOf("\n", maxLength)) + DIFF_CUT_MARK;
 }
 
 /** Shortens each objection, and joins the last ones if there are too many, so that the list says how many it lacks. */

@@ -13,7 +13,6 @@ import { shorten } from "../text/phrases.js";
 import { recordStartingState } from "../workspace/approval-binding.js";
 import { CloneWorkspace } from "../workspace/clone/workspace.js";
 import { fetchRemotes } from "../workspace/fetch.js";
-import { InPlaceWorkspace } from "../workspace/in-place/workspace.js";
 import type { BaseBranch } from "../workspace/remote.js";
 import { WorkspaceRuntime } from "../workspace/runtime.js";
 import type { TaskWorkspace } from "../workspace/task-workspace.js";
@@ -33,7 +32,7 @@ import { RoundSteering } from "./steering.js";
 import { claimsDone, owesVerification } from "./verification/claims.js";
 import { commitLeftWork, land, verifyCommit } from "./verification/landing.js";
 import { verify } from "./verification/verify.js";
-import { assertConfinable, closeNetwork, notStarted, openWorkspace } from "./workspaces.js";
+import { assertConfinable, closeNetwork, noteWorkAtRisk, notStarted, openWorkspace } from "./workspaces.js";
 
 const MAX_REFUSAL_LENGTH = 2000;
 const MAX_FILES_TOLD = 1000;
@@ -102,9 +101,7 @@ async function runInWorkspace(launch: RoundLaunch, kind: RunnableKind, io: Round
   try {
     await recordStartingState(runtime);
     writeFileSync(folder.contextFile, contextText(context));
-    // If this runner dies, nobody knows what it left, so the task keeps the directory.
-    if (workspace instanceof InPlaceWorkspace)
-      folder.saveCheckpoint({ keepsDirectory: runtime.top !== undefined, changes: workspace.changesSoFar });
+    noteWorkAtRisk(folder, runtime, workspace);
     // The secret scanner is loaded while the agent works, to save time. If loading fails, `redactResult` throws later.
     if (runtime.top)
       setTimeout(() => void import("../workspace/secret-scan.js").catch(() => {}), SCANNER_DELAY_MS).unref();

@@ -18,6 +18,7 @@ import type { WorkspaceRuntime } from "../workspace/runtime.js";
 import { WorkspaceBlockedError, type CloseOptions, type TaskWorkspace } from "../workspace/task-workspace.js";
 import { runCommand, type CommandOptions, type Shell } from "./commands.js";
 import type { Launch, RoundLaunch } from "./plan.js";
+import type { RunFolder } from "./run-folder.js";
 import { isFinalReply } from "./verification/claims.js";
 
 /** Opens a round's workspace: a clone, or the rule's own directory. Throws if no agent should start there. */
@@ -42,6 +43,15 @@ export async function openWorkspace(shell: Shell, launch: RoundLaunch, runBy: "a
   if (access === "read" || plan.hasNoDirectory) return UnrecordedWorkspace.open(runtime, task);
   const { acceptsSize = false, acceptedHead, grants } = plan;
   return InPlaceWorkspace.open(runtime, { task, runBy, acceptsSize, acceptedHead, grants, progress });
+}
+
+/** Saves what the hub must assume if this runner dies: that the workspace holds work which nobody has recorded. */
+export function noteWorkAtRisk(folder: RunFolder, runtime: WorkspaceRuntime, workspace: TaskWorkspace): void {
+  if (workspace instanceof InPlaceWorkspace)
+    folder.saveCheckpoint({ keepsDirectory: runtime.top !== undefined, changes: workspace.changesSoFar });
+  if (!(workspace instanceof CloneWorkspace) || runtime.spec.access === "read") return;
+  const { branch, delivered } = runtime.metadata.clone;
+  folder.saveCheckpoint({ clone: { branch: delivered && branch, commit: delivered, unsaved: runtime.root } });
 }
 
 /** Throws if the rules ask for a sandbox that this runtime cannot give. */

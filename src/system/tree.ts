@@ -1,7 +1,9 @@
 // Reads and removes folders that an agent could write, and may have filled with links.
 import { closeSync, constants, existsSync, fstatSync, lstatSync, openSync, readdirSync, readlinkSync } from "node:fs";
 import type { Stats } from "node:fs";
-import { chmod, lstat, readdir, rmdir, unlink } from "node:fs/promises";
+import { chmod, lstat, mkdtemp, readdir, rmdir, unlink } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { codeOf } from "../text/errors.js";
 
 const MAX_PATH_BYTES = 2000;
@@ -81,4 +83,10 @@ export async function removeTree(path: string | Buffer, options: { dryRun?: bool
 /** Returns the names in a folder, or none if the folder does not exist. */
 export function namesIn(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder) : [];
+}
+
+/** Calls `use` with a new temporary folder, and removes the folder afterwards. */
+export async function withScratchFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
+  const folder = await mkdtemp(join(tmpdir(), "autoloop-"));
+  return use(folder).finally(() => removeTree(folder));
 }

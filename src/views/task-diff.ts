@@ -1,9 +1,13 @@
 import type { TaskId } from "../core/ids.js";
 import type { Task } from "../core/tasks/rows.js";
 import type { LiveDiff } from "../runner/live-diff.js";
+import { roundsOf } from "../store/queries.js";
+import type { Store } from "../store/store.js";
 import { DIFF_CUT_MARK } from "../wording/card-details.js";
 import { diffView, readPatch } from "./diff.js";
 import type { ViewContext } from "./items.js";
+
+const MAX_ROUNDS_READ = 20;
 
 /** All that a task has changed, as of the end of its latest round, or with `live`, as of now. */
 export interface TaskDiff {
@@ -17,7 +21,7 @@ export interface TaskDiff {
   /** Whether a round is running. Its changes are here only if `live` is set. */
   running: boolean;
   live?: boolean;
-  /** Why the running round's runner could not read its changes. */
+  /** Why the changes could not be read from the task's workspace. */
   liveError?: string;
   /** The changed files. A file has no counts of lines unless `patch` has all of its change. */
   files: { path: string; added?: number; removed?: number }[];
@@ -32,22 +36,29 @@ export function findTaskDiff({ store }: ViewContext, id: TaskId, given?: LiveDif
   const live = given && !("error" in given) ? given : undefined;
   const { changes } = live ?? task;
   const stored = live ? (live.diff ?? "") : readPatch(store.log, seq);
-  const isUnrecorded = !live && seq === undefined && changes?.count;
+  const isUnrecorded = !live && ((seq === undefined && changes?.count) || wasCutOff(store, task));
   const missing = stored === undefined ? "pruned" : isUnrecorded ? "unrecorded" : undefined;
   const truncated = stored?.endsWith(DIFF_CUT_MARK) ?? false;
   const text = (truncated ? stored?.slice(0, -DIFF_CUT_MARK.length) : stored) ?? "";
   const files = listFiles(changes, text, truncated || missing !== undefined);
+  const running = store.state.runningJobs().some((job) => job.task === id);
   return {
     task: id,
     patch: missing ? null : text && `${text}\n`,
     missing,
     truncated,
-    running: store.state.runningJobs().some((job) => job.task === id),
-    live: live && true,
+    running,
+    live: (live && running) || undefined,
     liveError: given && "error" in given ? given.error : undefined,
     files,
     fileCount: Math.max(changes?.count ?? 0, files.length),
   };
+}
+
+/** Whether the last round that could change the task's files was lost, so that nobody has recorded what it did. */
+export function wasCutOff(store: Store, { id }: Task): boolean {
+  const last = roundsOf(store, id, MAX_ROUNDS_READ).findLast(({ outcome }) => outcome && outcome !== "not-started");
+  return last?.outcome === "lost" && last.directory !== undefined && last.access !== "read";
 }
 
 /** Counts each file's lines. A patch has a file twice if the task committed it and then changed it again. */

@@ -125,3 +125,8 @@ export function describeKeptFiles(files: string[]): string {
 function describeHead(head: string): string {
   return head.startsWith("refs/heads/") ? head.slice("refs/heads/".length) : `the commit ${head.slice(0, 8)}`;
 }
+
+/** Says where a task's clone holds work that is on no branch, and how to get that work committed. */
+export function describeUnsavedWork(task: string, clone: string): string {
+  return `Work that is not on its branch is in ${clone}. To have it committed: autoloop say ${task} "Commit your work"`;
+}

@@ -99,7 +99,12 @@ export function userSnapshotter(
  * What a checkout has changed since the commit `since`. The patch shows the commits first and then the uncommitted
  * files, because a push sends the commits even if the files were changed back afterwards.
  */
-export async function workSince(checkout: Checkout, since: string | undefined, status: StatusEntry[]) {
+export async function workSince(
+  checkout: Checkout,
+  since: string | undefined,
+  status: StatusEntry[],
+  maxBytes?: number,
+) {
   const { top, plumbing, objectFormat, objectFolders: borrowed } = checkout;
   const { store } = checkout.snapshots;
   const head = await plumbing.commit("HEAD");
@@ -115,8 +120,8 @@ export async function workSince(checkout: Checkout, since: string | undefined, s
 
   const withheld = new Set(await filteredPaths(plumbing, pathsOf(uncommitted)));
   const [first, second] = await Promise.all([
-    createPatch(committed, { store, borrowed }),
-    createPatch(uncommitted, { store, borrowed, withheld }),
+    createPatch(committed, { store, borrowed, maxBytes }),
+    createPatch(uncommitted, { store, borrowed, withheld, maxBytes }),
   ]);
   const both = first &&
     second && { text: `${first.text}\n${second.text}`, stat: `${first.stat}\nNot committed:\n${second.stat}` };

@@ -74,6 +74,16 @@ export function redactTogether<Value>(value: Value): Promise<Value> {
   return redactSecrets(value, [textsIn(value).join("\n")]);
 }
 
+/** Like `redactSecrets`, for one text of any length. All of it is scanned, in parts that overlap. */
+export function redactLongText(text: string): Promise<string> {
+  const step = MAX_REDACTED - OVERLAP;
+  const starts = Array.from({ length: Math.ceil(text.length / step) }, (_, index) => index * step);
+  return redactSecrets(
+    text,
+    starts.map((start) => text.slice(start, start + MAX_REDACTED)),
+  );
+}
+
 function textsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];

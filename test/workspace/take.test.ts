@@ -85,7 +85,7 @@ test("take changes nothing if there is a conflict, an operation in progress, or 
 test("take refuses a task with nothing to merge, and an agent in a round", async () => {
   const world = cloning();
   await world.work("echo draft > draft; echo ASK");
-  expect(await world.refusal()).toMatch(/t1 has made no commits, so .* Its uncommitted work is in \S+clone/);
+  expect(await world.refusal()).toMatch(/t1 has no branch yet, so .* not on its branch is in \S+clone\. .* say t1/);
   const env = { ...world.env, AUTOLOOP_CONTEXT: join(world.home, "rounds/r1/context.json") };
   expect(await world.refusal("t1", { env })).toContain("from inside its round");
   world.setRule({});

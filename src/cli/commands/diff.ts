@@ -1,6 +1,7 @@
 import { formatCount, plural } from "../../text/phrases.js";
 import type { TaskDiff } from "../../views/task-diff.js";
 import { describeNotLive } from "../../wording/conversation.js";
+import { sentences } from "../../wording/sentences.js";
 import type { Cli } from "../cli.js";
 import { dim, styled, type Style } from "../terminal.js";
 
@@ -13,29 +14,32 @@ const LINE_STYLES: [RegExp, Style][] = [
 
 const WHY_MISSING = {
   pruned: "has been pruned",
-  unrecorded: "was not recorded, because its latest round was cut off",
+  unrecorded: "was not recorded, because its latest round was cut off. That round may have changed files",
 };
 
 export async function diff(cli: Cli, id: string, { stat }: { stat?: boolean }): Promise<number> {
   const hub = await cli.openToRead();
   const found = await hub.liveDiff(id);
-  const { task, patch, missing, truncated, running, fileCount } = found;
+  const { task, patch, missing, truncated, running, fileCount, liveError } = found;
   if (cli.json) cli.out.json(stat ? { ...found, patch: undefined } : found);
   else if (stat) showStat(cli, found);
   else if (patch) showPatch(cli, patch);
 
   // Notes go to standard error, so that standard output holds only the patch.
-  if (running && !found.live) cli.warn(`${task} is running. ${describeNotLive(found.liveError)}`);
+  if (running && !found.live) cli.warn(`${task} is running. ${describeNotLive(liveError)}`);
   else if (fileCount === 0 && !missing && !cli.json)
     cli.err.line(`${task} has changed no files${running ? " so far" : ""}.`);
   if (!missing && !truncated) return 0;
-  const [{ branch, changes } = {}] = hub.why(task).tasks;
+  const [{ branch, changes, worker } = {}] = hub.why(task).tasks;
   const start = changes?.start.commit?.slice(0, 12);
-  const rest = branch && start ? ` To see all its commits: git diff ${start} ${branch}` : "";
-  if (missing)
-    cli.err.error(`The diff of ${task} ${WHY_MISSING[missing]}. It changed ${plural(fileCount, "file")}.${rest}`);
+  const rest = sentences(
+    missing !== "unrecorded" && `It has ${plural(fileCount, "file")}.`,
+    !running && liveError && `Its work could not be read: ${liveError}`,
+    (worker || running) && branch && start && `To see all its commits: git diff ${start} ${branch}`,
+  );
+  if (missing) cli.err.error(sentences(`The diff of ${task} ${WHY_MISSING[missing]}.`, rest));
   else
-    cli.warn(`Only the start of this diff is stored, because it is large. It has ${plural(fileCount, "file")}.${rest}`);
+    cli.warn(sentences(`Only the start of this large diff is shown${running ? " while its round runs" : ""}.`, rest));
   return missing ? 1 : 0;
 }
 

@@ -1,4 +1,5 @@
 import { formatList, plural } from "../../text/phrases.js";
+import { describeUnsavedWork } from "../../wording/workspace.js";
 import type { Cli } from "../cli.js";
 import { dim, styled } from "../terminal.js";
 
@@ -19,5 +20,5 @@ export async function take(cli: Cli, id: string): Promise<void> {
   if (files.length > MAX_FILES_SHOWN) out.line(dim(`  and ${files.length - MAX_FILES_SHOWN} more`));
   if (submodules.length > 0)
     out.paragraph([], `Run \`git submodule update\` to check out ${formatList(submodules, MAX_FILES_SHOWN)}.`);
-  if (unsaved) cli.warn(`${task} also has work that is not on its branch, and was not taken. It is in ${unsaved}.`);
+  if (unsaved) cli.warn(`Not all of ${task} was taken. ${describeUnsavedWork(task, unsaved)}`);
 }

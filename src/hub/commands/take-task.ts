@@ -13,6 +13,7 @@ import { expandTilde, type Home } from "../../system/home.js";
 import { AutoloopError } from "../../text/errors.js";
 import { shellJoin } from "../../text/shell.js";
 import { describeRefusal } from "../../wording/refusals.js";
+import { describeUnsavedWork } from "../../wording/workspace.js";
 import { snapshotFolderOf } from "../../workspace/checkout.js";
 import { takeRefusal } from "../../workspace/clone/fast-forward.js";
 import { takeCommits, type TaskCommits } from "../../workspace/clone/take.js";
@@ -34,8 +35,9 @@ export function planTake(state: State, id: TaskId): TakePlan {
   if (obstacle) throw new AutoloopError("refused", obstacle);
   const { directory, worker, clone: { branch, commit, unsaved } = {} } = state.get("tasks", id);
   if (directory && branch && commit) return { task: id, directory, worker, branch, commit, unsaved };
-  const left = unsaved ? ` Its uncommitted work is in ${unsaved}${onWorker(worker)}.` : "";
-  throw new AutoloopError("refused", `${id} has made no commits, so there is nothing to take.${left}`);
+  if (!unsaved) throw new AutoloopError("refused", `${id} has made no commits, so there is nothing to take.`);
+  const left = describeUnsavedWork(id, unsaved + onWorker(worker));
+  throw new AutoloopError("refused", `${id} has no branch yet, so nothing was taken. ${left}`);
 }
 
 /** Merges a task's commits into its repository's checkout, under the lock that rounds in place also take. */

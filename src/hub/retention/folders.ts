@@ -1,9 +1,7 @@
 import { existsSync, lstatSync, renameSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { TaskId } from "../../core/ids.js";
-import { settingsOf } from "../../core/rules/queries.js";
 import type { RuleRow } from "../../core/rules/rows.js";
-import { sandboxModeOf } from "../../core/rules/settings.js";
 import type { State } from "../../core/state.js";
 import type { Task } from "../../core/tasks/rows.js";
 import { withTimeoutSignal } from "../../system/timers.js";
@@ -11,7 +9,7 @@ import { removeTree, namesIn } from "../../system/tree.js";
 import { messageOf } from "../../text/errors.js";
 import { MetadataFile } from "../../workspace/metadata.js";
 import { hashedName } from "../../workspace/paths.js";
-import type { WorkspaceSpec } from "../../workspace/spec.js";
+import { openRestingWorkspace } from "../resting-workspace.js";
 import { isKeptForNextTask, isPastRetention, ownerOfFolder, sessionsOf } from "./policy.js";
 import type { IsOld, PruneRun, PruneTotal } from "./policy.js";
 
@@ -145,7 +143,7 @@ async function removeExpired(
  * because a lost round reports nothing, and an action or a person may have worked in the clone since.
  */
 async function holdsUnsavedWork({ deps, signal }: PruneRun, key: string, task: Task): Promise<boolean> {
-  const { home, store } = deps;
+  const { home } = deps;
   if (!existsSync(home.path("tasks", key, "clone"))) return false;
   // A clone that is not ready holds no work: its set-up failed, or it was found to be saved and was being removed.
   const { clone } = new MetadataFile(home.path("tasks", key)).value;
@@ -154,24 +152,11 @@ async function holdsUnsavedWork({ deps, signal }: PruneRun, key: string, task: T
   const directory = task.directory ?? task.session?.directory;
   if (!clone || directory === undefined) return true;
 
-  const workspace: WorkspaceSpec = {
-    directory,
-    key,
-    rule: task.rule,
-    access: "read",
-    clone: { copy: [] },
-    paths: { read: [], write: [] },
-    sandbox: sandboxModeOf(settingsOf(store.state)),
-    rulesFiles: [],
-  };
-  const { WorkspaceRuntime } = await import("../../workspace/runtime.js");
   const { isSafeToRemove } = await import("../../workspace/clone/removal.js");
   try {
     return await withTimeoutSignal(INSPECTION_TIMEOUT_MS, signal, async (limited) => {
-      const runtime = await WorkspaceRuntime.open(workspace, home.root, { cancellation: { signal: limited } });
-      // The agent's git settings can run programs, so git is not run in the clone if a required sandbox is missing.
-      const mayRunGit = workspace.sandbox !== "required" || !runtime.sandbox.missing;
-      return !(mayRunGit && runtime.source && (await isSafeToRemove(runtime, runtime.source)));
+      const runtime = await openRestingWorkspace(deps, task, { key, directory, clone: { copy: [] } }, limited);
+      return !(runtime.source && (await isSafeToRemove(runtime, runtime.source)));
     });
   } catch {
     signal.throwIfAborted();

@@ -7,7 +7,6 @@ import { messageOf } from "../../text/errors.js";
 import { createMask } from "../../text/mask.js";
 import { recordStartingState } from "../../workspace/approval-binding.js";
 import { CloneWorkspace } from "../../workspace/clone/workspace.js";
-import { InPlaceWorkspace } from "../../workspace/in-place/workspace.js";
 import type { TaskWorkspace } from "../../workspace/task-workspace.js";
 import { runAgent } from "../agent-round.js";
 import type { Shell } from "../commands.js";
@@ -20,7 +19,7 @@ import { openShell } from "../round.js";
 import { RunFolder } from "../run-folder.js";
 import { RoundSteering } from "../steering.js";
 import { commitLeftWork } from "../verification/landing.js";
-import { assertConfinable, closeNetwork, notStarted, openWorkspace } from "../workspaces.js";
+import { assertConfinable, closeNetwork, noteWorkAtRisk, notStarted, openWorkspace } from "../workspaces.js";
 import { connectToTerminal, terminalSocketPath, type TerminalLink } from "./terminal-link.js";
 
 /** All that an attachment has once its workspace is open. */
@@ -83,7 +82,7 @@ async function converse(open: OpenAttachment, { hasEnded }: AttachmentPlan): Pro
   if (!attach) throw new Error(`${plan.agent.name} has no interactive form`);
   await recordStartingState(runtime);
   writeFileSync(folder.contextFile, JSON.stringify({ task: plan.context.task }));
-  saveCheckpoint(open);
+  noteWorkAtRisk(folder, runtime, workspace);
   const before = await workspace.observe();
 
   const judge = new CallJudge(shell, workspace.inventory, plan);
@@ -103,15 +102,6 @@ async function converse(open: OpenAttachment, { hasEnded }: AttachmentPlan): Pro
   } catch (error) {
     return { ...ending, ...failure(error) };
   }
-}
-
-/** Saves what the hub must assume if this runner dies: that the workspace holds work which nobody has recorded. */
-function saveCheckpoint({ shell: { runtime }, workspace, folder }: OpenAttachment): void {
-  if (workspace instanceof InPlaceWorkspace)
-    folder.saveCheckpoint({ keepsDirectory: runtime.top !== undefined, changes: workspace.changesSoFar });
-  if (!(workspace instanceof CloneWorkspace)) return;
-  const { branch, delivered } = runtime.metadata.clone;
-  folder.saveCheckpoint({ clone: { branch: delivered && branch, commit: delivered, unsaved: runtime.root } });
 }
 
 function detached({ usage, transcript }: RoundResult): RoundResult {

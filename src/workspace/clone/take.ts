@@ -1,8 +1,5 @@
 // Merges a task's commits into the user's checkout. The merge is made in git's object store alone, and the checkout is
 // then fast-forwarded to it. So a conflict changes nothing, and the user's staged work never enters the merge commit.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { TakeResult } from "../../core/rounds/workspace.js";
 import { pathsOf, statAt } from "../../git/file-names.js";
 import type { Git } from "../../git/git.js";
@@ -12,6 +9,7 @@ import { branchOf, readHead } from "../../git/refs.js";
 import { isOn } from "../../git/settings.js";
 import type { SourceRepository } from "../../git/source-repository.js";
 import { readStatus } from "../../git/status.js";
+import { withScratchFolder } from "../../system/tree.js";
 import { formatList } from "../../text/phrases.js";
 import { parentsOf } from "../paths.js";
 import { isSubmodule, treeChanges, type FileChange } from "../snapshots/file-changes.js";
@@ -55,12 +53,12 @@ export async function takeCommits(source: SourceRepository, work: TaskCommits): 
   const byHand = `git merge ${(await git.commit(`refs/heads/${branch}`)) === commit ? branch : commit}`;
   const { tree, conflicts }: TreeMerge = isAhead
     ? { tree: commit }
-    : await withScratch((scratch) => mergeTrees(git, head, commit, scratch));
+    : await withScratchFolder((scratch) => mergeTrees(git, head, commit, scratch));
   if (conflicts)
     throw takeRefusal(`${task} conflicts with ${into}${listed(conflicts, " in ")}. To resolve that by hand: ${byHand}`);
 
   const changes = await treeChanges(git, head, tree);
-  const unsafe = await withScratch((scratch) => pathsNeedingCode(source, changes, tree, scratch));
+  const unsafe = await withScratchFolder((scratch) => pathsNeedingCode(source, changes, tree, scratch));
   if (unsafe.length > 0) {
     const risk = `git could run the agent's code, through a filter or its settings, if it wrote ${listed(unsafe)}`;
     throw takeRefusal(`${risk}. Read the diff of ${task}, and then merge it yourself: ${byHand}`);
@@ -83,11 +81,6 @@ export async function takeCommits(source: SourceRepository, work: TaskCommits): 
   const submodules = pathsOf(changes.filter(({ to }) => isSubmodule(to)));
   const how = isAhead ? "fast-forward" : "merge";
   return { how, directory, into, head: merged, commits, files: pathsOf(changes), submodules };
-}
-
-function withScratch<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
-  const folder = mkdtempSync(join(tmpdir(), "autoloop-take-"));
-  return use(folder).finally(() => rmSync(folder, { recursive: true }));
 }
 
 function listed(paths: string[], lead = ""): string {

@@ -165,12 +165,8 @@ export class CloneWorkspace implements TaskWorkspace {
   }
 
   async preview(): Promise<WorkspaceReport> {
-    const { runtime } = this;
     await this.measureFromBase();
-    const [checkout, all] = await Promise.all([openAgentCheckout(runtime, runtime.root), listRepositories(runtime)]);
-    const work = await listUncommittedWork(runtime, all.slice(-1));
-    const { changes, patch } = await workSince(checkout, this.start, work);
-    return { diff: patch?.text, changes: summarizeChanges({ commit: this.start }, changes, pathsOf(work), patch) };
+    return readCloneChanges(this.runtime, this.start);
   }
 
   /** Deletes the task's branch, whose commits are now on the goal's branch. Returns the name of the goal's branch. */
@@ -182,6 +178,18 @@ export class CloneWorkspace implements TaskWorkspace {
     if (isOurs) await git.run("update-ref", "-d", ref, delivered);
     return goalBranch.name;
   }
+}
+
+/** Reads what a clone has changed since the commit `start`, whether committed or not. Alters nothing. */
+export async function readCloneChanges(
+  runtime: WorkspaceRuntime,
+  start: string,
+  maxBytes?: number,
+): Promise<WorkspaceReport> {
+  const [checkout, all] = await Promise.all([openAgentCheckout(runtime, runtime.root), listRepositories(runtime)]);
+  const work = await listUncommittedWork(runtime, all.slice(-1));
+  const { changes, patch } = await workSince(checkout, start, work, maxBytes);
+  return { diff: patch?.text, changes: summarizeChanges({ commit: start }, changes, pathsOf(work), patch) };
 }
 
 async function listUncommittedWork(runtime: WorkspaceRuntime, repositories: CloneRepository[]) {

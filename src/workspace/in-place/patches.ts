@@ -17,7 +17,7 @@ export async function patchInPlace(
   sources: Iterable<SourceRepository>,
   store: ObjectStore,
   changes: FileChange[],
-  all = changes,
+  { all = changes, maxBytes }: { all?: FileChange[]; maxBytes?: number },
 ): Promise<Patch | undefined> {
   const filtered: FileChange[][] = [];
   for (const source of sources) filtered.push(await filteredAmong(runtime, source, store, withoutFolders(all)));
@@ -25,7 +25,7 @@ export async function patchInPlace(
   // Also withhold by content, because a filtered file may have been renamed to a path that has no filter.
   const objects = new Set(filtered.flat().flatMap(({ from }) => from?.object ?? []));
   const withheld = changes.filter(({ path, to }) => paths.has(path) || objects.has(to?.object ?? ""));
-  return createPatch(changes, { store, borrowed: [], withheld: new Set(pathsOf(withheld)) });
+  return createPatch(changes, { store, borrowed: [], withheld: new Set(pathsOf(withheld)), maxBytes });
 }
 
 /** The changes to files that have a git filter now, or had one before a `.gitattributes` was changed. */

@@ -202,7 +202,7 @@ export class InPlaceWorkspace implements TaskWorkspace {
   }
 
   private async patchOf(changes: FileChange[], all?: FileChange[]): Promise<Patch | undefined> {
-    return patchInPlace(this.context.runtime, this.started.sources.values(), await this.undoStore(), changes, all);
+    return patchInPlace(this.context.runtime, this.started.sources.values(), await this.undoStore(), changes, { all });
   }
 
   /** The task's undo store, once the content of all the observed changes has been copied to it. */

@@ -33,11 +33,13 @@ export interface PatchSource {
   borrowed: string[];
   /** Paths whose content must not be shown. */
   withheld?: ReadonlySet<string>;
+  /** Where to cut the patch, if more is wanted than the log keeps. */
+  maxBytes?: number;
 }
 
 /** Formats changes as a patch of bounded length. Undefined if no file has changed. */
 export async function createPatch(all: FileChange[], source: PatchSource): Promise<Patch | undefined> {
-  const { store, borrowed, withheld } = source;
+  const { store, borrowed, withheld, maxBytes = MAX_PATCH_BYTES } = source;
   const changes = withoutFolders(all);
   if (changes.length === 0) return undefined;
   const reader = store.borrowing(borrowed);
@@ -72,7 +74,7 @@ export async function createPatch(all: FileChange[], source: PatchSource): Promi
   // git treats a file above this threshold as binary, and does not load it.
   const { value } = await reader
     .with({ settings: [`core.bigFileThreshold=${MAX_SHOWN_BYTES}`] })
-    .read(args, readTruncated);
+    .read(args, (output) => readTruncated(output, maxBytes));
   const [stat = "", text = ""] = value.split(/\n\n(.*)/s);
   if (text === "") return undefined;
   return { stat, text: text.replace(/\n$/, ""), lines: changes.every(isShown) ? parseLineCounts(stat) : undefined };
@@ -112,11 +114,11 @@ export async function filteredPaths(git: Git, paths: string[]): Promise<string[]
   return fields.filter((_, at) => at % 3 === 0 && !["unspecified", "unset"].includes(fields[at + 2] ?? ""));
 }
 
-async function readTruncated(output: Readable): Promise<string> {
+async function readTruncated(output: Readable, maxBytes: number): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of output as AsyncIterable<Buffer>) {
-    if (bytes < MAX_PATCH_BYTES) chunks.push(chunk);
+    if (bytes < maxBytes) chunks.push(chunk);
     bytes += chunk.length;
   }
   return Buffer.concat(chunks).toString();

@@ -75,7 +75,7 @@ export function Changes({ task }: { task: TaskDetail }) {
       ))}
       {(changes.omitted > 0 || changes.truncated) && (
         <p class="aside">
-          Only the start of this diff is shown. <code>autoloop diff {id}</code> tells of the rest.
+          Only the start of this diff is shown. <code>autoloop diff {id}</code> prints the rest.
         </p>
       )}
     </div>
@@ -85,5 +85,5 @@ export function Changes({ task }: { task: TaskDetail }) {
 function describeChanges({ fileCount, missing, live }: TaskChangesView): string {
   const files = `${fileCount === 0 ? "No files" : plural(fileCount, "file")} changed${live ? " so far" : ""}.`;
   if (missing === "pruned") return `${files} ${describeGone("diff")}.`;
-  return missing ? `${files} The diff was not recorded, because its round was cut off.` : files;
+  return missing ? "The diff was not recorded, because the last round was cut off. It may have changed files." : files;
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { openHub } from "../../src/hub/open.js";
+import { Store } from "../../src/store/store.js";
 import { seed } from "../support/campaign.js";
 import { diceFor } from "../support/dice.js";
 import { startGitea } from "../support/gitea.js";
@@ -45,10 +46,10 @@ test(`five issues on one file of a protected branch are all merged, once, while 
   for (const number of ISSUES) await bob.post(`${REPO}/issues`, { title: `Issue ${number}` });
 
   // The repository's CI passes each commit that is pushed.
-  const pushes = [];
+  const [pushes, start] = [[], world.git("rev-parse", "HEAD")];
   const ci = await fakeServer(async ({ text }) => {
     const { ref, after } = JSON.parse(text);
-    if (/^0+$/.test(after)) return [200, {}];
+    if (/^0+$/.test(after) || after === start) return [200, {}];
     pushes.push({ ref, after });
     await alice.post(`${REPO}/statuses/${after}`, { context: "ci", state: "success" });
     return [200, {}];
@@ -62,18 +63,22 @@ test(`five issues on one file of a protected branch are all merged, once, while 
   let server = await world.serve();
   await expect.poll(async () => (await world.facts()).map(({ type }) => type)).toContain("cursor.moved");
 
+  // Each kill comes after a random number of facts, so that a slow machine makes as much progress between two.
+  const hub = await openHub("record", "ann", { home: world.home });
   const chaos = { isOn: true, kills: 0 };
+  const store = new Store(`${world.home}/log.db`);
   const dice = diceFor(seed, "kills");
   const killing = (async () => {
     for (; chaos.isOn; chaos.kills += 1) {
-      await sleep(300 + dice.below(6000));
+      const due = store.log.lastSeq() + 1 + dice.below(50);
+      while (chaos.isOn && store.log.lastSeq() < due) await sleep(20);
+      await sleep(dice.below(200));
       await server.kill();
       if (chaos.isOn) server = await world.serve();
     }
   })();
-  const hub = await openHub("record", "ann", { home: world.home });
-  onTestFinished(async () => ((chaos.isOn = false), await killing, await hub.close()));
-  const until = (read) => expect.poll(read, { interval: 500, timeout: 240_000 });
+  onTestFinished(async () => ((chaos.isOn = false), await killing, await hub.close(), store.close()));
+  const until = (read) => expect.poll(read, { interval: 500, timeout: 480_000 });
   const comments = async (number) => (await alice.get(`${REPO}/issues/${number}/comments`)).map(({ body }) => body);
 
   await Promise.all(ISSUES.map((number) => bob.post(`${REPO}/issues/${number}/labels`, { labels: [label] })));
@@ -91,7 +96,7 @@ test(`five issues on one file of a protected branch are all merged, once, while 
   await until(() => hub.cards()).toHaveLength(5);
   await until(async () => {
     for (const { id, kind } of hub.cards())
-      if (kind === "approval") await hub.answer(id, "approve").catch(unlessWithdrawn);
+      if (kind === "approval") await hub.answer(id, { option: "approve" }).catch(unlessWithdrawn);
     return hub.tasks().map(({ state }) => state);
   }).toEqual(ISSUES.map(() => "done"));
   await until(() => Promise.all(ISSUES.map(async (number) => (await comments(number)).join()))).toEqual(
@@ -123,4 +128,4 @@ test(`five issues on one file of a protected branch are all merged, once, while 
   expect(updates.some(({ update }) => update?.verification.hasConflicts)).toBe(true);
   const sessions = new Set(facts.flatMap(({ type, session }) => (type === "round.started" ? session : [])));
   expect([sessions.size, chaos.kills > 3, world.logBytes().includes(alice.token)]).toEqual([5, true, false]);
-}, 600_000);
+}, 900_000);

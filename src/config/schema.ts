@@ -15,6 +15,7 @@ import { shapeWithSecretRefs } from "./connectors.js";
 import { deliverSchema } from "./deliver.js";
 import { LISTEN_HINT, parseListen } from "./listen.js";
 import { reviewSchema } from "./review.js";
+import { peopleSchema } from "./people.js";
 import { threadSchema } from "./thread.js";
 import { wanted } from "./where.js";
 
@@ -127,7 +128,9 @@ export const ruleSchema = z.strictObject({
   cards: z
     .strictObject({
       channels: z.array(text).describe("Where its cards go. The default is every channel"),
-      approvers: z.array(serviceId).describe("Who may answer them in a channel, in place of the channel's own list"),
+      approvers: z
+        .array(serviceId)
+        .describe("Who may answer them besides the owners, by name or id. In a channel, this replaces its own list"),
       remind: cardWait.describe("Send an open card again after this long"),
       expire: cardWait.describe("Stop the task if its card is open for this long"),
     })
@@ -170,6 +173,7 @@ export const settingsShape = {
     .refine((url) => !/^https?:\/\/[^/]+\/./.test(url), "must have no path: the inbox is served at the root")
     .optional()
     .describe("Where people reach `serve`, for links in cards"),
+  people: peopleSchema.optional(),
   cluster: clusterSchema.optional(),
   desktop: z.boolean().optional().describe("Show cards on the desktop. The default is wherever there is one"),
   sandbox: z.enum(["auto", "required", "off"]).optional().meta({ default: "required" }),

@@ -64,9 +64,14 @@ export function addReferencedEntries(sections: ConfigSections, others: ConfigSec
   const named = sections.rules.flatMap(({ fields }) =>
     ["to", "when.source", "cards.channels"].flatMap((path) => valuesAt(fields, path)),
   );
+  // A rule's approvers are ids in whatever channels get its cards, which by default is all of them.
+  const needsEveryChannel = sections.rules.some(({ fields }) => valuesAt(fields, "cards.approvers").length > 0);
   for (const section of ["sources", "agents", "channels", "settings"] as const) {
     for (const [name, entry] of others[section]) {
-      if (!sections[section].has(name) && (section === "settings" || named.includes(name)))
+      if (
+        !sections[section].has(name) &&
+        (section === "settings" || (section === "channels" && needsEveryChannel) || named.includes(name))
+      )
         sections[section].set(name, entry);
     }
   }

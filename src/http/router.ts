@@ -87,7 +87,13 @@ export class Router {
     }
 
     const query = Object.fromEntries(new URLSearchParams(request.url?.slice(path.length)));
-    const text = async () => (await this.bodies.read(request, route.path, MAX_REQUEST_BYTES)).body.toString();
+    const text = async () => {
+      const { body } = await this.bodies.read(request, route.path, MAX_REQUEST_BYTES);
+      // A body can take its time, and its sender may have been revoked or given a lower role meanwhile.
+      const now = authenticate(request, route.access, this.deps)?.person ?? { ...sender.person, role: "none" };
+      if (sender.person.role !== "none") requireRole(now, sender.person.role);
+      return body.toString();
+    };
     return route.handle({ ...this.deps, request, id, query, ...sender, text });
   }
 

@@ -5,12 +5,14 @@ import { sandboxModeOf, type Channel, type RulesProblem, type SandboxMode } from
 import { describeMissingSandbox, findSandbox } from "../sandbox/sandbox.js";
 import { slotsAfter } from "../sources/cron/slots.js";
 import type { Home } from "../system/home.js";
+import { Roster } from "../system/roster.js";
 import { AutoloopError } from "../text/errors.js";
 import { quoted } from "../text/phrases.js";
 import { iso } from "../views/items.js";
 import { describeUnmetRequirement, describeProblem } from "../wording/faults.js";
 import { literalStarWarnings } from "../wording/filters.js";
 import { checkAgentLogin } from "./logins.js";
+import { accountWarnings, approverWarnings } from "./people/warnings.js";
 import { readRules } from "./rules.js";
 import { unmetRequirements, machineWithoutFunctions } from "../hub/machine/machine.js";
 import { resolveChannel } from "../hub/outbox/resolve-channel.js";
@@ -47,6 +49,9 @@ export function checkRules(home: Home, draft: RulesDraft | undefined, after: num
       ...sourceWarnings(sources, secrets),
       ...rules.flatMap((rule) => [...typeWarnings(rule, sources), ...literalStarWarnings(rule)]),
       ...channels.flatMap((channel) => channelWarning(channel, secrets, settings.publicUrl) ?? []),
+      ...approverWarnings(ruleSet, new Roster(home)),
+      // A draft is given only those of the home's channels and sources that it names.
+      ...(draft === undefined ? accountWarnings(ruleSet) : []),
       ...new Set(rules.flatMap((rule) => ruleWarnings(rule, secrets, home))),
     ],
   };

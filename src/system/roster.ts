@@ -7,7 +7,7 @@ import { parseStored, readIfPresent, syncFile, writeAtomically } from "./files.j
 import { makeFolder, type Home } from "./home.js";
 
 /** The roster's folder in the home. */
-export const ROSTER = "people";
+const ROSTER = "people";
 
 export interface RosterEntry {
   role: Person["role"];
@@ -50,6 +50,10 @@ export class Roster {
 
   revoke(name: string, now: number): void {
     this.write(name, { role: "none", revokedAt: now });
+  }
+
+  copyTo(other: Roster): void {
+    for (const name of this.names()) other.write(name, this.find(name) ?? { role: "none" });
   }
 
   private write(name: string, entry: RosterEntry): void {

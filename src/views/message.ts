@@ -11,6 +11,7 @@ import { shorten } from "../text/phrases.js";
 import { describeClosing } from "../wording/cards.js";
 import { STOP_LABEL, describeVerifyResult } from "../wording/card-details.js";
 import { describeStopEffect } from "../wording/limit-cards.js";
+import { describeApprovers } from "../wording/people.js";
 import { capitalize } from "../wording/sentences.js";
 import { describeCardOrigin, howElseToAnswer } from "../wording/channels.js";
 import { cardView, type CardView } from "./items.js";
@@ -95,6 +96,7 @@ function cardParts(state: State, card: Card, view: CardView, mask: Mask) {
   const origin = [
     describeCardOrigin(state, card),
     card.topic.kind !== "notice" && task?.evidence && describeVerifyResult({ ...task.evidence, commit: undefined }),
+    view.approvers && `Who may answer: ${describeApprovers(view.approvers)}`,
     expiresAt && `Expires ${expiresAt.slice(0, 16).replace("T", " ")} UTC`,
   ];
   const context = part(4, origin.flatMap((line) => (line ? shorten(oneLine(mask(line)), 300) : [])).join("\n"));

@@ -1,5 +1,6 @@
 // The wording of a card's details. It is bundled for browsers, so it must not import Node's modules.
 import type { Verification } from "../core/verification/rows.js";
+import { describeApprovers } from "./people.js";
 import { whyUnverified } from "./workspace.js";
 import { capitalize } from "./sentences.js";
 
@@ -19,14 +20,22 @@ export function cardHeading({ title, command }: { title: string; command?: strin
   return title.startsWith("Allow") ? "Allow this call?" : "Run this command?";
 }
 
-export function cardDetails(card: { cwd?: string; env?: string[]; reason?: string; category?: string; why?: string }) {
-  const { cwd, env, reason, category, why } = card;
+export function cardDetails(card: {
+  cwd?: string;
+  env?: string[];
+  reason?: string;
+  category?: string;
+  why?: string;
+  approvers?: string[];
+}) {
+  const { cwd, env, reason, category, why, approvers } = card;
   const details = [
     // `proposed` is not shown: it only means that the agent proposed the action itself, and the gate did not hold it.
     { name: "Held because", value: reason && category !== "proposed" ? `${reason} (${category})` : reason },
     { name: "The agent says", value: why },
     { name: "Runs in", value: cwd },
     { name: "With", value: env?.join(", ") },
+    { name: "Approvers", value: approvers && describeApprovers(approvers) },
   ];
   return details.flatMap(({ name, value }) => (value ? { name, value } : []));
 }

@@ -9,6 +9,11 @@ export function describeApprovers(approvers: string[] = []): string {
   return oneOf([...approvers.filter((entry) => entry.toLowerCase() !== OWNER.name), "an owner"]);
 }
 
+/** Tells a person in the inbox why a card's buttons or a task's box are not for them. */
+export function describeReadOnly({ role }: Person, deed: string, approvers?: string[]): string {
+  return role === "member" ? `Only ${describeApprovers(approvers)} may ${deed}.` : `A viewer may not ${deed}.`;
+}
+
 export function describeAccessRefusal(refusal: AccessRefusal): string {
   const { name, role } = refusal.person;
   if (role === "none")

@@ -4,6 +4,7 @@ import { oneOf, plural, quoted } from "../text/phrases.js";
 import { shellJoin } from "../text/shell.js";
 import { localTime } from "../text/time.js";
 import { describeWanted } from "./filters.js";
+import { describeApprovers } from "./people.js";
 import { describeAllowance } from "./spend.js";
 
 type Row = [name: string, text: string | undefined];
@@ -86,7 +87,7 @@ function describeThread({ thread }: Rule): string | undefined {
 function describeCardPolicy({ cards = {}, limits }: Rule): string {
   const policy = [
     cards.channels && `go to ${cards.channels.join(", ") || "no channel"}`,
-    cards.approvers && `are answered by ${oneOf(cards.approvers) || "you alone"}`,
+    cards.approvers && `are answered by ${describeApprovers(cards.approvers)}`,
     limits.openCards && `hold new tasks while ${limits.openCards} are open`,
     cards.remindMs && `come again every ${formatDuration(cards.remindMs)}`,
     cards.expireMs && `expire after ${formatDuration(cards.expireMs)}`,

@@ -6,6 +6,7 @@ import { listen } from "../../src/http/server.js";
 import { cardToken } from "../../src/hub/outbox/links.js";
 import { openHub } from "../../src/hub/open.js";
 import { AccessTokens } from "../../src/http/access-tokens.js";
+import { Roster } from "../../src/system/roster.js";
 import { stage } from "./stage.js";
 import { createWorld } from "./world.js";
 
@@ -17,7 +18,7 @@ export function filled(path) {
 }
 
 /** The HTTP server in this process, on a hub that starts no round, with a clock that the test can move. */
-export async function createSite({ names = ["work"], ...settings } = {}) {
+export async function createSite({ names = ["work"], cards, ...settings } = {}) {
   const world = createWorld();
   const rules = names.map((name, index) => ({
     name,
@@ -26,6 +27,7 @@ export async function createSite({ names = ["work"], ...settings } = {}) {
     cwd: world.project,
     access: "read",
     emits: ["*"],
+    cards,
   }));
   const agents = { it: { use: "command", command: ["true"] } };
   world.write(join(world.home, "rules.json"), { sandbox: process.env.TEST_SANDBOX, agents, rules, ...settings });
@@ -41,7 +43,8 @@ export async function createSite({ names = ["work"], ...settings } = {}) {
     await hub.close();
   });
   const tokens = new AccessTokens(engine.home, engine.now);
-  const bearer = (kind = "api") => ({ authorization: `Bearer ${tokens.issue(kind).secret}` });
+  const roster = new Roster(engine.home);
+  const bearer = (kind = "api", name?) => ({ authorization: `Bearer ${tokens.issue(kind, name).secret}` });
   const owner = bearer();
 
   /** Not fetch, which would not send another Host. */
@@ -54,6 +57,10 @@ export async function createSite({ names = ["work"], ...settings } = {}) {
       });
       sent.on("error", reject).end(body);
     });
+  const postWith = (headers) => async (path, body?) => {
+    const { status, text } = await call("POST", `/api/${path}`, headers, JSON.stringify(body));
+    return { status, body: JSON.parse(text) };
+  };
   const redeem = (ticket, headers) =>
     call("POST", "/api/login", { origin: server.url, "autoloop-ticket": ticket, ...headers });
 
@@ -63,6 +70,7 @@ export async function createSite({ names = ["work"], ...settings } = {}) {
     engine,
     clock,
     tokens,
+    roster,
     errors,
     url: server.url,
     bearer,
@@ -71,15 +79,17 @@ export async function createSite({ names = ["work"], ...settings } = {}) {
     play: (script) => engine.commit((execute) => script(stage(engine, execute))),
     link: (card) => `/c/${cardToken(engine, engine.store.state.get("cards", card), "chat")}`,
     get: async (path) => JSON.parse((await call("GET", `/api/${path}`, owner)).text),
+    post: postWith(owner),
 
-    async post(path, body) {
-      const { status, text } = await call("POST", `/api/${path}`, owner, JSON.stringify(body));
-      return { status, body: JSON.parse(text) };
+    /** Gives a person a role, and returns a `post` that acts as that person. */
+    as(name, role) {
+      roster.grant(name, role);
+      return postWith(bearer("api", name));
     },
 
     /** The headers of a signed-in page. */
-    async signIn() {
-      const { headers, text } = await redeem(tokens.issue("ticket").secret);
+    async signIn(name?) {
+      const { headers, text } = await redeem(tokens.issue("ticket", name).secret);
       return {
         cookie: headers["set-cookie"][0].split(";")[0],
         "autoloop-key": JSON.parse(text).key,

@@ -1,4 +1,5 @@
 import { Option } from "commander";
+import { ROLES } from "../../core/people/person.js";
 import { lazily, wholeNumber, type CliCommand } from "./define.js";
 
 export function defineLook({ define }: CliCommand): void {
@@ -7,10 +8,19 @@ export function defineLook({ define }: CliCommand): void {
 
   const open = lazily(() => import("../commands/open.js"))("open");
   define("open", "sign in to the web inbox with a one-time link", open)
-    .example("--print")
+    .example("--as alice --role viewer")
     .option("--print", "only print the link; do not start a browser")
     .addOption(new Option("--token [scope]", "print a bearer token for scripts instead").choices(["api", "metrics"]))
-    .addOption(new Option("--revoke", "end every login, sign-in link and token").conflicts("token"));
+    .option("--as <name>", "for this person, and not for the owner")
+    .addOption(new Option("--role <role>", "set that person's role; a new name is a member").choices(ROLES))
+    .addOption(new Option("--list", "show who has access").conflicts(["token", "as", "role", "revoke"]))
+    .addOption(
+      new Option("--revoke [name]", "end one person's access, or every login, sign-in link and token").conflicts([
+        "token",
+        "as",
+        "role",
+      ]),
+    );
 
   const lists = lazily(() => import("../commands/lists.js"));
   for (const noun of ["cards", "tasks", "rounds", "events", "lessons"] as const) {

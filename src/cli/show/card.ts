@@ -16,6 +16,7 @@ export function showCard(cli: Cli, card: CardView): void {
   for (const detail of [card.diffstat, card.url]) if (detail) out.paragraph(["  "], detail, "dim");
   if (card.kind !== "approval" && (card.kind !== "notice" || card.hosts))
     card.options.forEach((option, index) => out.paragraph(["  ", bold(`${index + 1}`), "  "], option));
+  for (const { name, value } of cardDetails(card)) out.paragraph(["  "], `${name}: ${value}`, "dim");
 }
 
 /** Prints an approval card. Its command is never cut or wrapped, so the person sees exactly what will run. */

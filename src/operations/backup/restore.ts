@@ -5,6 +5,7 @@ import { RunFolder } from "../../runner/run-folder.js";
 import { Store } from "../../store/store.js";
 import { isFile, realDirectory, syncFile } from "../../system/files.js";
 import { Home, makeFolder } from "../../system/home.js";
+import { Roster } from "../../system/roster.js";
 import { AutoloopError } from "../../text/errors.js";
 import { cardView, type CardView } from "../../views/items.js";
 import { SECRET_FILES } from "./contents.js";
@@ -50,6 +51,8 @@ export async function restore(home: Home, backup: string, by: string, signal: Ab
 
     const lock = await lockIdleHome(home);
     try {
+      // Today's roles replace the backup's, so that nobody gets back a role that they have lost since.
+      new Roster(home).copyTo(new Roster(new Home(staged)));
       const movedFrom = manifest.home === home.root ? undefined : manifest.home;
       const { takenAt, log } = manifest;
       return { home: home.root, takenAt, facts: log.facts, oldHome: swap(home, staged), movedFrom, secrets, cards };

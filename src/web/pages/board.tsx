@@ -3,6 +3,7 @@ import { formatCount } from "../../text/phrases.js";
 import type { Board, BoardColumn } from "../../views/board.js";
 import { withPlainBreaks } from "../../wording/card-details.js";
 import { post, withQuery } from "../api.js";
+import { IfRole } from "../me.js";
 import { Observable, useObserved } from "../observable.js";
 import { Confirm } from "../parts/write-button.js";
 import { GoalSummary, HandOff } from "../parts/goal.js";
@@ -66,16 +67,22 @@ function GoalBoard({ board, onMore }: { board: Board; onMore: () => void }) {
         ))}
       </div>
       <div class="folds">
-        {isOpen && <NewTodo goal={name} />}
+        {isOpen && (
+          <IfRole role="owner">
+            <NewTodo goal={name} />
+          </IfRole>
+        )}
         <HandOff goal={name} />
       </div>
       {decisions.length > 0 && <Decisions decisions={decisions} />}
       {isOpen && (
-        <div class="todo-buttons">
-          <Confirm label="Close the goal" confirmation="Close it for good" act={() => post(`goals/${name}/close`)}>
-            Its tasks are stopped and its cards withdrawn. It cannot be opened again.
-          </Confirm>
-        </div>
+        <IfRole role="owner">
+          <div class="todo-buttons">
+            <Confirm label="Close the goal" confirmation="Close it for good" act={() => post(`goals/${name}/close`)}>
+              Its tasks are stopped and its cards withdrawn. It cannot be opened again.
+            </Confirm>
+          </div>
+        </IfRole>
       )}
     </div>
   );

@@ -7,6 +7,7 @@ import type { ChannelView } from "../../views/channels.js";
 import { describeFailures, describeProblem } from "../../wording/faults.js";
 import { capitalize } from "../../wording/sentences.js";
 import { create, post, withQuery } from "../api.js";
+import { IfRole } from "../me.js";
 import { useOverview, useQuery } from "../query.js";
 import { Icon, type IconName } from "../parts/icon.js";
 import { Rows } from "../parts/lists.js";
@@ -19,10 +20,12 @@ export function RulesPage() {
   const rules = useQuery<PageOf<RuleView>>("rules");
   const { paused = false, problems = [], channels = [], sources = [] } = useOverview() ?? {};
   const pauseAll = (
-    <WriteButton write={() => (paused ? post("resume", { keepOwn: true }) : post("pause"))}>
-      <Icon name={paused ? "play" : "pause"} />
-      <FixedWidthLabel longest="Resume all">{paused ? "Resume all" : "Pause all"}</FixedWidthLabel>
-    </WriteButton>
+    <IfRole role="owner">
+      <WriteButton write={() => (paused ? post("resume", { keepOwn: true }) : post("pause"))}>
+        <Icon name={paused ? "play" : "pause"} />
+        <FixedWidthLabel longest="Resume all">{paused ? "Resume all" : "Pause all"}</FixedWidthLabel>
+      </WriteButton>
+    </IfRole>
   );
   return (
     <Page title="Rules" actions={pauseAll}>
@@ -84,12 +87,14 @@ function Rule({ rule, areAllPaused }: { rule: RuleView; areAllPaused: boolean })
         )}
         <p class="aside">{lastRunAt ? ["Last ran ", <Time at={lastRunAt} />] : "Has not run"}</p>
       </div>
-      <div class="setting-buttons">
-        <WriteButton write={run}>Run now</WriteButton>
-        <WriteButton disabled={areAllPaused} write={() => post(paused ? "resume" : "pause", { rule: name })}>
-          <FixedWidthLabel longest="Resume">{isHeld ? "Resume" : "Pause"}</FixedWidthLabel>
-        </WriteButton>
-      </div>
+      <IfRole role="owner">
+        <div class="setting-buttons">
+          <WriteButton write={run}>Run now</WriteButton>
+          <WriteButton disabled={areAllPaused} write={() => post(paused ? "resume" : "pause", { rule: name })}>
+            <FixedWidthLabel longest="Resume">{isHeld ? "Resume" : "Pause"}</FixedWidthLabel>
+          </WriteButton>
+        </div>
+      </IfRole>
     </div>
   );
 }

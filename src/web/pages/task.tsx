@@ -9,6 +9,7 @@ import { describeUsage } from "../../wording/reasons.js";
 import { summarizeOpinion } from "../../wording/reviews.js";
 import { whyUnverified } from "../../wording/workspace.js";
 import { post, withQuery } from "../api.js";
+import { IfRole } from "../me.js";
 import { Chain } from "../parts/chain.js";
 import { ContextFolds } from "../parts/context.js";
 import { TaskPanel } from "../parts/conversation/panel.js";
@@ -26,7 +27,17 @@ const TASKS = { label: "Tasks", href: "#/tasks" };
 export function TaskPage({ id, query }: { id: string } & Pick<HashRoute, "query">) {
   const task = useQuery<TaskDetail>(`tasks/${id}`);
   return (
-    <Page title={id} parent={TASKS} actions={task.data?.ended === false && <StopButton id={id} />}>
+    <Page
+      title={id}
+      parent={TASKS}
+      actions={
+        task.data?.ended === false && (
+          <IfRole role="member" approvers={task.data.approvers}>
+            <StopButton id={id} />
+          </IfRole>
+        )
+      }
+    >
       {task.data ? <TaskDetails task={task.data} round={query.round} /> : <Pending {...task} />}
     </Page>
   );

@@ -2,6 +2,7 @@ import type { TaskState } from "../../core/tasks/rows.js";
 import type { Page as PageOf } from "../../store/pages.js";
 import type { TaskView } from "../../views/items.js";
 import { withQuery } from "../api.js";
+import { IfRole } from "../me.js";
 import { NewTask } from "../parts/new-task.js";
 import { useOverview, useQuery } from "../query.js";
 import { FilterLinks, Pager, Rows } from "../parts/lists.js";
@@ -21,7 +22,9 @@ export function TasksPage({ query: { state, rule, before } }: Pick<HashRoute, "q
   const rules = new Set([...(useOverview()?.rules.map(({ name }) => name) ?? []), ...(rule ? [rule] : [])]);
   return (
     <Page title="Tasks">
-      <NewTask rule={rule} />
+      <IfRole role="owner">
+        <NewTask rule={rule} />
+      </IfRole>
       <div class="filters">
         <FilterLinks label="State" values={["all", ...STATES]} current={state ?? "all"} href={hrefOfState} />
         <select
@@ -35,7 +38,11 @@ export function TasksPage({ query: { state, rule, before } }: Pick<HashRoute, "q
           ))}
         </select>
       </div>
-      {state === "failed" && Boolean(page.data?.items.length) && <RetryFailed rule={rule} />}
+      {state === "failed" && Boolean(page.data?.items.length) && (
+        <IfRole role="member">
+          <RetryFailed rule={rule} />
+        </IfRole>
+      )}
       <Rows query={page} row={taskRow}>
         {(state ?? rule ?? before) ? (
           <Empty icon="search" title={page.data?.next ? "None among these tasks" : "No task matches"}>

@@ -1,8 +1,11 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { isApprover, OWNER } from "../../core/people/person.js";
 import { escapeHiddenCharacters } from "../../text/hidden-characters.js";
 import type { FullCard } from "../../views/inbox.js";
 import { CARD_CHANGED, noteAloneLabel, withPlainBreaks } from "../../wording/card-details.js";
 import { useSendAnswer, useDraft, type AnswerEvents } from "../answer-state.js";
+import { describeReadOnly } from "../../wording/people.js";
+import { useOverview } from "../query.js";
 import { Choices, isOpenQuestion, listChoices, StopConfirmation, takesNote } from "./choices.js";
 import { ErrorMessage } from "./text.js";
 import { FixedWidthLabel } from "./write-button.js";
@@ -21,7 +24,7 @@ interface AnswerProps extends AnswerEvents {
 export function Answer({ card, closing, hasChanged, ...events }: AnswerProps) {
   const { kind, plan, command = "" } = card;
   const [{ note, edit }, changeDraft] = useDraft(card);
-  const [always, setAlways] = useState(false);
+  const [wantsAlways, setAlways] = useState(false);
   const [isStopping, setStopping] = useState(false);
   const [{ status, error, lateError }, sendAnswer] = useSendAnswer(card, events);
   const outcome = lateError ?? closing ?? status;
@@ -34,8 +37,12 @@ export function Answer({ card, closing, hasChanged, ...events }: AnswerProps) {
     fieldToFocus.current = undefined;
   });
 
+  // The server checks every answer, so the buttons need not wait until the page knows who is signed in.
+  const me = useOverview()?.you ?? OWNER;
+  const [mayAnswer, isOwner] = [isApprover(me, card.approvers), me.role === "owner"];
+  const always = isOwner && wantsAlways;
   const needsText = isOpenQuestion(card);
-  const isEdited = edit !== undefined && edit !== escapeHiddenCharacters(command);
+  const isEdited = isOwner && edit !== undefined && edit !== escapeHiddenCharacters(command);
 
   const send = (option?: number) => {
     // The pressed button is about to be hidden, so the focus moves to its card.
@@ -77,12 +84,13 @@ export function Answer({ card, closing, hasChanged, ...events }: AnswerProps) {
 
   return (
     <div class="answer" ref={element}>
-      {needsText && field("note", "Your answer", note)}
+      {mayAnswer && needsText && field("note", "Your answer", note)}
       <Choices card={card} overlay={overlay} inert={outcome !== undefined}>
-        {listChoices(card).map(({ label, className, position, needsConfirmation }) => (
+        {listChoices(card, isOwner).map(({ label, className, position, needsConfirmation }) => (
           <button
             class={className}
             aria-expanded={needsConfirmation ? isStopping : undefined}
+            disabled={!mayAnswer}
             data-option
             onClick={() => (needsConfirmation ? setStopping(true) : press(position))}
           >
@@ -90,12 +98,12 @@ export function Answer({ card, closing, hasChanged, ...events }: AnswerProps) {
           </button>
         ))}
         <div class="extras">
-          {takesNote(card) && (
+          {mayAnswer && takesNote(card) && (
             <button class="button quiet" hidden={needsText} data-note onClick={() => openField("note", note ?? "")}>
               Add a note
             </button>
           )}
-          {card.editable && (
+          {isOwner && card.editable && (
             <button
               class="button quiet"
               aria-expanded={edit !== undefined}
@@ -104,14 +112,15 @@ export function Answer({ card, closing, hasChanged, ...events }: AnswerProps) {
               Edit
             </button>
           )}
-          {card.command !== undefined && (
+          {isOwner && card.command !== undefined && (
             <button class="button quiet" aria-pressed={always} onClick={() => setAlways(!always)}>
               Always
             </button>
           )}
         </div>
       </Choices>
-      {edit !== undefined && (
+      {!mayAnswer && <p class="aside">{describeReadOnly(me, "answer this", card.approvers)}</p>}
+      {isOwner && edit !== undefined && (
         <div class="opened">
           {field("edit", "The command to run instead", edit)}
           <button class="button quiet" onClick={() => openField("edit", undefined)}>
@@ -119,7 +128,7 @@ export function Answer({ card, closing, hasChanged, ...events }: AnswerProps) {
           </button>
         </div>
       )}
-      {note !== undefined && !needsText && (
+      {mayAnswer && note !== undefined && !needsText && (
         <div class="opened">
           {field("note", "Note for the agent", note)}
           {kind === "question" && (

@@ -23,15 +23,16 @@ export function takesNote({ kind }: FullCard): boolean {
   return kind === "question" || kind === "approval";
 }
 
-export function listChoices(card: FullCard): Choice[] {
+export function listChoices(card: FullCard, isOwner = false): Choice[] {
   const { kind, options, plan, stopping } = card;
   if (isOpenQuestion(card)) return [{ label: "Send", className: "button primary" }];
-  const choices = options.map((option, index) => ({
+  const all = options.map((option, index) => ({
     label: plan ? capitalize(option) : optionLabel(kind, option),
     className: index === 0 && kind !== "question" && kind !== "notice" ? "button primary" : "button",
     position: index + 1,
     needsConfirmation: stopping !== undefined && option === "stop",
   }));
+  const choices = all.filter((_, index) => isOwner || !card.ownerOptions.includes(options[index] ?? ""));
   // Dismiss comes first, so that the key 1 picks it on every notice.
   return kind === "notice" ? [{ label: "Dismiss", className: "button" }, ...choices] : choices;
 }

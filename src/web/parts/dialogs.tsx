@@ -2,6 +2,7 @@ import type { ComponentType } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { signOut } from "../api.js";
 import { hrefOf } from "../hrefs.js";
+import { useMe } from "../me.js";
 import { Observable, useObserved } from "../observable.js";
 import { nextTheme, theme } from "../theme.js";
 import { Icon } from "./icon.js";
@@ -51,8 +52,15 @@ function Shortcuts() {
 }
 
 export function Tools() {
+  const { name, role } = useMe();
   return (
     <div class="tools">
+      {name && (
+        <p class="signed-in">
+          Signed in as <b>{name}</b>
+          {name !== role && ` (${role})`}
+        </p>
+      )}
       <button onClick={() => dialog.set("jump")}>
         <Icon name="search" />
         Go to an id<kbd aria-hidden="true">/</kbd>

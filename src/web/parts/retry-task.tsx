@@ -7,19 +7,24 @@ import type { TaskView } from "../../views/items.js";
 import type { RuleView } from "../../views/rules.js";
 import { post } from "../api.js";
 import { hrefOf } from "../hrefs.js";
+import { IfRole } from "../me.js";
 import { useQuery } from "../query.js";
 import { toast } from "./toast.js";
 import { Confirm, WriteButton } from "./write-button.js";
 
 /** Offers to run a failed or stopped task again, or links to the task that has started its work over. */
-export function RetryTask({ id, state, goal, retriedAs }: TaskView) {
+export function RetryTask({ id, state, goal, retriedAs, approvers }: TaskView) {
   if (retriedAs)
     return (
       <p class="aside">
         Started over as <a href={hrefOf(retriedAs)}>{retriedAs}</a>.
       </p>
     );
-  return (state === "failed" || state === "stopped") && goal === undefined ? <RetryButtons id={id} /> : null;
+  return (state === "failed" || state === "stopped") && goal === undefined ? (
+    <IfRole role="member" approvers={approvers}>
+      <RetryButtons id={id} />
+    </IfRole>
+  ) : null;
 }
 
 /** The ways to retry one task. A refusal stays on the page, since it says what to do instead. */
@@ -40,16 +45,18 @@ function RetryButtons({ id }: { id: string }) {
       <WriteButton write={() => retry(false)}>Retry</WriteButton>
       <WriteButton write={() => retry(true)}>Start over</WriteButton>
       {agents.length > 1 && (
-        <select
-          aria-label="Agent"
-          value={to ?? ""}
-          onChange={(event) => setAgent(event.currentTarget.value || undefined)}
-        >
-          <option value="">Same agent</option>
-          {agents.map((name) => (
-            <option key={name}>{name}</option>
-          ))}
-        </select>
+        <IfRole role="owner">
+          <select
+            aria-label="Agent"
+            value={to ?? ""}
+            onChange={(event) => setAgent(event.currentTarget.value || undefined)}
+          >
+            <option value="">Same agent</option>
+            {agents.map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </IfRole>
       )}
       {refusal && (
         <p class="prose fault" role="alert">

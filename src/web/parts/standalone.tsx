@@ -24,6 +24,7 @@ export function SignInSheet({ title, children }: RenderableProps<{ title: string
       <h1>{title}</h1>
       {children}
       <Command lines={["autoloop open"]} />
+      <p class="aside">If somebody else runs this autoloop, ask them for a new link.</p>
     </div>
   );
 }

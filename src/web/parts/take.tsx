@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { messageOf } from "../../text/errors.js";
 import type { TakeView, TaskView } from "../../views/items.js";
 import { post } from "../api.js";
+import { IfRole } from "../me.js";
 import { Confirm } from "./write-button.js";
 
 /** Offers to merge a task's branch into the user's checkout. A refusal stays on the page, since it names files. */
@@ -19,15 +20,17 @@ export function TakeWork({ id, branch, state, takenInto }: TaskView) {
       (error: unknown) => setRefusal(messageOf(error)),
     );
   return (
-    <div class="take">
-      <Confirm label="Take" confirmation={`Merge ${id}`} act={take}>
-        {`This merges ${branch} into the branch that you have checked out. A conflict changes nothing.`}
-      </Confirm>
-      {refusal && (
-        <p class="prose fault" role="alert">
-          {refusal}
-        </p>
-      )}
-    </div>
+    <IfRole role="owner">
+      <div class="take">
+        <Confirm label="Take" confirmation={`Merge ${id}`} act={take}>
+          {`This merges ${branch} into the branch that you have checked out. A conflict changes nothing.`}
+        </Confirm>
+        {refusal && (
+          <p class="prose fault" role="alert">
+            {refusal}
+          </p>
+        )}
+      </div>
+    </IfRole>
   );
 }

@@ -7,6 +7,7 @@ import { withPlainBreaks } from "../../wording/card-details.js";
 import { whyUnverified } from "../../wording/workspace.js";
 import { post } from "../api.js";
 import { hrefOf } from "../hrefs.js";
+import { IfRole } from "../me.js";
 import { Confirm, WriteButton } from "./write-button.js";
 import { Time } from "./time.js";
 
@@ -70,16 +71,22 @@ export function Todo({ todo, goal, isOpen }: { todo: TodoView; goal: string; isO
               Answer {card}
             </a>
           ))}
-          {isLive && state === "parked" && <WriteButton write={() => change("retry")}>Retry</WriteButton>}
+          {isLive && state === "parked" && (
+            <IfRole role="member">
+              <WriteButton write={() => change("retry")}>Retry</WriteButton>
+            </IfRole>
+          )}
           {isLong && (
             <button class="button quiet" aria-expanded={isExpanded} onClick={() => setExpanded(!isExpanded)}>
               {isExpanded ? "Less" : "Read all"}
             </button>
           )}
           {isLive && (
-            <Confirm label="Drop" confirmation={`Drop ${id}`} act={() => change("drop")}>
-              {`${todo.task ? `${todo.task} is stopped. ` : ""}What waits for it goes ahead without it.`}
-            </Confirm>
+            <IfRole role="owner">
+              <Confirm label="Drop" confirmation={`Drop ${id}`} act={() => change("drop")}>
+                {`${todo.task ? `${todo.task} is stopped. ` : ""}What waits for it goes ahead without it.`}
+              </Confirm>
+            </IfRole>
           )}
         </div>
       )}

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { createProgram } from "../../../src/cli/program.js";
+import { hasRole, ROLES } from "../../../src/core/people/person.js";
 import { jsonSchema } from "../../../scripts/rules-schema.js";
 import { ROUTES } from "../../../src/http/router.js";
 import { librarySurface } from "./library.js";
@@ -17,7 +18,11 @@ export const SURFACES = {
       "autoloop",
     ),
   ],
-  routes: () => ROUTES.map(({ method, path, access }) => `${method} ${path} for ${access}`),
+  routes: () =>
+    ROUTES.flatMap(({ method, path, access }) => {
+      const roles = ROLES.filter((role) => hasRole({ role }, access));
+      return (roles.length > 0 ? roles : [access]).map((caller) => `${method} ${path} for ${caller}`);
+    }),
   tools: toolLines,
   rules() {
     const { definitions, ...file } = jsonSchema();
@@ -45,8 +50,10 @@ export function* commandLines(command, path) {
     const line = `${path} argument ${index + 1}: ${argument.name()}${argument.variadic ? "..." : ""}`;
     for (const detail of ["", ...values(argument)]) yield line + detail;
   }
-  for (const option of command.options)
+  for (const option of command.options) {
+    if (option.optional) yield `${path} takes ${option.long}`;
     for (const detail of ["", ...values(option)]) yield `${path} takes ${option.flags}${detail}`;
+  }
   for (const inner of command.commands) yield* commandLines(inner, `${path} ${inner.name()}`);
 }
 

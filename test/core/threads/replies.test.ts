@@ -92,6 +92,18 @@ test.each([
   expect(core.card("c1").state).toBe(state);
 });
 
+test.each([
+  [{ name: "alice" }, ["alice"], "forge:Ann as alice"],
+  [{ name: "bob", role: "owner" }, ["alice"], "forge:Ann as bob"],
+  [{ name: "bob" }, ["alice"], undefined],
+  [{ name: "alice", role: "viewer" }, undefined, undefined],
+  [{ name: "alice", role: "none" }, ["alice"], undefined],
+])("a comment by %j under the approvers %j is an answer by %s", (author, approvers, by) => {
+  const { core, comment } = asked(ASK, { cards: { approvers } });
+  comment("2", { author });
+  expect(core.card("c1").answer?.by).toBe(by);
+});
+
 test("a reply goes to every open question as text, unless it names one", () => {
   const { core, comment } = asked({}, {}, { reply: { outcome: "done", questions: [ASK.ask, ASK.ask, ASK.ask] } });
   comment("c2: 1");

@@ -1,5 +1,8 @@
 import { useMemo, useState } from "preact/hooks";
+import { isApprover } from "../../../core/people/person.js";
 import type { TaskDetail } from "../../../views/details.js";
+import { describeReadOnly } from "../../../wording/people.js";
+import { useOverview } from "../../query.js";
 import { Changes } from "./changes.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
@@ -9,6 +12,11 @@ import { ConversationFeed } from "./feed.js";
 export function TaskPanel({ task, round }: { task: TaskDetail; round?: string }) {
   const feed = useMemo(() => new ConversationFeed(task.id, round), [task.id, round]);
   const [showsChanges, showChanges] = useState(false);
+  const me = useOverview()?.you;
+  const isReadOnly = me && !isApprover(me, task.approvers);
+  const shown = isReadOnly
+    ? { ...task, takesNoMessage: describeReadOnly(me, "write to this task", task.approvers) }
+    : task;
   const count = task.changes?.count;
   const onSent = () => {
     showChanges(false);
@@ -25,8 +33,8 @@ export function TaskPanel({ task, round }: { task: TaskDetail; round?: string })
         </button>
       </header>
       <Conversation task={task} feed={feed} isShown={!showsChanges} />
-      {showsChanges && <Changes task={task} />}
-      <Composer task={task} onSent={onSent} />
+      {showsChanges && <Changes task={shown} />}
+      <Composer task={shown} onSent={onSent} />
     </section>
   );
 }

@@ -99,9 +99,11 @@ export class Conversations {
   /** A round has taken in the messages that its agent reports, and after a reply all those that it began with. */
   noteResult({ round, task, outcome }) {
     const { messages, atStart = [], isStopped } = this.rounds.get(task);
-    const { heard = 0 } = this.life.record.results.get(round) ?? {};
+    const { heard = 0, kind } = this.life.record.results.get(round) ?? {};
     const hasReplied = hasReturned(outcome) && !isStopped;
-    const taken = [...messages.filter(({ id }) => numberOf(id) <= heard), ...(hasReplied ? atStart : [])];
+    // A program that fails without a reply may never have read its messages, so a retry must give them again.
+    const hasReadAll = hasReplied && kind !== "failed";
+    const taken = [...messages.filter(({ id }) => numberOf(id) <= heard), ...(hasReadAll ? atStart : [])];
     for (const text of textsOf(taken)) setIn(this.takenIn, task).add(text);
     if (hasReplied) this.retried.delete(task);
   }

@@ -57,7 +57,9 @@ export function findTaskDiff({ store }: ViewContext, id: TaskId, given?: LiveDif
 
 /** Whether the last round that could change the task's files was lost, so that nobody has recorded what it did. */
 export function wasCutOff(store: Store, { id }: Task): boolean {
-  const last = roundsOf(store, id, MAX_ROUNDS_READ).findLast(({ outcome }) => outcome && outcome !== "not-started");
+  const last = roundsOf(store, id, MAX_ROUNDS_READ).findLast(
+    ({ outcome, role }) => outcome && outcome !== "not-started" && role !== "review",
+  );
   return last?.outcome === "lost" && last.directory !== undefined && last.access !== "read";
 }
 

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { opinionOf } from "../../../src/core/reviews/queries.js";
 import { findDivergentTables } from "../../../src/store/rebuild.js";
+import { findTaskDiff } from "../../../src/views/task-diff.js";
 import { ASK, rule, types } from "../../support/core.js";
 import { PULL, working as delivering } from "../../support/core-pulls.js";
 import { AGENTS, APPROVED, awaitingReview, objected, PASS, REVIEWED } from "../../support/core-reviews.js";
@@ -30,6 +31,13 @@ test("verified work goes to the reviewer, in a session of its own, and an empty 
   expect(core.task("t1")).toMatchObject({ session, diffSeq, cursor, summary: "Fixed" });
   expect(core.task("t1").review).toEqual({ opinion: APPROVED, digest: "d", outcome: "done", returns: 0 });
   expect(findDivergentTables(core.store)).toEqual([]);
+});
+
+test("a reviewer's lost round leaves the author's diff whole", () => {
+  const core = working();
+  core.work({}, undefined, { diff: "the diff" });
+  core.finish(core.running().id, { kind: "lost" });
+  expect(findTaskDiff(core, "t1")).toMatchObject({ patch: "the diff\n", missing: undefined });
 });
 
 test("work that fails verify, asks a question or has changed nothing is not reviewed", () => {

@@ -106,6 +106,6 @@ async function merge(runtime: WorkspaceRuntime, { name, tip, resolveBy = "merge"
     if (await git.commit("MERGE_HEAD")) await git.run("merge", "--abort");
     if (!files) return { output: error.message };
     const fix = `Run \`git ${resolveBy} ${tip}\`, resolve these files, and ${resolveBy === "merge" ? "commit" : "continue"}`;
-    return { output: `Your work conflicts with ${name}. ${fix}:\n${files}`, hasConflicts: true };
+    return { output: `You and ${name} have changed the same lines. ${fix}:\n${files}`, hasConflicts: true };
   }
 }

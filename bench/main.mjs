@@ -10,6 +10,7 @@ const BENCHES = {
   network: "./network/bench.mjs",
   workspace: "./workspace.mjs",
   conversation: "./conversation.mjs",
+  search: "./search.mjs",
   admission: "./admission.mjs",
 };
 

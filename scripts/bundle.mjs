@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { build } from "rolldown";
+import { drawIcon } from "./icons.mjs";
 import { importSource, isPackage } from "./source.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -94,6 +95,7 @@ const [, ...built] = await Promise.all([library, ...programs, ...pages]);
 const modules = built.flatMap(({ output }) => output.flatMap(({ moduleIds = [] }) => moduleIds));
 for (const name of ["app.css", "link.css", "standalone.css"])
   writeFileSync(join(root, "dist/web", name), styleSheet(name));
+for (const size of [192, 512]) writeFileSync(join(root, `dist/web/icon-${size}.png`), drawIcon(size));
 writeFileSync(join(root, "dist/cli/package.json"), '{ "type": "commonjs" }\n');
 writeFileSync(join(root, "dist/LICENSES.txt"), licensesOf(modules));
 

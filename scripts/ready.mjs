@@ -25,6 +25,7 @@ whenChanged(
     "scripts/ready.mjs",
     "scripts/bundle.mjs",
     "scripts/bundle-types.mjs",
+    "scripts/icons.mjs",
     "scripts/source.mjs",
     "tsconfig.json",
     "package-lock.json",

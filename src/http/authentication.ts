@@ -35,7 +35,8 @@ export function authenticate(
   access: RouteAccess,
   { hub, tokens }: RouteDeps,
 ): Pick<RequestContext, "by" | "person"> | undefined {
-  if (access === "ticket" || access === "link") return { by: "anyone", person: { role: "none" } };
+  if (access === "ticket" || access === "link" || access === "public")
+    return { by: "anyone", person: { role: "none" } };
   const bearer = access === "page" ? undefined : bearerToken(request.headers.authorization);
   if (bearer !== undefined) {
     const { kind, person } = tokens.find(bearer) ?? {};

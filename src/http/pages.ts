@@ -55,7 +55,13 @@ export function policy(allowed: Record<string, string> = {}): string {
 
 /** The inbox's page is empty, because a cookie alone can fetch it. Its script reads the data from the API. */
 export async function appPage(): Promise<HttpResponse> {
-  const allowed = { "script-src": SELF, "style-src": SELF, "connect-src": SELF };
+  const allowed = {
+    "script-src": SELF,
+    "style-src": SELF,
+    "connect-src": SELF,
+    "manifest-src": SELF,
+    "img-src": `${SELF} data:`,
+  };
   return htmlResponse(200, (await loadRenderer()).app(), { ...allowed, "require-trusted-types-for": "'script'" });
 }
 

@@ -19,8 +19,9 @@ import { errorResponse, type HttpResponse } from "./response.js";
  * - A role: a login's cookie and key, or an API token, of a person with that role or a higher one.
  * - `metrics`: the same as `viewer`, or a metrics token.
  * - `ticket`, `link`: none that the router checks. The route itself checks the secret that it is sent.
+ * - `public`: none. This is for files that are the same in every home.
  */
-export type RouteAccess = "page" | Role | "metrics" | "ticket" | "link";
+export type RouteAccess = "page" | Role | "metrics" | "ticket" | "link" | "public";
 
 export interface Route {
   method: "GET" | "POST";
@@ -72,10 +73,10 @@ export function viewRoute<Query>(
 export function asyncRoute<Query>(
   path: string,
   querySchema: z.ZodType<Query>,
-  view: (hub: RouteHub, query: Query, id: string) => Promise<object | undefined>,
+  view: (hub: RouteHub, query: Query, id: string, person: Person) => Promise<object | undefined>,
 ): Route {
-  const handle = async ({ hub, query, id }: RequestContext): Promise<HttpResponse> => {
-    const body = await view(hub, parseRequest(querySchema, query), id);
+  const handle = async ({ hub, query, id, person }: RequestContext): Promise<HttpResponse> => {
+    const body = await view(hub, parseRequest(querySchema, query), id, person);
     return body ? { status: 200, body } : notFound(id);
   };
   return { method: "GET", path, access: "viewer", handle };

@@ -16,10 +16,11 @@ import { isForbidden, type Route, type RouteDeps, type RouteHub } from "./route.
 import { API_ROUTES } from "./routes/api.js";
 import { APP_ROUTES } from "./routes/app.js";
 import { COMMAND_ROUTES } from "./routes/commands.js";
+import { INSTALL_ROUTES } from "./routes/install.js";
 import { LINK_ROUTES } from "./routes/link.js";
 
 /** Every route but `/healthz` and `/hooks`. */
-export const ROUTES: Route[] = [...APP_ROUTES, ...API_ROUTES, ...COMMAND_ROUTES, ...LINK_ROUTES];
+export const ROUTES: Route[] = [...APP_ROUTES, ...INSTALL_ROUTES, ...API_ROUTES, ...COMMAND_ROUTES, ...LINK_ROUTES];
 
 const MAX_REQUEST_BYTES = 1024 * 1024;
 const STATUS: Record<ErrorKind, number> = { usage: 400, rules: 400, refused: 409, storage: 503 };
@@ -80,7 +81,7 @@ export class Router {
       return errorResponse(401, "Sign in with `autoloop open`, or send a bearer token from `autoloop open --token`.");
     }
 
-    if (route.access !== "ticket" && route.access !== "link") {
+    if (route.access !== "ticket" && route.access !== "link" && route.access !== "public") {
       this.connections.trust(request.socket);
       // A route that names no role is closed to everybody, since nobody has the role `undefined`.
       requireRole(sender.person, route.access === "page" || route.access === "metrics" ? "viewer" : route.access);

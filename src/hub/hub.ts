@@ -230,6 +230,18 @@ export class Hub {
     return list(this, options, (from) => newestRows(from.store, "tasks", options).map((task) => taskView(from, task)));
   }
 
+  /** The cards that have all the words of `text`: the open ones, or with `all`, the closed ones too. */
+  async searchCards(text: string, options: ListOptions & { all?: boolean } = {}): Promise<CardView[]> {
+    contextOf(this).calls?.checkListOptions(options);
+    return (await import("./search.js")).searchCards(contextOf(this).deps, text, options);
+  }
+
+  /** The tasks that have all the words of `text`, newest first. */
+  async searchTasks(text: string, options: ListOptions = {}): Promise<TaskView[]> {
+    contextOf(this).calls?.checkListOptions(options);
+    return (await import("./search.js")).searchTasks(contextOf(this).deps, text, options);
+  }
+
   rounds(options: ListOptions = {}): RoundView[] {
     return list(this, options, ({ store }) => newestRows(store, "rounds", options).map(roundView));
   }

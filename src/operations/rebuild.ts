@@ -1,4 +1,5 @@
 import { rebuildTables } from "../store/rebuild.js";
+import { discardSearchIndex } from "../store/search/file.js";
 import { Store } from "../store/store.js";
 import { isFile } from "../system/files.js";
 import type { Home } from "../system/home.js";
@@ -20,6 +21,7 @@ export async function rebuildHome(home: Home): Promise<number> {
       wakeFile.notify();
     };
     await new Committer(store, { beforeCommit, afterCommit() {} }).commit(() => {});
+    discardSearchIndex(home);
     return facts;
   } finally {
     wakeFile.close();

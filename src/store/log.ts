@@ -39,6 +39,10 @@ export class Log {
     return this.connection.value("SELECT id FROM facts ORDER BY seq DESC LIMIT 1") as string | undefined;
   }
 
+  idOf(seq: number): string | undefined {
+    return this.connection.value("SELECT id FROM facts WHERE seq = ?", seq) as string | undefined;
+  }
+
   /** The time of the latest fact. */
   lastAt(): number {
     const sql = "SELECT at FROM facts WHERE seq = (SELECT max(seq) FROM facts)";

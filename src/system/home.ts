@@ -28,6 +28,11 @@ export class Home {
     return this.isTemporary ? IN_MEMORY : this.path("log.db");
   }
 
+  /** The full-text index, which is derived from the log and can be deleted at any time. */
+  get searchIndex(): string {
+    return this.path("search.db");
+  }
+
   /** The file with the number of the last fact that was acknowledged. */
   get acknowledged(): string {
     return this.path("acknowledged");

@@ -5,21 +5,12 @@ import { obstacleToReopening } from "../core/tasks/reopen.js";
 import type { State } from "../core/state.js";
 import { hasEnded, type Task } from "../core/tasks/rows.js";
 import { RunFolder } from "../runner/run-folder.js";
-import { eventPage, taskPage, type Page, type PageOptions, type TaskFilter } from "../store/pages.js";
+import { eventPage, type Page, type PageOptions } from "../store/pages.js";
 import { roundsOf } from "../store/queries.js";
 import { describeMessageObstacle } from "../wording/messages.js";
 import { describeReopenObstacle } from "../wording/reopening.js";
 import { reviewContext, eventContent, DETAIL_LIMITS, type ReviewContext } from "./review-context.js";
-import {
-  cardView,
-  eventView,
-  roundView,
-  taskView,
-  type EventView,
-  type RoundView,
-  type TaskView,
-  type ViewContext,
-} from "./items.js";
+import { cardView, eventView, roundView, type EventView, type RoundView, type ViewContext } from "./items.js";
 import { explainRouting, isOutputGone, findStory } from "./story.js";
 
 const ROUNDS_SHOWN = 20;
@@ -38,11 +29,6 @@ export interface OutputView {
   gap: boolean;
   /** Whether the output has been pruned. */
   gone?: boolean;
-}
-
-export function listTasks(from: ViewContext, options: TaskFilter & PageOptions): Page<TaskView> {
-  const { items, next } = taskPage(from.store, options);
-  return { items: items.map((task) => taskView(from, task)), next };
 }
 
 export function listEvents(from: ViewContext, options: PageOptions): Page<EventView> {

@@ -59,6 +59,8 @@ export interface TodoView {
   /** Why the latest attempt did not finish the todo. */
   setback?: string;
   task?: TaskId;
+  /** The task of the latest attempt, if that failed or was stopped. */
+  lastTask?: TaskId;
   /** Why the todo's task cannot start, although the todo is claimed. */
   held?: { hold: Hold["reason"]; reason: string };
   cards: CardId[];
@@ -155,6 +157,7 @@ export function todoView(state: State, todo: Todo): TodoView {
     attempts,
     setback: setback && !isTodoFinished(todo) ? describeRelease(setback) : undefined,
     task,
+    lastTask: todo.lastTask,
     cards,
     lease: lease && { id: lease.id, by: lease.by, until: iso(lease.until) },
     evidence: evidence && { ...evidence, at: iso(evidence.at) },

@@ -1,9 +1,10 @@
 import type { CardId } from "../core/ids.js";
 import type { Card } from "../core/cards/rows.js";
+import { HOST_OPTIONS } from "../core/network/hosts.js";
 import { ownerOptionsOf } from "../core/people/approvers.js";
 import type { Person } from "../core/people/person.js";
-import { openCardPage, openCardsAfter, type Page, type PageOptions } from "../store/pages.js";
-import { newestRows } from "../store/queries.js";
+import type { Page } from "../store/pages.js";
+import { countOpenNotices, lastAnsweredCards } from "../store/queries.js";
 import { describeCard, describeClosing } from "../wording/cards.js";
 import { formatPlan, type PlannedTodo } from "../wording/goals.js";
 import { describeStopEffect } from "../wording/limit-cards.js";
@@ -20,7 +21,7 @@ import {
 import { cardView, type CardView, type ViewContext } from "./items.js";
 import { statusView, type Status } from "./status.js";
 
-const CARDS_SEARCHED_FOR_ANSWERS = 50;
+const FACTS_SEARCHED_FOR_ANSWERS = 5000;
 const ANSWERS_SHOWN = 5;
 
 /** The part of a card that changes while a page shows it. */
@@ -54,29 +55,37 @@ export interface CardPage extends Page<FullCard> {
 export type Overview = Omit<Status, "cards"> & {
   /** Who is signed in. */
   you: Person;
-  answered: (CardStatus & Pick<CardView, "title">)[];
+  /** How many cards are open. */
+  waiting: { decisions: number; notices: number };
+  /** The latest answers, the last one first. */
+  answered: (CardStatus & Pick<CardView, "title"> & { declined: boolean })[];
 };
 
 export function overviewView(from: ViewContext, you: Person): Overview {
   const { cards: _cards, ...status } = statusView(from);
-  const answered = newestRows(from.store, "cards", { limit: CARDS_SEARCHED_FOR_ANSWERS })
-    .filter(({ state }) => state === "answered")
-    .toSorted((a, b) => (b.closedAt ?? 0) - (a.closedAt ?? 0))
-    .slice(0, ANSWERS_SHOWN);
+  const notices = countOpenNotices(from.store);
+  const answered = lastAnsweredCards(from.store, FACTS_SEARCHED_FOR_ANSWERS, ANSWERS_SHOWN);
   return {
     ...status,
     you,
-    answered: answered.map((card) => ({ ...cardStatus(card), title: describeCard(card).title })),
+    waiting: { decisions: status.counts.cards - notices, notices },
+    answered: answered.map((card) => ({
+      ...cardStatus(card),
+      title: describeCard(card).title,
+      declined: isDeclined(card),
+    })),
   };
 }
 
-/** Returns a page of open cards. With `after`, it holds the cards that opened after that card, oldest first. */
-export function listCards(from: ViewContext, { after, ...page }: PageOptions & { after?: CardId }): CardPage {
-  const { store } = from;
-  const { items, next }: Page<Card> = after
-    ? { items: openCardsAfter(store, after, page.limit) }
-    : openCardPage(store, page);
-  const latest: CardId = `c${store.state.nextNumber("cards") - 1}`;
+/** Whether a card's answer was a no. An agent's own options are only words, so none of them counts as one. */
+function isDeclined({ topic, answer }: Card): boolean {
+  if (topic.about === "plan") return answer?.position !== 1;
+  const isOwnOption = topic.kind !== "question" || topic.about === "hosts";
+  return isOwnOption && ["reject", "stop", HOST_OPTIONS.no].includes(answer?.option ?? "");
+}
+
+export function cardPageView(from: ViewContext, { items, next }: Page<Card>): CardPage {
+  const latest: CardId = `c${from.store.state.nextNumber("cards") - 1}`;
   return { items: items.map((card) => fullCard(from, card, DETAIL_LIMITS.brief)), next, latest };
 }
 

@@ -1,4 +1,4 @@
-import { isSchedule, type Access, type Rule } from "../core/rules/rule.js";
+import { isSchedule, type Access, type Rule, type Wanted } from "../core/rules/rule.js";
 import { oneOf } from "../text/phrases.js";
 import { describeUnmetRequirement } from "../wording/faults.js";
 import { describeRefusal } from "../wording/refusals.js";
@@ -69,7 +69,23 @@ export function describeUnknownRule({ store: { state } }: ViewContext, rule?: st
 
 function describeWhen({ when }: Rule): string {
   if (isSchedule(when)) return when.timezone ? `${when.cron} (${when.timezone})` : when.cron;
-  return `${when.source} sends ${when.types ? oneOf(when.types) : "any event"}`;
+  const tests = Object.entries(when.where ?? {}).map(
+    ([path, wanted]) => `${path} ${oneOf(wanted.map(describeWanted))}`,
+  );
+  const senders = when.from === "anyone" ? "" : ` from ${when.from === "members" ? when.from : oneOf(when.from)}`;
+  const where = tests.length > 0 ? ` where ${tests.join(", and ")}` : "";
+  return `${when.source} sends ${when.types ? oneOf(when.types) : "any event"}${senders}${where}`;
+}
+
+function describeWanted(wanted: Wanted): string {
+  if (typeof wanted !== "object" || wanted === null) return `is ${JSON.stringify(wanted)}`;
+  const { contains, startsWith, not = [] } = wanted;
+  const tests = [
+    contains !== undefined && `contains ${JSON.stringify(contains)}`,
+    startsWith !== undefined && `starts with ${JSON.stringify(startsWith)}`,
+    ...not.map((each) => `never ${describeWanted(each)}`.replace(/^never is/, "is not")),
+  ];
+  return tests.filter(Boolean).join(" and ");
 }
 
 export function listSources(from: ViewContext): SourceView[] {

@@ -2,7 +2,7 @@ import { useEffect, useLayoutEffect } from "preact/hooks";
 import { plural, formatCount } from "../text/phrases.js";
 import type { Overview } from "../views/inbox.js";
 import { isSignedOut } from "./api.js";
-import { keepDestination } from "./login.js";
+import { followPastedLink, keepDestination } from "./login.js";
 import { onKey } from "./shortcuts.js";
 import { OverviewContext, useQuery, useOverview } from "./query.js";
 import { PAGES } from "./pages/pages.js";
@@ -21,15 +21,17 @@ export function App() {
 function Shell() {
   const route = useObserved(currentRoute);
   const overview = useQuery<Overview>("overview").data;
-  const open = overview?.counts.cards ?? 0;
+  const decisions = overview?.waiting.decisions ?? 0;
 
   useLayoutEffect(() => {
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);
   }, []);
   useEffect(() => {
-    document.title = open > 0 ? `(${open}) autoloop` : "autoloop";
-  }, [open]);
+    document.title = decisions > 0 ? `(${decisions}) autoloop` : "autoloop";
+    // Only some browsers can put a count on a home screen's icon, and they may refuse to.
+    if ("setAppBadge" in navigator) navigator.setAppBadge(decisions).catch(() => {});
+  }, [decisions]);
   useLayoutEffect(restorePosition, [route]);
 
   const page = PAGES.find(({ section }) => section === route.section);
@@ -50,7 +52,7 @@ function Shell() {
           </Page>
         )}
         <p class="visually-hidden" role="status">
-          {overview && plural(open, "open card")}
+          {overview && plural(overview.counts.cards, "open card")}
         </p>
         <Toast />
       </main>
@@ -63,10 +65,11 @@ function SignedOut() {
   useEffect(() => {
     document.title = "Sign in · autoloop";
     keepDestination();
+    return followPastedLink();
   }, []);
   return (
     <Standalone>
-      <SignInSheet title="Sign in">
+      <SignInSheet title="Sign in" takesLink>
         <p>This browser's login has ended. Run this where autoloop is serving, and open the link that it prints.</p>
       </SignInSheet>
     </Standalone>
@@ -75,7 +78,7 @@ function SignedOut() {
 
 /** The main navigation: a sidebar, or on a phone, tabs along the bottom. */
 function Navigation({ current }: { current: string }) {
-  const open = useOverview()?.counts.cards ?? 0;
+  const decisions = useOverview()?.waiting.decisions ?? 0;
   return (
     <nav class="navigation" aria-label="Main">
       <Brand />
@@ -86,7 +89,7 @@ function Navigation({ current }: { current: string }) {
               <a key={section} href={`#/${section}`} aria-current={section === current ? "page" : undefined}>
                 <Icon name={tab.icon} />
                 {tab.label}
-                {section === "" && open > 0 && <span class="count">{formatCount(open)}</span>}
+                {section === "" && decisions > 0 && <span class="count">{formatCount(decisions)}</span>}
               </a>
             ),
         )}

@@ -7,6 +7,9 @@ import { Observable } from "./observable.js";
 export const MAX_ARRIVALS = 20;
 const MAX_SHOWN = 400;
 
+/** The parameters of `/api/cards` that say which cards are listed. */
+type Filter = Record<string, string | undefined>;
+
 interface CardListState {
   /** Goes up each time the list is read afresh from its first page. */
   generation: number;
@@ -28,12 +31,18 @@ export class CardList {
   readonly error = new Observable<string | undefined>(undefined);
   private requested?: "restart" | "more";
 
+  constructor(private readonly filter: Filter) {}
+
   readonly sync = oneAtATime(async () => {
     const [shown, requested] = [this.shown.value, this.requested];
     this.requested = undefined;
     try {
-      if (!shown || requested === "restart" || shown.cards.length === 0) this.shown.set(await firstPage(shown));
-      else this.shown.set(await withUpdates(requested === "more" ? await withMore(shown) : shown));
+      if (!shown || requested === "restart" || shown.cards.length === 0)
+        this.shown.set(await firstPage(this.filter, shown));
+      else
+        this.shown.set(
+          await withUpdates(this.filter, requested === "more" ? await withMore(this.filter, shown) : shown),
+        );
       this.error.set(undefined);
     } catch (error) {
       this.error.set(messageOf(error));
@@ -46,23 +55,23 @@ export class CardList {
   }
 }
 
-async function firstPage(before: CardListState | undefined): Promise<CardListState> {
-  const { items, next, latest } = await get<CardPage>("cards");
+async function firstPage(filter: Filter, before: CardListState | undefined): Promise<CardListState> {
+  const { items, next, latest } = await get<CardPage>(withQuery("cards", filter));
   return { generation: (before?.generation ?? 0) + 1, cards: items, arrivals: [], statuses: {}, latest, next };
 }
 
-async function withMore(shown: CardListState): Promise<CardListState> {
-  const { items, next } = await get<CardPage>(withQuery("cards", { before: shown.next }));
+async function withMore(filter: Filter, shown: CardListState): Promise<CardListState> {
+  const { items, next } = await get<CardPage>(withQuery("cards", { ...filter, before: shown.next }));
   const cards = [...shown.cards, ...items.filter(isNotIn(shown))];
   return { ...shown, cards, next: cards.length < MAX_SHOWN ? next : undefined };
 }
 
-async function withUpdates(shown: CardListState): Promise<CardListState> {
+async function withUpdates(filter: Filter, shown: CardListState): Promise<CardListState> {
   const open = [...shown.cards, ...shown.arrivals].map(({ id }) => id).filter((id) => !shown.statuses[id]?.closing);
   const limit = MAX_ARRIVALS - shown.arrivals.length;
   const [statuses, page] = await Promise.all([
     open.length > 0 ? get<CardStatuses>(withQuery("standings", { cards: open.join() })) : { items: [] },
-    limit > 0 ? get<CardPage>(withQuery("cards", { after: shown.latest, limit })) : undefined,
+    limit > 0 ? get<CardPage>(withQuery("cards", { ...filter, after: shown.latest, limit })) : undefined,
   ]);
   return {
     ...shown,

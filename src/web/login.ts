@@ -18,3 +18,16 @@ export function takeDestination(): string {
   localStorage.removeItem(DESTINATION_ITEM);
   return saved?.hash.startsWith("#/") && Date.now() - saved.at < HOUR_MS ? saved.hash : "";
 }
+
+/**
+ * Signs in with a link that is pasted into the page, until the returned function is called. An app on a home screen has
+ * no address bar, and may not share the browser's login.
+ */
+export function followPastedLink(): () => void {
+  const follow = ({ target }: Event) => {
+    const ticket = target instanceof HTMLInputElement && /\/login#([\w-]{20,})$/.exec(target.value.trim())?.[1];
+    if (ticket) location.assign(`login#${ticket}`);
+  };
+  addEventListener("input", follow);
+  return () => removeEventListener("input", follow);
+}

@@ -1,8 +1,9 @@
-import { keepDestination, takeDestination, LOGIN_KEY_ITEM } from "./login.js";
+import { followPastedLink, keepDestination, takeDestination, LOGIN_KEY_ITEM } from "./login.js";
 
 const FAILED = "Signing in failed. Is autoloop serving, and may this site store data?";
 
 addEventListener("hashchange", start);
+followPastedLink();
 start();
 
 function start(): void {

@@ -38,6 +38,7 @@ export function describeRefusal(refusal: Refusal): string {
     "card-changed": ({ card }) =>
       `${card.id} has changed, so your answer was not taken. It now says: ${describeCard(card).title}`,
     "answer-needed": ({ card }) => `${card.id} needs an answer. ${howToAnswer(card)}`,
+    "not-a-notice": ({ card }) => `Nothing was dismissed, because ${card.id} is a decision. Answer it by itself.`,
     "not-editable": ({ card }) =>
       sentences(
         `${card.id} cannot take --edit.`,

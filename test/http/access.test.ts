@@ -15,6 +15,7 @@ const BODIES = {
   retry: '{"todo":"d1"}',
   drop: '{"todo":"d1"}',
   say: '{"text":"Darker"}',
+  dismiss: '{"notices":[{"card":"c1","version":"1"}]}',
   notify: '{"text":"Done"}',
   ask: '{"text":"Go on?"}',
   "/api/retry": '{"failed":true}',
@@ -51,6 +52,7 @@ test("no route gives or changes anything without full credentials, under another
   const before = facts();
 
   const files = ["GET /", "GET /app.js", "GET /app.css"];
+  const forAnyone = ["GET /manifest.json", "GET /icon-192.png", "GET /icon-512.png"];
   const callers = [
     ["nothing", {}, []],
     ["only an origin", { origin }, []],
@@ -66,7 +68,7 @@ test("no route gives or changes anything without full credentials, under another
     expect(
       routesWhere(replies, ({ status }) => status !== 401 && status !== 404),
       name,
-    ).toEqual(allowed);
+    ).toEqual(allowed === files ? [...files, ...forAnyone] : [...forAnyone, ...allowed]);
     expect(
       routesWhere(replies, ({ text, status }) => text.includes("PRIVATE") && status !== 200),
       name,
@@ -102,6 +104,7 @@ test("no route gives or changes anything without full credentials, under another
   const replies = await walk(site, everything, site.link("c1"));
   expect(routesWhere(replies, ({ status }) => status !== 200)).toEqual([
     "GET /login",
+    "POST /api/dismiss",
     "POST /api/tasks/:id/take",
     "POST /api/goals/:id/retry",
     "POST /c/:id",

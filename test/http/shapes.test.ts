@@ -50,6 +50,8 @@ async function busySite() {
 
 test("every reply of the API still has all that was recorded of it", async () => {
   const site = await busySite();
+  const notice = (await site.post("notify", { text: "Read me" })).body;
+  BODIES.dismiss = { notices: [{ card: notice.id, version: notice.version }] };
   const shapes = new Set();
   for (const { method, path } of ROUTES.filter((route) => /^\/api\/(?!live|log)/.test(route.path))) {
     const body = method === "GET" ? "" : JSON.stringify(BODIES[path] ?? BODIES[path.split("/").at(-1)] ?? {});

@@ -63,7 +63,7 @@ test("on a phone, a todo is added and dropped, and the goal is closed, the last 
   await button("Close the goal").click();
   expect(hub.goals.list()).toHaveLength(1);
   await button("Close it for good").click();
-  await sees("it is closed");
+  await sees("No more work starts for this goal");
 });
 
 test("a plan is shown whole, also on its link, and both say that a note alone rejects it", async () => {

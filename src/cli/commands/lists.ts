@@ -15,17 +15,25 @@ const DEFAULT_LIMIT = 30;
 /** On a terminal no wider than this, a task's verdict goes without the word "done", to leave room for its subject. */
 const NARROW_WIDTH = 100;
 
-export async function cards(cli: Cli, options: ListOptions & { all?: boolean }): Promise<void> {
-  const { all } = options;
-  const read: ListReader<CardView> = (hub, page) => hub.cards({ ...page, all });
+export async function cards(cli: Cli, options: ListOptions & { all?: boolean; search?: string }): Promise<void> {
+  const { all, search } = options;
+  const read: ListReader<CardView> = (hub, page) =>
+    search === undefined ? hub.cards({ ...page, all }) : hub.searchCards(search, { ...page, all });
   if (!all) return list(cli, options, "open cards", read, (items) => showOpenCards(cli, items));
   return list(cli, options, "cards", read, table(cli, "CARD KIND STATE TASK OPENED TITLE ANSWER", cardRow));
 }
 
-export function tasks(cli: Cli, options: ListOptions): Promise<void> {
+export function tasks(cli: Cli, options: ListOptions & { search?: string }): Promise<void> {
+  const { search } = options;
   const row = (task: TaskView) => taskRow(task, cli.out.width);
   const show = table(cli, "TASK RULE SUBJECT STATE BRANCH CHANGED DETAIL", row, ["STATE", "BRANCH"]);
-  return list(cli, options, "tasks", (hub, page) => hub.tasks(page), show);
+  return list(
+    cli,
+    options,
+    "tasks",
+    (hub, page) => (search === undefined ? hub.tasks(page) : hub.searchTasks(search, page)),
+    show,
+  );
 }
 
 export function rounds(cli: Cli, options: ListOptions): Promise<void> {
@@ -75,18 +83,24 @@ function eventRow({ id, source, type, subject, hops, receivedAt, tasks: routed }
   return [bold(id), source, type, subject ?? "", String(hops), relative(receivedAt), routed.join(" ") || dim("none")];
 }
 
-type ListReader<Item> = (hub: InternalHub, options: ListOptions) => Item[];
+type ListReader<Item> = (hub: InternalHub, options: ListOptions) => Item[] | Promise<Item[]>;
 type Printer<Item> = (items: Item[]) => void;
 
-async function list<Item>(cli: Cli, options: ListOptions, noun: string, read: ListReader<Item>, show: Printer<Item>) {
+async function list<Item>(
+  cli: Cli,
+  options: ListOptions & { search?: string },
+  noun: string,
+  read: ListReader<Item>,
+  show: Printer<Item>,
+) {
   const { rule, limit } = options;
   const hub = await cli.openToRead();
   const warning = describeUnknownRule(hub.engine, rule);
   if (warning) cli.warn(warning);
-  if (cli.json) return cli.out.json(read(hub, { rule, limit }));
+  if (cli.json) return cli.out.json(await read(hub, { rule, limit }));
   const shown = limit ?? DEFAULT_LIMIT;
-  const items = read(hub, { rule, limit: shown + 1 });
-  if (items.length === 0) cli.out.line(`No ${noun}.`);
+  const items = await read(hub, { rule, limit: shown + 1 });
+  if (items.length === 0) cli.out.line(`No ${noun}${options.search === undefined ? "" : " have these words"}.`);
   else show(items.slice(0, shown));
   if (items.length > shown && limit === undefined)
     cli.out.line(dim(`These are the newest ${shown}. --limit shows more.`));

@@ -29,6 +29,7 @@ export function defineLook({ define }: CliCommand): void {
       .example(`--rule 'fix issues' --limit 5`)
       .option("--rule <name>", "only this rule's")
       .option("--limit <n>", "at most this many", wholeNumber(1));
+    if (noun === "cards" || noun === "tasks") command.option("--search <words>", "only those that have these words");
     if (noun === "cards") command.option("--all", "answered and withdrawn ones too");
   }
 

@@ -1,11 +1,11 @@
 import type { Proposal } from "../actions/proposal.js";
 import { Refused } from "../handlers.js";
-import type { CardCommand } from "./commands.js";
+import type { AnswerCommand } from "./commands.js";
 import type { Answer, Card } from "./rows.js";
 import { optionsOf } from "./topics.js";
 
 /** Checks what a person gave against the card's options. Throws `Refused` if it does not answer the card. */
-export function readAnswer(card: Card, { by, option, text: typed }: CardCommand): Answer {
+export function readAnswer(card: Card, { by, option, text: typed }: AnswerCommand): Answer {
   const text = typed?.trim() ? typed : undefined;
   const options = optionsOf(card.topic);
   if (card.topic.kind === "notice" && (option === undefined || options.length === 0)) return { by, text };
@@ -24,7 +24,7 @@ export function readAnswer(card: Card, { by, option, text: typed }: CardCommand)
 }
 
 /** Reads an answer that replaces an approval's command. Giving a new command approves that command. */
-export function readEdit(card: Card, command: CardCommand, edit: string): Answer {
+export function readEdit(card: Card, command: AnswerCommand, edit: string): Answer {
   const isCommand = card.topic.kind === "approval" && canReplace(card.topic.proposal, edit);
   const answer = isCommand ? readAnswer(card, { ...command, option: command.option ?? "approve" }) : undefined;
   if (answer?.option !== "approve") throw new Refused({ code: "not-editable", card });

@@ -1,6 +1,15 @@
 import type { CardId, EventId } from "../ids.js";
 
-export type CardCommand = {
+export type CardCommand = AnswerCommand | DismissCommand;
+
+/** Dismisses each notice that is still open and has the given version, and leaves the others alone. */
+export interface DismissCommand {
+  type: "dismiss-notices";
+  notices: { card: CardId; version: string }[];
+  by: string;
+}
+
+export type AnswerCommand = {
   type: "answer-card";
   card: CardId;
   by: string;

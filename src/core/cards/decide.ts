@@ -12,14 +12,25 @@ import { endTask } from "../tasks/lifecycle.js";
 import { retryTasks } from "../tasks/retry.js";
 import { hasEnded } from "../tasks/rows.js";
 import { readAnswer, readEdit } from "./answer-parser.js";
-import type { CardCommand } from "./commands.js";
+import type { AnswerCommand, CardCommand } from "./commands.js";
 import { releaseTask } from "./lifecycle.js";
 import { cardVersionOf, type CardWait } from "./rows.js";
 import type { LimitTopic } from "./topics.js";
 
-export const cardDeciders: Deciders<CardCommand> = { "answer-card": answerCard };
+export const cardDeciders: Deciders<CardCommand> = {
+  "answer-card": answerCard,
+  *"dismiss-notices"(state, { notices, by }, now) {
+    for (const { card: id, version } of notices) {
+      const card = state.find("cards", id);
+      if (!card) throw new Refused({ code: "unknown-id", id });
+      if (card.topic.kind !== "notice") throw new Refused({ code: "not-a-notice", card });
+      if (card.state === "open" && cardVersionOf(card) === version)
+        yield* answerCard(state, { type: "answer-card", card: id, by }, now);
+    }
+  },
+};
 
-function* answerCard(state: State, command: CardCommand, now: number): Decision {
+function* answerCard(state: State, command: AnswerCommand, now: number): Decision {
   const card = state.find("cards", command.card);
   if (!card) throw new Refused({ code: "unknown-id", id: command.card });
   if (card.state !== "open") throw new Refused({ code: "card-closed", card });

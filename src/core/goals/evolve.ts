@@ -62,7 +62,12 @@ export const goalEvolvers: Evolvers<GoalFact> = {
     const isSetback = cause !== "stopped" && cause !== "interrupted";
     const setback = isSetback ? { cause, text } : todo.setback;
     return [
-      ...updateTodo(todo, { ...UNCLAIMED, state: cause === "stopped" ? "parked" : "open", setback }),
+      ...updateTodo(todo, {
+        ...UNCLAIMED,
+        state: cause === "stopped" ? "parked" : "open",
+        setback,
+        lastTask: todo.task,
+      }),
       update("goals", goal, { setbacks: goal.setbacks + Number(isSetback) }),
     ];
   },

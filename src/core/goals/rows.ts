@@ -71,6 +71,8 @@ export interface Todo extends TodoInput {
   wasParked?: boolean;
   /** The task that works on the todo or verifies it. A claimed todo has a `task`, a `lease` or a person's `card`. */
   task?: TaskId;
+  /** The task of the latest attempt that was released, as when the task failed or was stopped. */
+  lastTask?: TaskId;
   lease?: Lease;
   card?: CardId;
   evidence?: TodoEvidence;

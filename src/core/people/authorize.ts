@@ -1,6 +1,6 @@
 // What a member may commit. A command that is not named here is for owners only.
 import { readAnswer } from "../cards/answer-parser.js";
-import type { CardCommand } from "../cards/commands.js";
+import type { AnswerCommand } from "../cards/commands.js";
 import { cardVersionOf, type Card } from "../cards/rows.js";
 import { ruleOfWait } from "../cards/waits.js";
 import type { Command } from "../decide.js";
@@ -21,6 +21,11 @@ export function refusalOfAccess(state: State, person: Person, command: Command):
   switch (command.type) {
     case "answer-card":
       return refusalOfAnswer(state, person, command);
+    case "dismiss-notices":
+      return firstRefusal(command.notices, ({ card: id }) => {
+        const card = state.find("cards", id);
+        return card && refusalOfCard(state, person, card);
+      });
     case "send-message":
       return refusalOfRenewal(state, person, command.task);
     case "retry-tasks":
@@ -40,7 +45,7 @@ export function refusalOfAccess(state: State, person: Person, command: Command):
   }
 }
 
-function refusalOfAnswer(state: State, person: Person, command: CardCommand): Verdict {
+function refusalOfAnswer(state: State, person: Person, command: AnswerCommand): Verdict {
   if (command.edit !== undefined) return ownersOnly(person, "edit");
   const card = state.find("cards", command.card);
   const refusal = card && refusalOfCard(state, person, card);

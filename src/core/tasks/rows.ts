@@ -199,7 +199,7 @@ export type Refusal =
   | { code: "channel-taken"; channel: string }
   | { code: "source-taken"; source: string }
   | { code: "rule-taken"; rule: string; origin: Origin }
-  | { code: "card-closed" | "card-changed" | "answer-needed" | "not-editable"; card: Card }
+  | { code: "card-closed" | "card-changed" | "answer-needed" | "not-editable" | "not-a-notice"; card: Card }
   | { code: "unknown-option" | "ambiguous-option"; card: Card; option: string }
   | { code: "too-many-questions"; limit: number }
   | { code: "task-ended" | "not-retriable"; task: Task }

@@ -3,11 +3,12 @@ import { parseId } from "../../hub/commands/ids.js";
 import { END_STATES, LIVE_STATES } from "../../core/tasks/rows.js";
 import { findBoard, findGoal, findHandOff, listGoals } from "../../views/board.js";
 import { findChain } from "../../views/chain.js";
-import { findCard, listCards, overviewView, listCardStatuses } from "../../views/inbox.js";
+import { cardPageView, findCard, overviewView, listCardStatuses } from "../../views/inbox.js";
 import { listRules } from "../../views/rules.js";
+import { listCards, listTasks } from "../../views/search/lists.js";
 import { spendHistory } from "../../views/spend.js";
 import { findChanges, findLiveDiff } from "../../views/live-diff.js";
-import { findContext, findEvent, findOutput, findRound, findTask, listEvents, listTasks } from "../../views/details.js";
+import { findContext, findEvent, findOutput, findRound, findTask, listEvents } from "../../views/details.js";
 import { authenticate } from "../authentication.js";
 import { asyncRoute, viewRoute, type Route } from "../route.js";
 
@@ -18,12 +19,18 @@ const page = (most: number) =>
 
 // The queries are strict objects, so that a misspelt filter is refused, and does not match everything.
 const NOTHING = z.strictObject({});
-const CARDS = page(20).extend({ after: cardId.optional() });
+const FILTER = { q: z.string().max(200).optional(), rule: z.string().optional(), mine: z.stringbool().optional() };
+const CARDS = page(20).extend({
+  ...FILTER,
+  kind: z.enum(["decision", "question", "approval", "limit", "notice"]).optional(),
+  state: z.enum(["open", "closed", "all"]).optional(),
+  after: cardId.optional(),
+});
 const commaList = z.string().transform((list) => list.split(","));
 const CARD_LIST = z.strictObject({ cards: commaList.pipe(z.array(cardId).max(500)) });
 const TASKS = page(50).extend({
   state: z.enum([...LIVE_STATES, ...END_STATES]).optional(),
-  rule: z.string().optional(),
+  ...FILTER,
 });
 const GOALS = z.strictObject({ state: z.enum(["open", "closed"]).default("open") });
 const BOARD = z.strictObject({ limit: whole.min(1).max(1000).default(1000) });
@@ -33,10 +40,14 @@ const SPEND = z.strictObject({ days: whole.min(1).max(90).default(30) });
 
 export const API_ROUTES: Route[] = [
   viewRoute("/api/overview", NOTHING, (from, _, _id, person) => overviewView(from, person)),
-  viewRoute("/api/cards", CARDS, listCards),
+  asyncRoute("/api/cards", CARDS, (from, { mine, ...filter }, _, person) =>
+    listCards(from, { ...filter, mine: mine ? person : undefined }, (cards) => cardPageView(from, cards)),
+  ),
   viewRoute("/api/cards/:id", NOTHING, (from, _, id) => findCard(from, parseId("c", id))),
   viewRoute("/api/standings", CARD_LIST, (from, { cards }) => listCardStatuses(from, cards)),
-  viewRoute("/api/tasks", TASKS, listTasks),
+  asyncRoute("/api/tasks", TASKS, (from, { mine, ...filter }, _, person) =>
+    listTasks(from, { ...filter, mine: mine ? person : undefined }),
+  ),
   viewRoute("/api/tasks/:id", NOTHING, (from, _, id) => findTask(from, parseId("t", id))),
   viewRoute("/api/tasks/:id/context", NOTHING, (from, _, id) => findContext(from, parseId("t", id))),
   asyncRoute("/api/tasks/:id/diff", NOTHING, (from, _, id) => findLiveDiff(from, parseId("t", id))),

@@ -2,6 +2,7 @@ import { addGoal, closeGoal, setGoal } from "../goals/goal-commands.js";
 import { claimTodo, completeTodo, releaseTodo, renewLease } from "../goals/lease-commands.js";
 import { addTodo, dropTodo, proposeTodos, retryTodo } from "../goals/todo-commands.js";
 import { answer } from "./definitions/answer.js";
+import { dismiss } from "./definitions/dismiss.js";
 import { doTask } from "./definitions/do.js";
 import { emit, run } from "./definitions/events.js";
 import { ask, notify } from "./definitions/outside.js";
@@ -16,6 +17,7 @@ export const COMMANDS = [
   emit,
   run,
   answer,
+  dismiss,
   say,
   notify,
   ask,

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { RecordedFact } from "../../core/facts.js";
 import { tryLock } from "../../store/lock.js";
 import { deliveriesOf, latestClockCorrection } from "../../store/queries.js";
+import { erasePrunedText } from "../../store/search/file.js";
 import type { Store } from "../../store/store.js";
 import { iso } from "../../views/items.js";
 import { pruneFolders, type FolderKind } from "./folders.js";
@@ -34,7 +35,9 @@ export async function prune(
     const run: PruneRun = { deps, isOld, dryRun, signal, keptClones: [], problems: [] };
     // Folders go first, because on a full disk the commit that drops bodies needs the room that they free.
     const folders = await pruneFolders(run);
-    const removed = { bodies: await pruneBodies(run), ...folders };
+    // The index is swept even if no body goes now, because an earlier pruning may have been killed before its sweep.
+    const bodies = await pruneBodies(run).finally(() => (dryRun ? undefined : erasePrunedText(deps, signal)));
+    const removed = { bodies, ...folders };
     return { before: iso(cutoff), dryRun, removed, keptClones: run.keptClones, problems: run.problems };
   } finally {
     lock.release();

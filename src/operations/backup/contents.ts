@@ -15,7 +15,7 @@ export const SECRET_FILES = ["secrets.env", "signing.key"];
 const SECRETS = /^[.#]?(secrets\.env|signing\.key|inline-values\.json)/;
 /** Matches what `isRuntime` leaves out. `passes` holds logins and tokens, and a revoked one must not come back. */
 const RUNTIME =
-  /^(log\.db[^/]*|acknowledged|wake|pruned|sandbox-passed|hubs|terminals|locks|addresses|serving\.json|polls|refusals|proofs|caches|snapshots|passes|backups)(\/|$)/;
+  /^((log|search)\.db[^/]*|acknowledged|wake|pruned|sandbox-passed|hubs|terminals|locks|addresses|serving\.json|polls|refusals|proofs|caches|snapshots|passes|backups)(\/|$)/;
 /** Matches the agents' logins and settings in a session's folder. Each round gets fresh copies of them. */
 const AGENT_LOGINS =
   /^sessions\/[^/]+\/(\.credentials\.json|\.claude\.json|config\.toml|(opencode\/)?auth\.json|\.gemini\/oauth_creds\.json)[^/]*$/;

@@ -21,11 +21,14 @@ const FIRST_TODOS = 10;
 const MAX_TODOS = 1000;
 const MAX_OPEN_CARDS = 5;
 
-const HEADINGS: Record<BoardColumn["name"], { title: string; icon: IconName; none: string }> = {
+type LaneContent = Omit<BoardColumn, "name"> & { name: BoardColumn["name"] | "left" };
+
+const HEADINGS: Record<LaneContent["name"], { title: string; icon: IconName; none: string }> = {
   blocked: { title: "Blocked", icon: "sleeping", none: "No todo waits for another." },
   ready: { title: "Ready", icon: "queued", none: "Nothing is ready to start." },
   working: { title: "Working", icon: "play", none: "No agent is working." },
   yours: { title: "Waiting for you", icon: "awaiting", none: "No todo awaits you." },
+  left: { title: "Left unfinished", icon: "stopped", none: "" },
   done: { title: "Done", icon: "done", none: "Nothing is done yet." },
 };
 
@@ -54,15 +57,15 @@ function GoalBoard({ board, onMore }: { board: Board; onMore: () => void }) {
         <p class="aside">
           Rule <a href={withQuery("#/tasks", { rule })}>{rule}</a>
           {branch && [", on the branch ", <code>{branch}</code>]}
-          {manual && ". Its todos are left to outside agents"}.
+          {manual && isOpen && ". Its todos are left to outside agents"}.
         </p>
         <div class="panel padded">
           <GoalSummary {...board} />
         </div>
       </div>
       <Cards open={cards} />
-      <div class="lanes">
-        {columns.map((column) => (
+      <div class={isOpen ? "lanes" : "lanes is-closed"}>
+        {(isOpen ? columns : closedColumns(columns)).map((column) => (
           <Lane key={column.name} column={column} goal={name} isOpen={isOpen} onMore={onMore} />
         ))}
       </div>
@@ -86,6 +89,14 @@ function GoalBoard({ board, onMore }: { board: Board; onMore: () => void }) {
       )}
     </div>
   );
+}
+
+/** A closed goal has no todo that is ready or waits for anybody, so its board has only what is done and what is not. */
+function closedColumns(columns: BoardColumn[]): LaneContent[] {
+  const unfinished = columns.filter(({ name }) => name !== "done");
+  const count = unfinished.reduce((sum, column) => sum + column.count, 0);
+  const left = { name: "left", count, todos: unfinished.flatMap(({ todos }) => todos) } as const;
+  return [...(count > 0 ? [left] : []), ...columns.filter(({ name }) => name === "done")];
 }
 
 /** Shows a goal's cards. As in the inbox, a card that closes keeps its place and a new card goes to the end. */
@@ -115,7 +126,7 @@ function Cards({ open }: { open: string[] }) {
   );
 }
 
-function Lane({ column, onMore, ...rest }: { column: BoardColumn; goal: string; isOpen: boolean; onMore: () => void }) {
+function Lane({ column, onMore, ...rest }: { column: LaneContent; goal: string; isOpen: boolean; onMore: () => void }) {
   const { name, count, todos } = column;
   const { title, icon, none } = HEADINGS[name];
   return (

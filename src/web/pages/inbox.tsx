@@ -1,22 +1,28 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { FullCard } from "../../views/inbox.js";
+import { isApprover } from "../../core/people/person.js";
+import { useMe } from "../me.js";
 import { revision } from "../api.js";
 import { CardList, MAX_ARRIVALS } from "../card-list.js";
 import { useOverview, useStaleMark } from "../query.js";
 import { Activity } from "../parts/activity.js";
+import { CardFilters, DismissNotices } from "../parts/card-filters.js";
 import { Finished } from "../parts/finished.js";
 import { Icon } from "../parts/icon.js";
 import { InboxCard, LiveCard } from "../parts/inbox-card.js";
 import { Empty, Page, Pending } from "../parts/page.js";
 import { useObserved } from "../observable.js";
-import { useHistoryState } from "../route.js";
+import { useHistoryState, type HashRoute } from "../route.js";
 
 /** How long the list stays after its last card is answered, so that the user can read the outcome. */
 const LINGER_MS = 2500;
 
-export function InboxPage() {
+export function InboxPage({ query: { q, rule, kind, state, mine } }: Pick<HashRoute, "query">) {
+  const filter = { q, rule, kind, state, mine };
+  const isFiltered = Object.values(filter).some(Boolean);
+  const me = useMe();
   const overview = useOverview();
-  const list = useHistoryState("feed", () => new CardList());
+  const list = useHistoryState("feed", () => new CardList(filter));
   const [answered, setAnswered] = useState<string[]>([]);
   const [shown, error] = [useObserved(list.shown), useObserved(list.error)];
   const { generation, cards = [], arrivals = [], statuses = {}, next } = shown ?? {};
@@ -37,11 +43,11 @@ export function InboxPage() {
     return () => clearTimeout(timer);
   }, [list, isAllDone]);
   // Scrolls to the top when the list is read afresh, but not when the user returns to this page.
-  const drawnGeneration = useRef(generation);
+  const drawn = useRef({ list, generation });
   useLayoutEffect(() => {
-    if (generation !== drawnGeneration.current && cards.length > 0) scrollTo(0, 0);
-    drawnGeneration.current = generation;
-  }, [generation]);
+    if (list === drawn.current.list && generation !== drawn.current.generation && cards.length > 0) scrollTo(0, 0);
+    drawn.current = { list, generation };
+  }, [list, generation]);
 
   const show = (card: FullCard) => (
     <InboxCard
@@ -52,6 +58,8 @@ export function InboxPage() {
       onAnswered={() => setAnswered((ids) => [...ids, card.id])}
     />
   );
+  // Arrivals are left out, so that nothing joins the notices between reading them and pressing the button.
+  const dismissable = cards.filter((card) => !card.closing && isApprover(me, card.approvers));
   const isFull = arrivals.length >= MAX_ARRIVALS;
   const actions =
     news > 0 || isFull ? (
@@ -60,6 +68,7 @@ export function InboxPage() {
         {isFull ? "New cards" : `${news} new`}
       </button>
     ) : (
+      state !== "closed" &&
       all.some(isClosed) && (
         <button class="button" onClick={() => list.load("restart")}>
           Clear closed
@@ -71,8 +80,18 @@ export function InboxPage() {
     <Page title="Inbox" actions={actions}>
       <div class="columns">
         <div class="feed">
-          {!shown && <Pending error={error} />}
-          {shown && all.length === 0 && <NoCards hasRules={overview?.rules.length !== 0} />}
+          <CardFilters filter={filter} />
+          {!shown && <Pending error={error} isSearch={Boolean(q ?? state)} />}
+          {shown &&
+            all.length === 0 &&
+            (isFiltered ? <NoMatch /> : <NoCards hasRules={overview?.rules.length !== 0} />)}
+          {kind === "notice" && dismissable.length > 0 && (
+            <DismissNotices
+              key={generation}
+              notices={dismissable.filter((card) => !isClosed(card))}
+              onDone={() => list.load("restart")}
+            />
+          )}
           {cards.map(show)}
           {next !== undefined && (
             <button class="button" onClick={() => list.load("more")}>
@@ -81,11 +100,21 @@ export function InboxPage() {
           )}
           {arrivals.length > 0 && <p class="divider">New since you opened this page</p>}
           {arrivals.map(show)}
-          {shown && overview && <Finished {...overview} />}
+          {shown && overview && !isFiltered && <Finished {...overview} />}
         </div>
         {overview && <Activity {...overview} />}
       </div>
     </Page>
+  );
+}
+
+function NoMatch() {
+  return (
+    <Empty icon="search" title="No card matches">
+      <a class="button" href="#/">
+        Show all open cards
+      </a>
+    </Empty>
   );
 }
 

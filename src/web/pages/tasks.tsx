@@ -4,49 +4,45 @@ import type { TaskView } from "../../views/items.js";
 import { withQuery } from "../api.js";
 import { IfRole } from "../me.js";
 import { NewTask } from "../parts/new-task.js";
-import { useOverview, useQuery } from "../query.js";
+import { useQuery } from "../query.js";
 import { FilterLinks, Pager, Rows } from "../parts/lists.js";
 import { Empty, Page, State } from "../parts/page.js";
 import { RetryFailed } from "../parts/retry-task.js";
+import { SearchBar } from "../parts/search.js";
 import { Time } from "../parts/time.js";
 import { hrefOf } from "../hrefs.js";
 import type { HashRoute } from "../route.js";
 
 const STATES: TaskState[] = ["running", "awaiting", "queued", "sleeping", "done", "nothing", "failed", "stopped"];
 
-export function TasksPage({ query: { state, rule, before } }: Pick<HashRoute, "query">) {
-  const page = useQuery<PageOf<TaskView>>(withQuery("tasks", { state, rule, before }));
-  const href = (change: object) => withQuery("#/tasks", { state, rule, ...change });
+export function TasksPage({ query: { q, state, rule, mine, before } }: Pick<HashRoute, "query">) {
+  const page = useQuery<PageOf<TaskView>>(withQuery("tasks", { q, state, rule, mine, before }));
+  const href = (change: object) => withQuery("#/tasks", { q, state, rule, mine, ...change });
   const hrefOfState = (each: string) => href({ state: each === "all" ? undefined : each });
-  // The chosen rule is listed even if it was removed, because its tasks remain.
-  const rules = new Set([...(useOverview()?.rules.map(({ name }) => name) ?? []), ...(rule ? [rule] : [])]);
   return (
     <Page title="Tasks">
       <IfRole role="owner">
         <NewTask rule={rule} />
       </IfRole>
+      <SearchBar noun="tasks" filter={{ q, rule, mine }} href={href} />
       <div class="filters">
         <FilterLinks label="State" values={["all", ...STATES]} current={state ?? "all"} href={hrefOfState} />
-        <select
-          aria-label="Rule"
-          value={rule ?? ""}
-          onChange={({ currentTarget }) => (location.hash = href({ rule: currentTarget.value || undefined }))}
-        >
-          <option value="">All rules</option>
-          {[...rules].map((name) => (
-            <option value={name}>{name}</option>
-          ))}
-        </select>
       </div>
-      {state === "failed" && Boolean(page.data?.items.length) && (
+      {state === "failed" && !q && !mine && Boolean(page.data?.items.length) && (
         <IfRole role="member">
           <RetryFailed rule={rule} />
         </IfRole>
       )}
-      <Rows query={page} row={taskRow}>
-        {(state ?? rule ?? before) ? (
+      <Rows query={page} row={taskRow} isSearch={Boolean(q)}>
+        {(q ?? state ?? rule ?? mine ?? before) ? (
           <Empty icon="search" title={page.data?.next ? "None among these tasks" : "No task matches"}>
-            {page.data?.next ? "There may be older ones." : <a href="#/tasks">Show all tasks</a>}
+            {page.data?.next ? (
+              "There may be older ones."
+            ) : (
+              <a class="button" href="#/tasks">
+                Show all tasks
+              </a>
+            )}
           </Empty>
         ) : (
           <Empty icon="tasks" title="No tasks yet">

@@ -67,8 +67,15 @@ export function Activity({
         </a>
       </Section>
       <Entries title="Answered lately">
-        {answered.map(({ id, title, closing }) => (
-          <Entry key={id} href={hrefOf(id)} icon="done" title={title} end={id} detail={closing} />
+        {answered.map(({ id, title, closing, declined }) => (
+          <Entry
+            key={id}
+            href={hrefOf(id)}
+            icon={declined ? "declined" : "done"}
+            title={title}
+            end={id}
+            detail={closing}
+          />
         ))}
       </Entries>
     </aside>

@@ -12,16 +12,28 @@ const UNITS = ["rounds", "tokens", "usd"] as const;
 const DECISIONS = { work: "Work", "read-only": "Read only", wait: "Wait" };
 
 /** Shows a goal's progress, what it may do next and why, and how much of today's quota it has used. */
-export function GoalSummary({ progress: { all, left }, next, held, quota, today }: GoalView) {
+export function GoalSummary({ state, progress: { all, left }, next, held, quota, today }: GoalView) {
   const limited = UNITS.filter((unit) => quota[unit]);
+  const progress = (
+    <div>
+      <small>Progress</small>
+      <Meter label="Todos finished" value={all - left} max={all}>
+        {all === 0 ? "No todos" : `${formatCount(all - left)} of ${plural(all, "todo")} finished`}
+      </Meter>
+    </div>
+  );
+  if (state === "closed")
+    return (
+      <div class="goal-summary is-closed">
+        {progress}
+        <p>
+          <span class="kind">Closed</span> No more work starts for this goal.
+        </p>
+      </div>
+    );
   return (
     <div class="goal-summary">
-      <div>
-        <small>Progress</small>
-        <Meter label="Todos finished" value={all - left} max={all}>
-          {all === 0 ? "No todos" : `${formatCount(all - left)} of ${plural(all, "todo")} finished`}
-        </Meter>
-      </div>
+      {progress}
       <div>
         <small>Next</small>
         <p class={held ? "caution" : undefined}>

@@ -26,6 +26,7 @@ const PATHS = {
   done: `${RING}M5.25 8.25l2 2l3.5-4`,
   nothing: `${RING}M5.5 8h5`,
   failed: `${RING}M6 6l4 4M10 6l-4 4`,
+  declined: `${RING}M3.6 12.4l8.8-8.8`,
   stopped: `${RING}M6.25 6.25h3.5v3.5h-3.5z`,
 };
 

@@ -5,10 +5,10 @@ import { Pending } from "./page.js";
 
 /** Draws a row for each item that a query has fetched. `children` are shown if there are no items. */
 export function Rows<Item>(
-  props: RenderableProps<{ query: QueryResult<Page<Item>>; row: (item: Item) => ComponentChild }>,
+  props: RenderableProps<{ query: QueryResult<Page<Item>>; row: (item: Item) => ComponentChild; isSearch?: boolean }>,
 ) {
   const items = props.query.data?.items;
-  if (!items) return <Pending {...props.query} />;
+  if (!items) return <Pending {...props.query} isSearch={props.isSearch} />;
   return items.length > 0 ? <div class="rows panel">{items.map(props.row)}</div> : <>{props.children}</>;
 }
 

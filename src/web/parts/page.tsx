@@ -60,8 +60,9 @@ export function Empty({ icon, title, children }: RenderableProps<{ icon: IconNam
 }
 
 /** Shows "Loading…", or the error, in place of data that has not arrived. */
-export function Pending({ error }: QueryResult<unknown>) {
-  if (error === undefined) return <p class="pending">Loading…</p>;
+export function Pending({ error, isSearch }: QueryResult<unknown> & { isSearch?: boolean }) {
+  const text = isSearch ? "Searching… The first search of a long history takes a while." : "Loading…";
+  if (error === undefined) return <p class="pending">{text}</p>;
   return (
     <Empty icon="warning" title="This cannot be shown">
       {error}

@@ -17,13 +17,19 @@ export function Standalone({ children }: RenderableProps<object>) {
   );
 }
 
-/** A message that ends with the command for signing in. */
-export function SignInSheet({ title, children }: RenderableProps<{ title: string }>) {
+/** A message that ends with the command for signing in. With `takesLink`, a field for that command's link follows. */
+export function SignInSheet({ title, takesLink, children }: RenderableProps<{ title: string; takesLink?: boolean }>) {
   return (
     <div class="sheet panel">
       <h1>{title}</h1>
       {children}
       <Command lines={["autoloop open"]} />
+      {takesLink && (
+        <label class="paste-link">
+          Or paste the link here
+          <input name="link" type="url" autocomplete="off" />
+        </label>
+      )}
       <p class="aside">If somebody else runs this autoloop, ask them for a new link.</p>
     </div>
   );

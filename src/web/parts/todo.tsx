@@ -15,7 +15,7 @@ const MAX_TEXT_LENGTH = 160;
 
 export function Todo({ todo, goal, isOpen }: { todo: TodoView; goal: string; isOpen: boolean }) {
   const { id, text, state, mine, priority, after, waitsFor, verify, attempts, setback, cards, lease, evidence } = todo;
-  const task = todo.task ?? evidence?.task;
+  const task = todo.task ?? (evidence ? evidence.task : todo.lastTask);
   const [isExpanded, setExpanded] = useState(false);
   const isLong = [text, verify, setback, evidence?.summary].some((each = "") => each.length > MAX_TEXT_LENGTH);
   const fit = (words: string) => withPlainBreaks(isExpanded ? words : shorten(words, MAX_TEXT_LENGTH));

@@ -19,14 +19,22 @@ export const renderer: PageRenderer = {
   app: () =>
     renderDocument(
       "autoloop",
-      [<link rel="stylesheet" href="app.css" />, <script type="module" src="app.js" />],
+      [
+        // A proxy that asks for a login of its own would refuse a request for the manifest that has no credentials.
+        <link rel="manifest" href="manifest.json" crossorigin="use-credentials" />,
+        <link rel="apple-touch-icon" href="icon-192.png" />,
+        <meta name="theme-color" media="(prefers-color-scheme: light)" content="#fafafb" />,
+        <meta name="theme-color" media="(prefers-color-scheme: dark)" content="#111215" />,
+        <link rel="stylesheet" href="app.css" />,
+        <script type="module" src="app.js" />,
+      ],
       <noscript>The inbox needs JavaScript. A card's link works without it.</noscript>,
     ),
   signIn: (assets) =>
     renderStandalone(
       "Sign in",
       assets,
-      <SignInSheet title="Sign in">
+      <SignInSheet title="Sign in" takesLink>
         <p id="fault" class="fault" role="alert" />
         <p>Run this where autoloop is serving, and open the link that it prints.</p>
         <noscript>Signing in needs JavaScript.</noscript>

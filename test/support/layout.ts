@@ -28,7 +28,8 @@ export function findLayoutFaults(minPx) {
   for (const amount of scope.querySelectorAll(".totals b, .budget b, td")) {
     const range = document.createRange();
     range.selectNodeContents(amount);
-    if (new Set([...range.getClientRects()].map((line) => line.top)).size > 1) faults.push(`${amount.textContent} wraps`);
+    if (new Set([...range.getClientRects()].map((line) => line.top)).size > 1)
+      faults.push(`${amount.textContent} wraps`);
   }
   scrollTo(0, 0);
   return [...new Set(faults)];

@@ -3,13 +3,14 @@ import { createHash, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
-import { chromium, firefox } from "playwright-core";
+import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { cardToken } from "../../src/hub/outbox/links.js";
 import { findProgram } from "../../src/system/files.js";
 import { DESKTOP, findPageFaults, openSecondHub, PHONE, signIn, useBrowser } from "../support/browser.js";
+import { startFirefox } from "../support/firefox.js";
 import { findLayoutFaults } from "../support/layout.js";
-import { fakeServer, freePort, scratchFolder, startProgram } from "../support/servers.js";
+import { freePort, scratchFolder, startProgram } from "../support/servers.js";
 import { createWorld } from "../support/world.js";
 
 const newPage = useBrowser();
@@ -97,36 +98,35 @@ test("cards are found by text and filter, Back undoes each step, and the notices
   await findAndClear(page, home);
 });
 
-test("the same in Firefox, at a phone's size and then a desktop's", async () => {
-  const executablePath =
-    findProgram("firefox-esr", process.env.PATH, "/") ?? findProgram("firefox", process.env.PATH, "/");
-  expect(executablePath, "Firefox is not on PATH. Install it to run this test.").toBeDefined();
-  // Firefox's own requests to its maker end at this proxy. Requests to loopback do not use a proxy.
-  const [home, proxy] = await Promise.all([busyHome(), fakeServer(() => [403, {}])]);
-  const browser = await firefox.launch({
-    channel: "moz-firefox",
-    executablePath,
-    env: { PATH: process.env.PATH, HOME: scratchFolder() },
-    proxy: { server: `http://127.0.0.1:${proxy.port}`, bypass: "127.0.0.1" },
-  });
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage({ viewport: PHONE.viewport, colorScheme: null });
-  await signIn(page, home.world);
-  await findAndClear(page, home);
-  for (const [{ viewport }, minPx, card] of [
-    [PHONE, 44, "c26"],
-    [DESKTOP, 0, "c25"],
-  ]) {
-    await page.setViewportSize(viewport);
-    await page.getByRole("link", { name: /^Inbox/ }).click();
-    const article = page.getByRole("article", { name: `Card ${card}` });
-    await article.getByRole("button", { name: "Green" }).click();
-    await article.getByText("Answered by web:owner: Green").waitFor();
-    expect(await page.evaluate(findLayoutFaults, minPx)).toEqual([]);
-    await screenshot(page, `firefox-${viewport.width}`);
-    await page.getByRole("link", { name: "Tasks" }).click();
-  }
-});
+test.each([
+  ["phone", PHONE, 44],
+  ["desktop", DESKTOP, 0],
+])(
+  "in Firefox at a %s's size, a card is found and answered, and notices go together",
+  async (name, { viewport }, minPx) => {
+    const [{ world, hub }, tab] = await Promise.all([busyHome(), startFirefox()]);
+    const cards = () =>
+      tab.evaluate(() => [...document.querySelectorAll("article")].map(({ ariaLabel }) => ariaLabel.slice(5)));
+    await tab.resize(viewport);
+    await tab.goto((await world.json("open")).url);
+    await expect.poll(() => tab.evaluate(() => document.title)).toBe("(23) autoloop");
+    await expect.poll(cards).toHaveLength(20);
+    expect(await tab.evaluate(findLayoutFaults, minPx)).toEqual([]);
+    await screenshot(tab, `firefox-${name}`);
+
+    await tab.click('a[href="#/?kind=notice"]');
+    await expect.poll(cards).toEqual(["c3", "c2", "c1"]);
+    await tab.click(".feed > button[data-steady]");
+    await expect.poll(() => hub.cards().length).toBe(23);
+    await tab.evaluate(() => history.back());
+    await expect.poll(cards).toHaveLength(20);
+    await tab.click("[type=search]");
+    await tab.enter("cafe");
+    await expect.poll(cards).toEqual(["c5"]);
+    await tab.click("article [data-option]");
+    await expect.poll(() => hub.searchCards("cafe", { all: true })).toMatchObject([{ answer: { option: "Blue" } }]);
+  },
+);
 
 test("behind a TLS proxy, a phone signs in with a pasted link, can install the inbox, and finds and clears", async () => {
   const [folder, port] = [scratchFolder(), await freePort()];

@@ -6,7 +6,7 @@ import { Icon } from "./icon.js";
 import { Section } from "./page.js";
 
 /** The diagram's sizes in pixels. `LINE` must equal the height of `.box a` in task.css. */
-const [WIDTH, LINE, GAP_X, GAP_Y, TOP] = [196, 36, 36, 14, 26];
+const [WIDTH, LINE, GAP_X, GAP_Y, TOP] = [196, 44, 36, 14, 26];
 
 interface Box {
   event: ChainEvent;

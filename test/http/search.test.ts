@@ -1,5 +1,6 @@
 import { copyFileSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
+import { Roster } from "../../src/system/roster.js";
 import { prune } from "../../src/hub/retention/prune.js";
 import { backupFilter } from "../../src/operations/backup/contents.js";
 import { rebuildHome } from "../../src/operations/rebuild.js";
@@ -89,7 +90,7 @@ test("filters give the same with and without text, and pages put decisions befor
   });
   expect(await ids("cards", { q: "shared" })).toBe("c5 c4 c2 c1 c3");
   await site.hub.answer("c5", { text: "Mauve" });
-  await site.world.ok("open", "--as", "ann", "--token");
+  new Roster(site.engine.home).grant("ann", "member");
   const ann = { authorization: `Bearer ${site.tokens.issue("api", "ann").secret}` };
   for (const [list, filter, expected, headers] of [
     ["cards", {}, "c4 c2 c1 c3"],

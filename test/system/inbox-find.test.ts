@@ -197,13 +197,22 @@ test("on a phone, every page says what is so, and has controls that a finger can
     "": () => page.locator(".entry", { hasText: ": reject" }).locator(".is-declined").waitFor(),
     "?kind=notice": () => sees(/^Dismiss \d+ notices/),
     "?q=nowhere": () => sees("No card matches"),
-    "cards/c4": () => sees("git push"),
+    "cards/c4": async () => {
+      for (const name of ["Add a note", "Edit"]) await page.getByRole("button", { name, exact: true }).tap();
+    },
     goals: () => sees("Port the parser"),
     "goals?state=closed": () => sees("No more work starts"),
     "goals/port": () => page.getByRole("article", { name: "Todo d1" }).getByRole("link", { name: stopped }).waitFor(),
     "goals/old": () => page.getByRole("region", { name: "Left unfinished" }).getByText("The lexer").waitFor(),
     tasks: () => sees("Tidied part 0"),
     "tasks/t4": () => sees("git push"),
+    "tasks/t4?": async () => {
+      await page.getByText("Changes", { exact: true }).tap();
+      await page
+        .getByRole("button", { name: /^Comment/ })
+        .first()
+        .tap();
+    },
     "rounds/r1": () => sees("Tidied part 0"),
     events: () => sees("ship"),
     "events/e4": () => sees("Release the parser"),

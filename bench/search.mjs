@@ -25,7 +25,11 @@ const SEARCHES = [
 
 export async function* measure() {
   const home = await homeWithTasks();
-  const token = execFileSync(process.execPath, [CLI, "--home", home, "open", "--token"], { env: ENV, stdio: "pipe" });
+  const token = execFileSync(process.execPath, [CLI, "--home", home, "open", "--token"], {
+    env: ENV,
+    stdio: "pipe",
+    encoding: "utf8",
+  });
   const { port, pid, stop } = await serve(home);
   const cpuMs = () => Number(readFileSync(`/proc/${pid}/schedstat`, "utf8").split(" ")[0]) / 1e6;
   const get = (path) =>

@@ -68,7 +68,7 @@ test("no route gives or changes anything without full credentials, under another
     expect(
       routesWhere(replies, ({ status }) => status !== 401 && status !== 404),
       name,
-    ).toEqual(allowed === files ? [...files, ...forAnyone] : [...forAnyone, ...allowed]);
+    ).toEqual(allowed === files ? [...files, ...forAnyone] : forAnyone.concat(allowed));
     expect(
       routesWhere(replies, ({ text, status }) => text.includes("PRIVATE") && status !== 200),
       name,

@@ -16,7 +16,7 @@ async function searchable(settings) {
     return error ?? items.map(({ id }) => id).join(" ");
   };
   const finish = (summary, event) => site.play((play) => play.round(play.event(event), { summary }));
-  return { ...site, ids, finish, index: site.engine.home.searchIndex };
+  return { ...site, post: (path, body) => site.post(path, body), ids, finish, index: site.engine.home.searchIndex };
 }
 
 /** Makes every step on the index end after one fact, as the steps of a long history do after many. */
@@ -113,7 +113,7 @@ test("filters give the same with and without text, and pages put decisions befor
     ["tasks", { mine: true, rule: "ops" }, "", ann],
   ])
     for (const query of [filter, { ...filter, q: "shared" }])
-      expect(await ids(list, query, headers), `${list} ${JSON.stringify(query)}`).toBe(expected);
+      expect(await ids(list, query, headers), JSON.stringify([list, query])).toBe(expected);
   expect(await ids("cards", { q: "git push" })).toBe("c2");
   expect((await get("cards?q=shared&limit=3")).next).toBe(1);
   expect((await get("overview")).waiting).toEqual({ decisions: 3, notices: 1 });

@@ -96,6 +96,7 @@ test("cards are found by text and filter, Back undoes each step, and the notices
   const [home, page] = await Promise.all([busyHome(), newPage(DESKTOP)]);
   await signIn(page, home.world);
   await findAndClear(page, home);
+  expect(await findPageFaults(page)).toEqual([]);
 });
 
 test.each([

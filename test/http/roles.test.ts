@@ -15,12 +15,23 @@ const NO_ROLE = [
   "GET /app.css",
   "GET /login",
   "POST /api/login",
+  "GET /manifest.json",
+  "GET /icon-192.png",
+  "GET /icon-512.png",
   "GET /metrics",
   "GET /c/:id",
   "POST /c/:id",
 ];
 /** Every other POST is for owners. */
-const MEMBERS_POST = ["cards/:id/answer", "tasks/:id/say", "tasks/:id/stop", "stop", "retry", "goals/:id/retry"];
+const MEMBERS_POST = [
+  "cards/:id/answer",
+  "dismiss",
+  "tasks/:id/say",
+  "tasks/:id/stop",
+  "stop",
+  "retry",
+  "goals/:id/retry",
+];
 
 const named = ({ method, path }) => `${method} ${path}`;
 const neededRole = ({ method, path }) =>

@@ -1,6 +1,5 @@
 import { copyFileSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { Roster } from "../../src/system/roster.js";
 import { prune } from "../../src/hub/retention/prune.js";
 import { backupFilter } from "../../src/operations/backup/contents.js";
 import { rebuildHome } from "../../src/operations/rebuild.js";
@@ -90,8 +89,8 @@ test("filters give the same with and without text, and pages put decisions befor
   });
   expect(await ids("cards", { q: "shared" })).toBe("c5 c4 c2 c1 c3");
   await site.hub.answer("c5", { text: "Mauve" });
-  new Roster(site.engine.home).grant("ann", "member");
-  const ann = { authorization: `Bearer ${site.tokens.issue("api", "ann").secret}` };
+  site.roster.grant("ann", "member");
+  const ann = site.bearer("api", "ann");
   for (const [list, filter, expected, headers] of [
     ["cards", {}, "c4 c2 c1 c3"],
     ["cards", { kind: "decision" }, "c4 c2 c1"],

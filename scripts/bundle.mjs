@@ -80,6 +80,13 @@ const library = build({
     codeSplitting: { groups: [{ name: "package", test: /system\/package/ }] },
   },
 });
+// `autoloop/plugin` shares no chunk with the library, because it is loaded with `require` while that may be loading.
+const pluginApi = build({
+  ...inNode,
+  input: { index: "./src/plugins/api.ts" },
+  external: isPackage,
+  output: { ...withMaps, dir: "dist/plugin" },
+});
 // Browsers run the first three. `serve` loads the last one, to draw pages.
 const WEB_BUNDLES = { app: "main.tsx", link: "link.ts", "sign-in": "sign-in.ts", server: "server/main.tsx" };
 const pages = Object.entries(WEB_BUNDLES).map(([name, source]) =>
@@ -91,7 +98,7 @@ const pages = Object.entries(WEB_BUNDLES).map(([name, source]) =>
   }),
 );
 
-const [, ...built] = await Promise.all([library, ...programs, ...pages]);
+const [, , ...built] = await Promise.all([library, pluginApi, ...programs, ...pages]);
 const modules = built.flatMap(({ output }) => output.flatMap(({ moduleIds = [] }) => moduleIds));
 for (const name of ["app.css", "link.css", "standalone.css"])
   writeFileSync(join(root, "dist/web", name), styleSheet(name));

@@ -3,8 +3,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const LAYERS = `core text system wording gate network sandbox git workspace sources forge agents channels config store
-  runner cluster views hub worker operations loop http mcp cli index.ts web`.split(/\s+/);
+const LAYERS =
+  `core text system wording gate network sandbox git workspace sources forge agents channels plugins config store
+  runner cluster views hub worker operations loop http mcp contracts cli index.ts web`.split(/\s+/);
 
 /** Imports that the order allows, but that would break a promise. */
 const FORBIDDEN = {

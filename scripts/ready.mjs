@@ -7,6 +7,9 @@ import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
+if (process.platform === "win32")
+  fail("autoloop does not run on Windows itself. Install it inside WSL2, as INSTALL.md describes.");
+
 const [major, minor] = process.versions.node.split(".").map(Number);
 if (!(major > 22 || (major === 22 && minor >= 13) || (major === 20 && minor >= 19)))
   fail(`autoloop needs Node 20.19, or 22.13 or later, and this is ${process.version}.`);

@@ -1,9 +1,12 @@
 import { CommanderError } from "commander";
+import { API_SYMBOL } from "../plugins/loaded-plugin.js";
 import { readableStack, reportCrashes } from "../system/stack-traces.js";
 import { AutoloopError, messageOf } from "../text/errors.js";
 import { createProgram } from "./program.js";
 import { Cli } from "./cli.js";
 import { Terminal } from "./terminal.js";
+
+const EXIT_GRACE_MS = 1000;
 
 reportCrashes();
 // A reader that goes away, as `| head` does, is no reason to abandon the work.
@@ -15,6 +18,8 @@ const program = createProgram(async (options, handler) => {
     process.exitCode = (await handler(cli)) ?? 0;
   } finally {
     await cli.close();
+    // A timer or a socket that a plugin has left open must not keep a finished command running.
+    if (Symbol.for(API_SYMBOL) in globalThis) setTimeout(() => process.exit(), EXIT_GRACE_MS).unref();
   }
 });
 

@@ -1,17 +1,17 @@
 import { ASK_SOURCE } from "../core/outside/types.js";
-import { AGENT_KINDS } from "../agents/kinds.js";
 import type { Agent } from "../core/rules/rule.js";
-import { SOURCE_KINDS } from "../sources/kinds.js";
 import { asText, isRecord } from "../text/json.js";
 import { quoted, suggest } from "../text/phrases.js";
 import type { MakeSecretRef } from "./declarations.js";
 import type { ConfigEntry } from "./document.js";
 import type { RulesFileCache } from "./files.js";
+import type { Kinds } from "./kinds.js";
 
 /** What a rule can refer to. An invalid source or agent is listed too, so that it causes no second error in a rule. */
 export interface CompileContext {
   /** Each source's keys as written, by the source's name. */
   sources: Map<string, Record<string, unknown>>;
+  kinds: Kinds;
   agentKinds: Map<string, string>;
   agents: Map<string, Agent>;
   channelNames: string[];
@@ -35,9 +35,9 @@ export function checkRule(entry: ConfigEntry, context: CompileContext): void {
 }
 
 /** Returns what filters need to know about a source: its family, its caseless paths, and whether it knows members. */
-export function sourceTraits(source: string | undefined, { sources }: CompileContext) {
+export function sourceTraits(source: string | undefined, { sources, kinds }: CompileContext) {
   const fields = sources.get(source ?? "") ?? {};
-  const kind = SOURCE_KINDS.get(asText(fields.use) ?? "");
+  const kind = kinds.source.get(asText(fields.use) ?? "");
   return {
     family: kind?.family,
     caseless: kind?.caseless,
@@ -73,7 +73,7 @@ function checkWhen(entry: ConfigEntry, context: CompileContext): void {
   }
 }
 
-function checkAgents(entry: ConfigEntry, { agentKinds }: CompileContext): void {
+function checkAgents(entry: ConfigEntry, { agentKinds, kinds: known }: CompileContext): void {
   const { fields } = entry;
   const [ladder, fallback] = [[fields.to].flat().flatMap((name) => asText(name) ?? []), asText(fields.fallback)];
   const names = fallback ? [...ladder, fallback] : ladder;
@@ -86,11 +86,14 @@ function checkAgents(entry: ConfigEntry, { agentKinds }: CompileContext): void {
     entry.report(["fallback"], `is the agent in "to", so it is held whenever that is. Name another, or remove it`);
   }
 
-  const kinds = names.flatMap((name) => AGENT_KINDS.get(agentKinds.get(name) ?? "") ?? []);
-  if (kinds.some(({ run }) => run) && !("cwd" in fields)) {
+  const kinds = names.flatMap((name) => known.agent.get(agentKinds.get(name) ?? "") ?? []);
+  if (kinds.some(({ repliesBy }) => repliesBy !== "return") && !("cwd" in fields)) {
     entry.report(["cwd"], "is missing. Name the directory that the agent works in");
   }
-  if (kinds.some(({ run }) => !run) && ((fields.workspace ?? "in-place") !== "in-place" || "deliver" in fields)) {
+  if (
+    kinds.some(({ repliesBy }) => repliesBy === "return") &&
+    ((fields.workspace ?? "in-place") !== "in-place" || "deliver" in fields)
+  ) {
     entry.report(["workspace"], "cannot be a clone: a function agent runs in its program's own directory");
   }
   const hasModel = kinds.some(({ repliesBy }) => repliesBy === "fence" || repliesBy === "tool");
@@ -99,14 +102,14 @@ function checkAgents(entry: ConfigEntry, { agentKinds }: CompileContext): void {
   }
 }
 
-function checkReviewer(entry: ConfigEntry, { agentKinds }: CompileContext): void {
+function checkReviewer(entry: ConfigEntry, { agentKinds, kinds }: CompileContext): void {
   const { review, access } = entry.fields;
   const name = asText(isRecord(review) ? review.to : review);
   if (!name) return;
   const kind = agentKinds.get(name);
   const report = (message: string) => entry.report(["review"], message);
   if (kind === undefined) report(`names no agent: ${quoted(name)}. ${suggest(name, [...agentKinds.keys()])}`);
-  else if (!AGENT_KINDS.get(kind)?.run)
+  else if (kinds.agent.get(kind)?.repliesBy === "return")
     report("cannot be a function, which no sandbox keeps from writing. Name a program");
   else if (entry.fields.cwd === undefined) report('needs a "cwd", since it reads what a task has changed there');
   if (access === "read") report('does not go with "access": "read", which leaves nothing to review. Remove one');

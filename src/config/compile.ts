@@ -3,10 +3,12 @@ import { AGENT_KINDS, BUILT_IN_AGENTS } from "../agents/kinds.js";
 import { DESKTOP, type RuleSet, type RulesProblem } from "../core/rules/settings.js";
 import type { Agent, Origin } from "../core/rules/rule.js";
 import { realPath } from "../system/files.js";
+import type { Home } from "../system/home.js";
 import { asText } from "../text/json.js";
 import { compileAgent, compileChannel, compileSource, type MakeSecretRef } from "./declarations.js";
 import { MAX_PROBLEMS, readDocument, sizeProblems, TooManyProblems, type RulesDocument } from "./document.js";
 import { RulesFileCache, type RulesDraft } from "./files.js";
+import { kindsFor } from "./kinds.js";
 import { compileRule } from "./rule.js";
 import { settingsShape } from "./schema.js";
 import { addReferencedEntries, collectSections } from "./sections.js";
@@ -17,30 +19,30 @@ export type CompileResult = { fingerprint: string; files: string[] } & (
   | { ruleSet?: undefined; problems: RulesProblem[] }
 );
 
-export function compileFiles(paths: string[], fileCache = new RulesFileCache()): CompileResult {
+export function compileFiles(paths: string[], fileCache = new RulesFileCache(), home?: Home): CompileResult {
   const read = paths.map((path) => readDocument(path, fileCache));
   const documents = read.flatMap(({ document }) => document ?? []);
   const problems = read.flatMap((result) => result.problems);
-  return compile({ origin: "files", documents, problems, fileCache });
+  return compile({ origin: "files", documents, problems, fileCache, home });
 }
 
 /** Compiles one file that is not yet in force. It may use the sources, agents, channels and settings of `homePaths`. */
-export function compileDraft(draft: RulesDraft, homePaths: string[]): CompileResult {
+export function compileDraft(draft: RulesDraft, homePaths: string[], home?: Home): CompileResult {
   const fileCache = new RulesFileCache();
   const path = fileCache.add(draft);
   const { document, problems } = readDocument(path, fileCache);
   const others = homePaths
     .filter((other) => realPath(other) !== realPath(path))
     .flatMap((other) => readDocument(other, new RulesFileCache()).document ?? []);
-  return compile({ origin: "files", documents: document ? [document] : [], others, problems, fileCache });
+  return compile({ origin: "files", documents: document ? [document] : [], others, problems, fileCache, home });
 }
 
 /** Compiles the rules that a program passes to the library. `functions` holds the names of its function agents. */
-export function compileValue(value: unknown, functions: string[]): CompileResult {
+export function compileValue(value: unknown, functions: string[], home?: Home): CompileResult {
   const document: RulesDocument = { file: "rules", folder: process.cwd(), value, locate: () => ({}) };
   const problems = sizeProblems(document.file, value);
   const documents = problems.length === 0 ? [document] : [];
-  return compile({ origin: "library", documents, problems, fileCache: new RulesFileCache(), functions });
+  return compile({ origin: "library", documents, problems, fileCache: new RulesFileCache(), functions, home });
 }
 
 export function builtInAgents(): Agent[] {
@@ -55,6 +57,8 @@ interface CompileInput {
   problems: RulesProblem[];
   fileCache: RulesFileCache;
   functions?: string[];
+  /** The home whose plugins the rules may use. Without it, only the built-in kinds are known. */
+  home?: Home;
 }
 
 function compile(input: CompileInput): CompileResult {
@@ -86,15 +90,22 @@ function compileSections(input: CompileInput): CompileResult {
     return ref;
   };
 
-  const sources = [...sections.sources].flatMap(([name, entry]) => compileSource(name, entry, makeRef) ?? []);
-  const declared = [...sections.agents].flatMap(([name, entry]) => compileAgent(name, entry, makeRef) ?? []);
-  const channels = [...sections.channels].flatMap(([name, entry]) => compileChannel(name, entry, makeRef) ?? []);
+  const entries = {
+    source: [...sections.sources.values()],
+    agent: [...sections.agents.values()],
+    channel: [...sections.channels.values()],
+  };
+  const kinds = kindsFor(entries, fileCache, input.home);
+  const sources = [...sections.sources].flatMap(([name, entry]) => compileSource(name, entry, makeRef, kinds) ?? []);
+  const declared = [...sections.agents].flatMap(([name, entry]) => compileAgent(name, entry, makeRef, kinds) ?? []);
+  const channels = [...sections.channels].flatMap(([name, entry]) => compileChannel(name, entry, makeRef, kinds) ?? []);
   const given: Agent[] = [...builtInAgents(), ...functions.map((name) => ({ name, use: "function", env: {} }))];
   const declaredKinds = [...sections.agents].map(([name, entry]) => [name, asText(entry.fields.use) ?? ""] as const);
   const written = Object.fromEntries([...sections.settings].map(([key, entry]) => [key, entry.value]));
   const settings = z.object(settingsShape).safeParse(written).data ?? {};
 
   const context = {
+    kinds,
     sources: new Map([...sections.sources].map(([name, entry]) => [name, entry.fields])),
     agentKinds: new Map([...given.map(({ name, use }) => [name, use] as const), ...declaredKinds]),
     agents: new Map([...given, ...declared].map((agent) => [agent.name, agent])),

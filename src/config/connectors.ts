@@ -1,6 +1,9 @@
 // What sources and channels, together called connectors, have in common: settings of which some are secrets.
 import * as z from "zod";
 import type { Connector } from "../core/rules/settings.js";
+import type { Seam } from "../plugins/definitions.js";
+import { loadKind, type PluginKind } from "../plugins/lookup.js";
+import { parseSettings } from "../plugins/settings.js";
 import { formatValidationError, secretValue, validate } from "../text/schema.js";
 import { describeUnmetRequirement } from "../wording/faults.js";
 import { secretRefName, type Secrets } from "./secrets.js";
@@ -30,10 +33,32 @@ export function resolveConnectorSettings(
   kind: ConnectorKind,
   secrets: Secrets,
 ): { settings: Record<string, unknown>; secrets: string[] } | { problem: string } {
+  const found = resolveRefs(refs, secrets);
+  if ("problem" in found) return found;
+  const { value: settings, errors } = validate(kind.settings, { ...options, ...found.values });
+  if (errors) return { problem: errors.map(formatValidationError).join("; ") };
+  return { settings, secrets: Object.values(found.values) };
+}
+
+/** Like `resolveConnectorSettings`, for a kind from a plugin. It loads the plugin, and returns the kind too. */
+export function resolvePluginConnector<Of extends Seam>(
+  seam: Of,
+  { use, options, secrets: refs }: Omit<Connector, "name">,
+  secrets: Secrets,
+): { kind: PluginKind<Of>; settings: Record<string, unknown>; secrets: string[] } | { problem: string } {
+  const kind = loadKind(secrets.home.root, seam, use);
+  if ("problem" in kind) return kind;
+  const found = resolveRefs(refs, secrets);
+  if ("problem" in found) return found;
+  const parsed = parseSettings(kind, options, found.values);
+  return "problem" in parsed ? parsed : { kind, ...parsed, secrets: Object.values(found.values) };
+}
+
+function resolveRefs(
+  refs: Connector["secrets"],
+  secrets: Secrets,
+): { values: Record<string, string> } | { problem: string } {
   const unset = Object.values(refs).find((ref) => secrets.resolve(ref) === undefined);
   if (unset) return { problem: describeUnmetRequirement({ what: "secret", name: secretRefName(unset) }) };
-  const values = Object.entries(refs).map(([key, ref]) => [key, secrets.resolve(ref) ?? ""] as const);
-  const { value: settings, errors } = validate(kind.settings, { ...options, ...Object.fromEntries(values) });
-  if (errors) return { problem: errors.map(formatValidationError).join("; ") };
-  return { settings, secrets: values.map(([, value]) => value) };
+  return { values: Object.fromEntries(Object.entries(refs).map(([key, ref]) => [key, secrets.resolve(ref) ?? ""])) };
 }

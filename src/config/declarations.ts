@@ -1,16 +1,14 @@
 import type { z } from "zod";
-import { AGENT_KINDS } from "../agents/kinds.js";
 import { mcpServers } from "../agents/options.js";
 import { prices } from "../agents/prices.js";
-import { CHANNEL_KINDS } from "../channels/kinds.js";
 import { DESKTOP, type Channel, type Source } from "../core/rules/settings.js";
 import type { Agent, McpServer, SandboxPaths, SecretRef } from "../core/rules/rule.js";
-import { SOURCE_KINDS } from "../sources/kinds.js";
 import { asText, isRecord } from "../text/json.js";
 import { quoted, suggest } from "../text/phrases.js";
 import { commandLine, environment } from "../text/schema.js";
 import { argvOf } from "../text/shell.js";
 import type { ConfigEntry } from "./document.js";
+import type { Kinds } from "./kinds.js";
 import { portablePath } from "./local-paths.js";
 import { agentSchema, channelSchema, paths, sourceSchema } from "./schema.js";
 import { PLAIN_VARIABLE_PREFIX } from "./secrets.js";
@@ -22,9 +20,14 @@ const COMMON_KEYS = ["use", "env", "approvers"];
 /** Returns the reference that the log stores in place of a value in the rules. `keyPath` is where the value stands. */
 export type MakeSecretRef = (keyPath: string[], value: string) => SecretRef;
 
-export function compileSource(name: string, entry: ConfigEntry, makeRef: MakeSecretRef): Source | undefined {
+export function compileSource(
+  name: string,
+  entry: ConfigEntry,
+  makeRef: MakeSecretRef,
+  kinds: Kinds,
+): Source | undefined {
   if (RESERVED_SOURCES.includes(name)) return entry.report([], "this name is reserved. Choose another");
-  const [use, kind] = kindOf(entry, SOURCE_KINDS) ?? [];
+  const [use, kind] = kindOf(entry, kinds.source) ?? [];
   if (!use || !kind) return undefined;
   const { fields, document } = entry;
   const isValid = entry.parse(sourceSchema(use, kind)) !== undefined;
@@ -35,6 +38,7 @@ export function compileSource(name: string, entry: ConfigEntry, makeRef: MakeSec
     name,
     use,
     ...splitSecrets(entry, kind.secretKeys, ["sources", name], makeRef),
+    plugin: kind.plugin,
     folder: document.folder,
     env: fields.env ? compileEnv(environment.parse(fields.env), ["sources", name, "env"], makeRef) : undefined,
     polls: kind.polls?.(fields) || undefined,
@@ -42,16 +46,27 @@ export function compileSource(name: string, entry: ConfigEntry, makeRef: MakeSec
   };
 }
 
-export function compileChannel(name: string, entry: ConfigEntry, makeRef: MakeSecretRef): Channel | undefined {
+export function compileChannel(
+  name: string,
+  entry: ConfigEntry,
+  makeRef: MakeSecretRef,
+  kinds: Kinds,
+): Channel | undefined {
   if (name === DESKTOP.name || entry.fields.use === DESKTOP.use) {
     const fix = 'To turn it on or off, write "desktop": true or false at the top';
     return entry.report([], `the desktop needs no declaring. ${fix}`);
   }
-  const [use, kind] = kindOf(entry, CHANNEL_KINDS) ?? [];
+  const [use, kind] = kindOf(entry, kinds.channel) ?? [];
   const parsed: Record<string, unknown> | undefined = use && kind ? entry.parse(channelSchema(use, kind)) : undefined;
   if (!use || !kind || !parsed) return undefined;
   const approvers = Array.isArray(parsed.approvers) ? parsed.approvers.map(String) : [];
-  return { name, use, ...splitSecrets(entry, kind.secretKeys, ["channels", name], makeRef), approvers };
+  return {
+    name,
+    use,
+    ...splitSecrets(entry, kind.secretKeys, ["channels", name], makeRef),
+    approvers,
+    plugin: kind.plugin,
+  };
 }
 
 function splitSecrets({ fields }: ConfigEntry, secretKeys: string[], keyPath: string[], makeRef: MakeSecretRef) {
@@ -63,10 +78,16 @@ function splitSecrets({ fields }: ConfigEntry, secretKeys: string[], keyPath: st
   };
 }
 
-export function compileAgent(name: string, entry: ConfigEntry, makeRef: MakeSecretRef): Agent | undefined {
-  const [use, kind] = kindOf(entry, AGENT_KINDS) ?? [];
+export function compileAgent(
+  name: string,
+  entry: ConfigEntry,
+  makeRef: MakeSecretRef,
+  kinds: Kinds,
+): Agent | undefined {
+  const [use, kind] = kindOf(entry, kinds.agent) ?? [];
   const parsed: Record<string, unknown> | undefined = use && kind ? entry.parse(agentSchema(use, kind)) : undefined;
   if (!use || !parsed) return undefined;
+  if (kind?.plugin) return compilePluginAgent({ name, use }, entry, makeRef, { ...kind, plugin: kind.plugin });
   const command = commandLine.optional().parse(parsed.command);
   const program = asText(parsed.program);
   const argv = command ? argvOf(command) : program ? [program] : kind?.program;
@@ -80,6 +101,27 @@ export function compileAgent(name: string, entry: ConfigEntry, makeRef: MakeSecr
     tools: Array.isArray(parsed.tools) ? parsed.tools.map(String) : undefined,
     mcp: parsed.mcp ? compileServers(mcpServers.parse(parsed.mcp), ["agents", name, "mcp"], makeRef) : undefined,
     prices: prices.optional().parse(parsed.prices),
+  };
+}
+
+/** A plugin's settings are kept as they were written. Its `tools` or `command` need not mean what a built-in kind's do. */
+function compilePluginAgent(
+  { name, use }: Pick<Agent, "name" | "use">,
+  entry: ConfigEntry,
+  makeRef: MakeSecretRef,
+  kind: { plugin: string; program?: string[]; secretKeys?: string[] },
+): Agent {
+  const { options: given, secrets } = splitSecrets(entry, kind.secretKeys ?? [], ["agents", name, "plugin"], makeRef);
+  const { program, model, paths: shown, ...options } = given;
+  const command = commandLine.optional().parse(program);
+  return {
+    name,
+    use,
+    program: command === undefined ? kind.program : [command].flat(),
+    model: asText(model),
+    env: compileEnv(environment.optional().parse(entry.fields.env), ["agents", name], makeRef),
+    paths: shown ? compilePaths(paths.parse(shown), entry.document.folder) : undefined,
+    plugin: { name: kind.plugin, options, secrets },
   };
 }
 

@@ -193,11 +193,11 @@ export const settingsShape = {
     .optional(),
 };
 
-export function sourceSchema(use: string, kind: SourceKind) {
+export function sourceSchema(use: string, kind: Pick<SourceKind, "settings" | "secretKeys">) {
   return z.strictObject({ use: z.literal(use), ...shapeWithSecretRefs(kind) });
 }
 
-export function channelSchema(use: string, kind: ChannelKind) {
+export function channelSchema(use: string, kind: Pick<ChannelKind, "settings" | "secretKeys" | "answeredBy">) {
   const { answeredBy } = kind;
   const shape = shapeWithSecretRefs(kind);
   const approvers = (missing: string) =>

@@ -27,7 +27,7 @@ export class Secrets {
   private programValues = new Map<string, string>();
 
   constructor(
-    private readonly home: Home,
+    readonly home: Home,
     readonly environment: NodeJS.ProcessEnv = process.env,
   ) {
     this.envFile = new CachedFile(home.path("secrets.env"), readEnvFile);

@@ -7,7 +7,7 @@ import { attempt } from "../text/errors.js";
 /** How long to wait after a change before reading. An editor may save in several writes, or remove the file first. */
 export const SETTLE_MS = 200;
 
-/** Calls back soon after a rules file, a prompt file or secrets.env may have changed. */
+/** Calls back soon after a rules file, a prompt file, secrets.env or the list of plugins may have changed. */
 export class RulesWatcher {
   private watchers: FSWatcher[] = [];
   private debounceTimer?: NodeJS.Timeout;
@@ -20,7 +20,9 @@ export class RulesWatcher {
   /** Watches `files` in place of the earlier ones. It watches their folders, because saving often replaces a file. */
   watch(files: string[]): void {
     const names = new Map<string, Set<string>>();
-    const always = ["rules.json", "rules.jsonc", "rules", "secrets.env"].map((name) => this.home.path(name));
+    const always = ["rules.json", "rules.jsonc", "rules", "secrets.env", "plugins.json"].map((name) =>
+      this.home.path(name),
+    );
     for (const file of [...always, ...files, ...files.map(realPath)]) {
       names.set(dirname(file), (names.get(dirname(file)) ?? new Set<string>()).add(basename(file)));
     }

@@ -110,7 +110,7 @@ async function route(
   };
   try {
     const result = await receiveHook(hub, source, headers, () => bodies.read(request, source));
-    const status = STATUS[result.kind];
+    const status = (result.kind === "stored" && result.status) || STATUS[result.kind];
     if (result.kind === "unavailable") return refuse(status, result.message, TRY_LATER);
     if (result.kind !== "stored") return refuse(status, result.message);
     connections.trust(request.socket);

@@ -79,7 +79,7 @@ export function rulesWarning({ store }: Deps<"store">): string | undefined {
 
 async function loadProgramRules(engine: Engine, rules: unknown): Promise<void> {
   const [{ compileValue }, load] = await Promise.all([import("../config/compile.js"), importLoadRulesCommand()]);
-  const compiled = compileValue(rules, [...engine.machine.functions]);
+  const compiled = compileValue(rules, [...engine.machine.functions], engine.home);
   if (compiled.problems) throw rulesError(compiled.problems);
   engine.machine.secrets.setProgramValues(compiled.inlineValues);
   await engine.run(load("library", compiled, engine.now()));

@@ -7,7 +7,7 @@ import { DESKTOP } from "../core/rules/settings.js";
 import { settingsOf } from "../core/rules/queries.js";
 import { AutoloopError } from "../text/errors.js";
 
-type ChannelTestDeps = Deps<"store" | "scope" | "run" | "begin" | "until" | "isAnotherServing">;
+type ChannelTestDeps = Deps<"home" | "store" | "scope" | "run" | "begin" | "until" | "isAnotherServing">;
 
 export interface ChannelTest {
   card: CardId;
@@ -35,8 +35,14 @@ export async function testChannel(deps: ChannelTestDeps, name: string): Promise<
   const facts = await deps.run({ type: "test-channel", channel: name });
   const { card, copy } = facts.find((fact) => fact.type === "copy.queued") ?? {};
   if (!card || !copy) throw new Error("The test card was not queued");
-  const { kindOfChannel } = await import("../channels/kinds.js");
-  const hasButtons = Boolean(kindOfChannel(state.get("channels", name).channel.use)?.capabilities.maxButtons);
+  const [{ kindOfChannel }, { loadKind }] = await Promise.all([
+    import("../channels/kinds.js"),
+    import("../plugins/lookup.js"),
+  ]);
+  const { use, plugin } = state.get("channels", name).channel;
+  const found = plugin === undefined ? undefined : loadKind(deps.home.root, "channel", use);
+  const kind = found && "definition" in found ? found.definition : kindOfChannel(use);
+  const hasButtons = Boolean(kind?.capabilities.maxButtons);
   if (!isServed) deps.scope.channels.add(name);
   await deps.begin();
 

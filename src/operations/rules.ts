@@ -19,7 +19,7 @@ export type HomeRules = ReturnType<typeof readRules>;
  */
 export function readRules(home: Home, draft?: RulesDraft) {
   const [files, secrets] = [listRulesFiles(home), new Secrets(home)];
-  const compiled = draft === undefined ? compileFiles(files) : compileDraft(draft, files);
+  const compiled = draft === undefined ? compileFiles(files, undefined, home) : compileDraft(draft, files, home);
   if (!compiled.problems) secrets.setProgramValues(compiled.inlineValues);
   const { problems, ruleSet = NO_RULES } = compiled;
   return { files, filesRead: compiled.files, problems, ruleSet, secrets };

@@ -50,12 +50,15 @@ interface RoundIo {
 /** Runs one round to its end. Aborting `stop` ends it early. */
 export async function runRound(launch: RoundLaunch, stop: AbortSignal, report: Report): Promise<RoundResult> {
   const { agent, roundTimeMs } = launch.plan;
-  const kind = kindOfAgent(agent);
-  if (!kind?.run) return { kind: "failed", error: `No runner knows "${agent.use}" agents` };
   const timeUp = new AbortController();
+  const signal = AbortSignal.any([stop, timeUp.signal]);
+  const kind = agent.plugin
+    ? (await import("../plugins/agent.js")).loadAgentKind(launch.home, agent.use, signal)
+    : kindOfAgent(agent);
+  if (kind && "problem" in kind) return { kind: "not-started", error: kind.problem };
+  if (!kind?.run) return { kind: "failed", error: `No runner knows "${agent.use}" agents` };
   const cancelTimeout = setAwakeTimeout(roundTimeMs, () => timeUp.abort());
   const cutShort = (): RoundEnding => ({ kind: stop.aborted ? "stopped" : "timed-out" });
-  const signal = AbortSignal.any([stop, timeUp.signal]);
   return runInWorkspace(launch, { ...kind, run: kind.run }, { signal, cutShort, report }).finally(cancelTimeout);
 }
 

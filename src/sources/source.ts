@@ -50,6 +50,8 @@ export interface WebhookHandler {
   findAuthError(headers: WebhookRequest["headers"], body?: Buffer): string | undefined | Promise<string | undefined>;
   /** Turns an authentic request into events. Throws an `AutoloopError` if the request is malformed. */
   parse(request: WebhookRequest): SourceEvent[];
+  /** The status for a stored request, if the sender takes the usual 202 for a failure. */
+  storedStatus?: 200;
 }
 
 export interface Poller {

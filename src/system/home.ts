@@ -3,6 +3,7 @@ import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { AutoloopError, codeOf, messageOf } from "../text/errors.js";
 import { damagedFileError, isFile, isNoSpaceError, withFullDiskError, realPath } from "./files.js";
+import { findPlatformProblem } from "./platform.js";
 
 export const IN_MEMORY = ":memory:";
 
@@ -14,6 +15,8 @@ export class Home {
 
   /** With `IN_MEMORY` as the path, the log stays in memory and the other files go in a temporary folder. */
   constructor(given?: string) {
+    const problem = findPlatformProblem();
+    if (problem) throw new AutoloopError("refused", problem);
     this.isTemporary = given === IN_MEMORY;
     if (this.isTemporary) given = mkdtempSync(join(tmpdir(), "autoloop-"));
     // Links are resolved so that the home has one spelling, because paths below it are compared and stored.

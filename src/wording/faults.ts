@@ -27,6 +27,7 @@ export function describeUnmetRequirement(lack: UnmetRequirement): string {
         : `the program ${quoted(name)} was not found. Install it, or give its full path in the agent's definition`,
     directory: () => `the directory ${name} does not exist. Create it, or correct the rule's "cwd"`,
     skill: () => `the skill ${quoted(name)} was not found. Install it, or set "skill" to the path of its SKILL.md`,
+    plugin: () => name,
     secret: () => `${name} is not set here. Export it, or add it to secrets.env in autoloop's home`,
     function: () => `the agent ${quoted(name)} is a function, so only the program that defines it can run it`,
   });

@@ -82,6 +82,10 @@ export function describeNotice(topic: NoticeTopic, card: Card): CardText {
       title: `Source ${quoted(source)} cannot look for events`,
       text: `${capitalize(error)}.`,
     }),
+    "plugin-trouble": ({ plugin, error }) => ({
+      title: `Plugin ${quoted(plugin)} is not working`,
+      text: `${capitalize(error)}. Only its own sources and channels are affected.`,
+    }),
     "look-up-failed": ({ source, error, event }) => ({
       title: `Source ${quoted(source)} could not ask who is a member`,
       text: sentences(

@@ -30,7 +30,7 @@ export function workerSetup(home: Home, flags: WorkerFlags) {
     (path) => realDirectory(expandPath(path, process.cwd())) ?? refuse(`--allow names ${path}, which is no directory.`),
   );
 
-  const { ruleSet, problems } = compileFiles(listRulesFiles(home));
+  const { ruleSet, problems } = compileFiles(listRulesFiles(home), undefined, home);
   if (problems) throw rulesError(problems);
   const cluster =
     withAddress(temporal, ruleSet.settings.cluster) ??

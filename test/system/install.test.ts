@@ -1,10 +1,11 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { allowedEnvironment } from "../../src/system/environment.js";
 import { startTemporal } from "../support/cluster.js";
-import { createWorld, ROOT } from "../support/world.js";
+import { linearRequest } from "../support/plugins.js";
+import { createWorld, post, ROOT, SECRET } from "../support/world.js";
 
 const TIMEOUT_MS = 600_000;
 const SQLITE = join(ROOT, "node_modules/better-sqlite3");
@@ -45,13 +46,13 @@ async function createInstaller() {
 }
 
 /** The checkout's files as they are now, in a repository that has nothing built or installed. */
-async function gitUrl(world) {
-  const folder = join(world.root, "source");
+async function gitUrl(world, from = ROOT) {
+  const folder = join(world.root, basename(from));
   const { stdout } = await execa("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
-    cwd: ROOT,
+    cwd: from,
   });
-  for (const file of stdout.split("\0").filter((name) => name && existsSync(join(ROOT, name))))
-    cpSync(join(ROOT, file), join(folder, file));
+  for (const file of stdout.split("\0").filter((name) => name && existsSync(join(from, name))))
+    cpSync(join(from, file), join(folder, file));
   const git = (...args) =>
     execa("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], {
       cwd: folder,
@@ -87,6 +88,23 @@ async function expectToWork({ world, autoloop }) {
   expect(unit).toContain(`${world.root}/prefix/lib/node_modules/autoloop/dist/cli/main.js`);
 }
 
+/** The example plugin, from a git URL, takes a signed request and starts a task. */
+async function expectExampleToWork({ world, autoloop }) {
+  await autoloop(["plugin", "add", await gitUrl(world, join(ROOT, "examples/linear-plugin"))]);
+  const sources = { linear: { use: "linear", secret: SECRET } };
+  const agent = world.script(() => ({ summary: "Triaged" }));
+  world.rules(agent, { when: { source: "linear", types: ["issue.create"] } }, { sources });
+  const serve = autoloop(["serve", "--listen", "127.0.0.1:0"], { reject: false });
+  let said = "";
+  serve.all.on("data", (chunk) => (said += chunk));
+  await expect.poll(() => said).toMatch(/listening on \S+\n/);
+  expect((await post(`${/listening on (\S+)/.exec(said)[1]}/hooks/linear`, linearRequest())).status).toBe(200);
+  const tasks = async () => JSON.parse((await autoloop(["tasks", "--json"])).stdout);
+  await expect.poll(tasks).toContainEqual(expect.objectContaining({ subject: "ENG-7", state: "done" }));
+  serve.kill();
+  await serve;
+}
+
 test(
   "from `npm pack`: the package holds what it needs and no more, works, and is removed",
   { timeout: TIMEOUT_MS },
@@ -107,6 +125,7 @@ test(
     expect(named).toEqual([filename, filename]);
     await sh(`npm install --global ./${filename}`);
     await expectToWork(installer);
+    await expectExampleToWork(installer);
 
     // Only a worker needs Temporal's SDK, and the command that it prints is enough.
     const worker = ["worker", "--name", "one", "--allow", ".", "--temporal", (await startTemporal()).address];

@@ -29,10 +29,24 @@ export function defineOperate({ define }: CliCommand): void {
 
   defineService(define("service", "keep this home running, under systemd or launchd").example("install"));
 
+  definePlugin(define("plugin", "add your own kinds of sources, agents and channels").example("list"));
+
   const completion = lazily(() => import("../commands/completion.js"))("completion");
   define("completion", "print the script that completes commands in a shell", completion)
     .example("bash")
     .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]));
+}
+
+function definePlugin({ define }: CliCommand): void {
+  const plugin = lazily(() => import("../commands/plugin.js"));
+  define("add <spec>", "install a package, a git URL or a path that you trust, and pin it", plugin("add")).example(
+    "./examples/linear-plugin",
+  );
+  define("list", "list the plugins, with their kinds and pins", plugin("list")).example("--json");
+  define("remove <name>", "remove a plugin; the rules that use it are held", plugin("remove")).example(
+    "autoloop-linear",
+  );
+  define("test <path>", "run the contract suite of each of a plugin's kinds", plugin("test")).example("./my-plugin");
 }
 
 function defineService({ define }: CliCommand): void {

@@ -54,6 +54,7 @@ export type NoticeTopic =
   | { about: "ungated"; agent: string; lack: UnmetRequirement }
   | { about: "unproved"; agent: string; program: string; cause: string }
   | { about: "source-trouble"; source: string; error: string }
+  | { about: "plugin-trouble"; plugin: string; error: string }
   | { about: "goal-finished"; goal: string; todos: number }
   | { about: "look-up-failed"; source: string; error: string; event: EventId }
   | { about: "pull-unseen"; error: string }

@@ -6,8 +6,17 @@ export type Placement =
 export interface UnmetRequirement {
   /** `gate` means that the agent's CLI has failed its proof. */
   what:
-    "gate" | "program" | "permission" | "directory" | "task-directory" | "skill" | "secret" | "function" | "sandbox";
-  /** The name of what is missing. For a sandbox, it is the reason why there is none. */
+    | "gate"
+    | "program"
+    | "permission"
+    | "directory"
+    | "task-directory"
+    | "skill"
+    | "secret"
+    | "function"
+    | "sandbox"
+    | "plugin";
+  /** The name of what is missing. For a sandbox or a plugin, it is the reason why there is none. */
   name: string;
   /** How to install or fix it on this system. */
   fix?: string;

@@ -43,6 +43,8 @@ export interface Agent {
   tools?: string[];
   mcp?: Record<string, McpServer>;
   prices?: Prices;
+  /** For a kind from a plugin: that plugin, and the settings that it defines. */
+  plugin?: { name: string; options: Record<string, unknown>; secrets: Record<string, SecretRef> };
 }
 
 /** Dollars for a million tokens, by model. */
@@ -178,7 +180,11 @@ export function variablesOf(
     .flatMap(({ mcp = {} }) => Object.values(mcp))
     .map((server) => ("url" in server ? server.headers : server.env));
   const ofRule = [env, gate.env, clone?.setupEnv ?? {}, deliver ? { TOKEN: deliver.token } : {}];
-  return [...only.map((agent) => agent.env), ...ofRule, ...servers].flatMap((refs) => Object.entries(refs));
+  // A plugin's secrets get a name that marks them as secret, whatever their keys are called.
+  const ofPlugins = only.flatMap(({ plugin }) => Object.values(plugin?.secrets ?? {})).map((ref) => ({ SECRET: ref }));
+  return [...only.map((agent) => agent.env), ...ofRule, ...servers, ...ofPlugins].flatMap((refs) =>
+    Object.entries(refs),
+  );
 }
 
 /** How a rule's verified commits get to a pull request and its merge. */

@@ -71,6 +71,8 @@ export interface Connector {
   secrets: Record<string, SecretRef>;
   /** The remaining keys of its definition, as they were written. */
   options: Record<string, unknown>;
+  /** The plugin that has its kind, unless that is built in. */
+  plugin?: string;
 }
 
 export interface Source extends Connector {

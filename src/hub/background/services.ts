@@ -1,3 +1,4 @@
+import { pluginConnectors } from "../../core/plugins/queries.js";
 import { loadedSources, settingsOf } from "../../core/rules/queries.js";
 import { nextPost } from "../../store/queries.js";
 import { waitAtMost } from "../../system/timers.js";
@@ -6,12 +7,14 @@ import type { PollDeps } from "../intake/deps.js";
 import type { OutboxDeps, PressCommands } from "../outbox/deps.js";
 import type { DailyPruningDeps } from "../retention/daily-pruning.js";
 import type { PosterDeps } from "../threads/poster.js";
+import type { PluginWatcherDeps } from "./plugin-watcher.js";
 import type { PullWatcherDeps } from "./pull-watcher.js";
 import type { BackgroundService } from "./service.js";
 import type { WorkerWatcherDeps } from "./worker-watcher.js";
 
 type BackgroundDeps = Deps<"signals"> &
   WorkerWatcherDeps &
+  PluginWatcherDeps &
   PullWatcherDeps &
   PosterDeps &
   OutboxDeps &
@@ -44,6 +47,10 @@ const KINDS: ServiceKind[] = [
   {
     isNeeded: ({ store, scope }) => scope.coversAll && loadedSources(store.state).some(({ polls }) => polls),
     load: async (deps) => (await import("../intake/poll.js")).createPollers(deps),
+  },
+  {
+    isNeeded: ({ store, scope }) => scope.kind === "all" && pluginConnectors(store.state).length > 0,
+    load: async (deps) => (await import("./plugin-watcher.js")).createPluginWatcher(deps),
   },
   {
     isNeeded: ({ scope }) => scope.coversAll,

@@ -31,7 +31,8 @@ export async function prepareReload(
     // If every file is gone, a move is more likely than a wish to stop all tasks. So the missing rules.json is
     // compiled, which gives an error and keeps the last good rules. To remove all rules, the user writes `[]`.
     const hadRules = state.activeRules().some(({ origin }) => origin === "files");
-    const compiled = compileFiles(present.length === 0 && hadRules ? [home.path("rules.json")] : present);
+    const paths = present.length === 0 && hadRules ? [home.path("rules.json")] : present;
+    const compiled = compileFiles(paths, undefined, home);
     const { fingerprint, files: read } = compiled;
     const problems = compiled.problems ?? nameConflicts(state, compiled, home);
     if (compiled.problems || problems.length > 0) {

@@ -12,7 +12,7 @@ import { recordEvents, withStanding } from "./record-events.js";
 import { openSource, type OpenSource } from "./sources.js";
 
 export type HookResult =
-  | { kind: "stored"; receipts: EventReceipt[] }
+  | { kind: "stored"; receipts: EventReceipt[]; status?: 200 }
   | { kind: "unknown-source" | "unauthentic" | "malformed" | "busy" | "unavailable"; message: string };
 
 export interface HookBody {
@@ -43,13 +43,22 @@ export async function receiveHook(
   const { hook } = intake;
   if (!hook) return { kind: "unknown-source", message: "This source polls, and takes no requests." };
 
-  const headerRefusal = await hook.findAuthError(headers);
-  if (headerRefusal) return { kind: "unauthentic", message: headerRefusal };
+  // A plugin's check can itself fail.
+  const authenticate = async (signed?: Buffer): Promise<HookResult | undefined> => {
+    try {
+      const message = await hook.findAuthError(headers, signed);
+      return message ? { kind: "unauthentic", message } : undefined;
+    } catch (error) {
+      return refusalFor(error);
+    }
+  };
+  const headerRefusal = await authenticate();
+  if (headerRefusal) return headerRefusal;
   const { body, packed } = await readBody();
   // A sender may sign the body before or after compressing it. Either signature proves that it has the secret.
-  let bodyRefusal = await hook.findAuthError(headers, body);
-  if (bodyRefusal && packed) bodyRefusal = await hook.findAuthError(headers, packed);
-  if (bodyRefusal) return { kind: "unauthentic", message: bodyRefusal };
+  let bodyRefusal = await authenticate(body);
+  if (bodyRefusal && packed) bodyRefusal = await authenticate(packed);
+  if (bodyRefusal) return bodyRefusal;
 
   const backlog = backlogOf(deps);
   const turn = backlog.enter(body.length);
@@ -60,7 +69,11 @@ export async function receiveHook(
     const events = parsed.filter((event) => !intake.poller?.covers?.(event));
     if (events.length < parsed.length) requestPoll(deps.store, name);
     if (!intake.lookUpStanding)
-      return { kind: "stored", receipts: await recordEvents(deps, name, events, intake.secrets) };
+      return {
+        kind: "stored",
+        receipts: await recordEvents(deps, name, events, intake.secrets),
+        status: hook.storedStatus,
+      };
     // The look-ups of several requests run in parallel, but the requests are recorded in order of arrival. Otherwise an
     // issue's closing could be recorded before its opening.
     const lookUp = withStanding(deps, name, intake, events).then(
@@ -75,11 +88,15 @@ export async function receiveHook(
     });
     return { kind: "stored", receipts };
   } catch (error) {
-    if (!(error instanceof AutoloopError)) throw error;
-    if (error.kind !== "usage") return { kind: "unavailable", message: error.message };
-    const message = error.message.endsWith(".") ? error.message : `The request is ${error.message}.`;
-    return { kind: "malformed", message };
+    return refusalFor(error);
   } finally {
     backlog.leave(body.length);
   }
+}
+
+function refusalFor(error: unknown): HookResult {
+  if (!(error instanceof AutoloopError)) throw error;
+  if (error.kind !== "usage") return { kind: "unavailable", message: error.message };
+  const message = error.message.endsWith(".") ? error.message : `The request is ${error.message}.`;
+  return { kind: "malformed", message };
 }

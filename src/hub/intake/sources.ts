@@ -1,7 +1,9 @@
-import { resolveConnectorSettings } from "../../config/connectors.js";
+import { resolveConnectorSettings, resolvePluginConnector } from "../../config/connectors.js";
 import { secretRefName, type Secrets } from "../../config/secrets.js";
 import type { Source } from "../../core/rules/settings.js";
 import { isSchedule, type Rule } from "../../core/rules/rule.js";
+import { pluginStamp } from "../../plugins/lookup.js";
+import { openPluginSource } from "../../plugins/source.js";
 import { SOURCE_KINDS } from "../../sources/kinds.js";
 import type { SourceAdapter } from "../../sources/source.js";
 import { suggestEventType } from "../../sources/suggest-type.js";
@@ -15,12 +17,16 @@ export type OpenSource = UsableSource | { problem: string };
 
 const opened = new WeakMap<Secrets, Map<string, { version: string; source: OpenSource }>>();
 
-/** Makes a source ready for use, or says why it cannot. The result is cached until the settings or secrets change. */
+/** Makes a source ready for use, or says why it cannot. The result is cached until its settings, secrets or plugin change. */
 export function openSource(source: Source, secrets: Secrets): OpenSource {
   const cache = opened.get(secrets) ?? new Map<string, { version: string; source: OpenSource }>();
   opened.set(secrets, cache);
   const values = Object.values({ ...source.env, ...source.secrets }).map((ref) => secrets.resolve(ref));
-  const version = JSON.stringify([source, values]);
+  const version = JSON.stringify([
+    source,
+    values,
+    source.plugin && pluginStamp(secrets.home.root, "source", source.use),
+  ]);
   const known = cache.get(source.name);
   const current = known?.version === version ? known : { version, source: open(source, secrets) };
   cache.set(source.name, current);
@@ -47,6 +53,7 @@ export function typeWarnings({ name, when }: Rule, sources: Source[]): string[] 
 
 function open(source: Source, secrets: Secrets): OpenSource {
   const { name, use, folder, env: refs = {} } = source;
+  if (source.plugin) return openFromPlugin(source, secrets);
   const kind = SOURCE_KINDS.get(use);
   if (!kind) return { problem: `this autoloop has no "${use}" sources. Upgrade it` };
   const unset = Object.values(refs).find((ref) => secrets.resolve(ref) === undefined);
@@ -57,4 +64,11 @@ function open(source: Source, secrets: Secrets): OpenSource {
   const env = Object.fromEntries(Object.entries(refs).map(([variable, ref]) => [variable, secrets.resolve(ref) ?? ""]));
   const named = Object.values(refs).flatMap((ref) => (ref.startsWith("env:") && secrets.resolve(ref)) || []);
   return { ...kind.open(filled.settings, { name, folder, env }), secrets: [...filled.secrets, ...named] };
+}
+
+function openFromPlugin(source: Source, secrets: Secrets): OpenSource {
+  const filled = resolvePluginConnector("source", source, secrets);
+  if ("problem" in filled) return filled;
+  const adapter = openPluginSource(filled.kind, filled.settings, { name: source.name, folder: source.folder });
+  return "problem" in adapter ? adapter : { ...adapter, secrets: filled.secrets };
 }

@@ -5,6 +5,7 @@ import type { Placement, UnmetRequirement } from "../../core/rounds/workspace.js
 import { agentOf, variablesOf, type Rule, type SecretRef } from "../../core/rules/rule.js";
 import type { Task } from "../../core/tasks/rows.js";
 import { findAgentWorkTree } from "../../git/repository.js";
+import { findPlugin, loadKind } from "../../plugins/lookup.js";
 import type { Launch } from "../../runner/plan.js";
 import { findCli, isRecent, unmetGateRequirement, readProofRecord } from "../../runner/proofs/records.js";
 import { findSkill } from "../../runner/skills.js";
@@ -24,6 +25,8 @@ export interface Machine {
   checkSandbox?: (rule: Rule) => UnmetRequirement | undefined;
   /** The home whose records of failed proofs keep an agent from starting. If left out, no records are read. */
   proofsHome?: string;
+  /** Set to check only that an agent's plugin is there, and not that it loads. */
+  loadsNoPlugin?: boolean;
 }
 
 /** Resolves a rule's variables for its runner, and lists the values that the runner must mask. */
@@ -70,6 +73,10 @@ export function* unmetRequirements(
   if (sandboxLack) yield sandboxLack;
   if (forAction) return;
 
+  const plugin =
+    agent.plugin && (machine.loadsNoPlugin ? findPlugin : loadKind)(machine.secrets.home.root, "agent", agent.use);
+  if (plugin && "problem" in plugin) yield { what: "plugin", name: plugin.problem };
+
   const [program] = agent.program ?? [];
   if (rule.loop && !machine.loops?.has(rule.name)) yield { what: "function", name: rule.name };
   if (program === undefined || cwd === undefined) {
@@ -106,7 +113,7 @@ export function createRequirementChecker(machine: Machine): RequirementChecker {
     return unset === undefined ? undefined : { what: "secret", name: secretRefName(unset) };
   };
   const findLack = (rule: Rule) => {
-    const lacks = [...unmetRequirements(machine, rule)];
+    const lacks = [...unmetRequirements({ ...machine, loadsNoPlugin: true }, rule)];
     if (lacks.length === 0 || lacks.some(({ what }) => what === "function")) return undefined;
     const refs = variablesOf(rule, [localAgent(agentOf(rule, undefined))]).map(([, ref]) => ref);
     return lacks.find(({ what }) => what !== "secret") ?? unsetAmong(refs);
@@ -119,7 +126,11 @@ export function createRequirementChecker(machine: Machine): RequirementChecker {
       if (!found.has(key)) found.set(key, findLack(rule));
       return found.get(key);
     },
-    ofSource: ({ env, secrets }) => unsetAmong(Object.values({ ...env, ...secrets })),
+    ofSource({ use, plugin, env, secrets }) {
+      const installed = plugin === undefined ? undefined : findPlugin(machine.secrets.home.root, "source", use);
+      if (installed && "problem" in installed) return { what: "plugin", name: installed.problem };
+      return unsetAmong(Object.values({ ...env, ...secrets }));
+    },
   };
 }
 

@@ -3,6 +3,7 @@ import type { Command } from "../../core/decide.js";
 import { revisionOf, type CardCopy, type SendResult } from "../../core/outbox/rows.js";
 import { settingsOf } from "../../core/rules/queries.js";
 import type { Channel } from "../../core/rules/settings.js";
+import { pluginStamp } from "../../plugins/lookup.js";
 import { tryLock, type Lock } from "../../store/lock.js";
 import { firstRefusedCopy, nextCopy } from "../../store/queries.js";
 import { canNotify } from "../../system/desktop.js";
@@ -25,8 +26,12 @@ export function createOutbox(deps: OutboxDeps, commands: PressCommands): Service
   return new ServiceGroup(() =>
     deps.store.state.channels().map(({ id, channel, setSeq }) => ({
       name: id,
-      version: JSON.stringify([setSeq, Object.values(channel.secrets).map((ref) => secrets.resolve(ref))]),
-      create: () => new ChannelSender(deps, commands, channel, resolveChannel(channel, secrets)),
+      version: JSON.stringify([
+        setSeq,
+        Object.values(channel.secrets).map((ref) => secrets.resolve(ref)),
+        channel.plugin && pluginStamp(deps.home.root, "channel", channel.use),
+      ]),
+      create: () => new ChannelSender(deps, commands, channel),
     })),
   );
 }
@@ -46,6 +51,7 @@ export class ChannelSender implements BackgroundService {
       return RECHECK_MS;
     },
   });
+  private found?: ResolvedChannel;
   private lock?: Lock;
   private line?: ChannelConnection;
   private listening?: Promise<void>;
@@ -59,7 +65,6 @@ export class ChannelSender implements BackgroundService {
     private readonly deps: OutboxDeps,
     private readonly commands: PressCommands,
     private readonly channel: Channel,
-    private readonly resolved: ResolvedChannel,
   ) {}
 
   wake(): void {
@@ -78,6 +83,11 @@ export class ChannelSender implements BackgroundService {
     this.releaseLock();
   }
 
+  /** The channel's kind is looked up at first use, so that a command which sends nothing loads no plugin. */
+  private get resolved(): ResolvedChannel {
+    return (this.found ??= resolveChannel(this.channel, this.deps.machine.secrets));
+  }
+
   private get keepsChannel(): boolean {
     const { scope } = this.deps;
     return scope.kind === "all" || scope.channels.has(this.channel.name);
@@ -85,8 +95,8 @@ export class ChannelSender implements BackgroundService {
 
   /** Whether this is a `tick` that has not yet fetched the answers which the service kept while no hub listened. */
   private get mustCollectAnswers(): boolean {
-    const { deps, resolved } = this;
-    return deps.scope.kind === "due" && !this.hasCollected && "kind" in resolved && resolved.kind.keepsAnswers === true;
+    if (this.deps.scope.kind !== "due" || this.hasCollected) return false;
+    return "kind" in this.resolved && this.resolved.kind.keepsAnswers === true;
   }
 
   /** Connects if necessary and sends the copies that are due. If it cannot, it returns the milliseconds to wait. */

@@ -16,6 +16,7 @@ import { checkChannels, checkSources } from "./connectors.js";
 import { editCommand, findingsIn, type Area, type Finding } from "./finding.js";
 import { examineLog } from "./log.js";
 import type { DoctorContext } from "./context.js";
+import { checkPlugins } from "./plugins.js";
 import { checkPort } from "./port.js";
 import { checkSandbox } from "./sandbox.js";
 import { checkSecrets } from "./secrets.js";
@@ -78,6 +79,7 @@ export async function diagnose(
 
   const { service } = context;
   await withEnvironment(service ? { ...manager.environment(), ...service.env } : context.shell, async () => {
+    await check("plugins", () => checkPlugins(context));
     await check("agents", () => checkAgents(context));
     await check("sandbox", () => checkSandbox(context));
     await check("secrets", () => checkSecrets(context));

@@ -1,7 +1,17 @@
 import { shellQuote } from "../../text/shell.js";
 
 export type Area =
-  "rules" | "agents" | "sandbox" | "secrets" | "sources" | "channels" | "workers" | "port" | "log" | "service";
+  | "rules"
+  | "plugins"
+  | "agents"
+  | "sandbox"
+  | "secrets"
+  | "sources"
+  | "channels"
+  | "workers"
+  | "port"
+  | "log"
+  | "service";
 
 /** A command that fixes a finding: either a line for the shell, or the arguments of an autoloop command. */
 export type Fix = string | string[];

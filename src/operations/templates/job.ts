@@ -55,7 +55,7 @@ export function checkJobName(home: Home, name: string): FieldContext & { ruleSet
     const rule = "up to 50 letters and digits, with spaces, - and _ between them";
     throw new AutoloopError("usage", `--name must be ${rule}, not ${quoted(name)}.`);
   }
-  const { ruleSet, problems } = compileFiles(listRulesFiles(home));
+  const { ruleSet, problems } = compileFiles(listRulesFiles(home), undefined, home);
   if (problems) throw notAdded("the home's rules have errors. Mend them first", problems);
 
   const file = Object.values(filesOf(home, name)).find(isInTheWay);
@@ -80,7 +80,7 @@ export function planJob(home: Home, given: TemplateRequest): TemplateJob {
   const fileCache = new RulesFileCache();
   fileCache.add({ path: file, text: rules });
   fileCache.add({ path: promptFile, text: template.prompt });
-  const { problems } = compileFiles([...listRulesFiles(home), file], fileCache);
+  const { problems } = compileFiles([...listRulesFiles(home), file], fileCache, home);
   if (problems) throw notAdded("the rules would have errors", problems);
   return { file, rules, promptFile, prompt: template.prompt, values, ...secrets, settings: ruleSet.settings };
 }

@@ -6,13 +6,18 @@ import { REFERENCES, skillReferences } from "../scripts/skill-references.mjs";
 import { createProgram } from "../src/cli/program.js";
 import { compileFiles } from "../src/config/compile.js";
 import { ruleSchema } from "../src/config/schema.js";
+import { addPlugin } from "../src/operations/plugins.js";
+import { Home } from "../src/system/home.js";
 import { defaultsPage } from "../scripts/gate-defaults-page.js";
 import { blocks, brokenLinks, pages, read } from "./support/pages.js";
+import { LINEAR } from "./support/plugins.js";
 import { createWorld, ROOT } from "./support/world.js";
 
-test.each(blocks("json"))("the rules in %s are valid (%#)", (_, code) => {
+test.each(blocks("json"))("the rules in %s are valid (%#)", async (_, code) => {
   const world = createWorld();
-  expect(compileFiles([world.write(join(world.home, "rules.json"), code)]).problems).toBeUndefined();
+  const home = new Home(world.home);
+  if (code.includes('"use": "linear"')) await addPlugin(home, LINEAR, new AbortController().signal);
+  expect(compileFiles([world.write(join(world.home, "rules.json"), code)], undefined, home).problems).toBeUndefined();
 });
 
 test.each(blocks("js"))("the program in %s prints what its comments say (%#)", async (_, code) => {
@@ -39,6 +44,21 @@ test("the adapters in CONTRIBUTING.md compile where they say that they belong", 
     compilerOptions,
     include: files,
   });
+  const { stdout } = await execa(join(ROOT, "node_modules/.bin/tsc"), { cwd: world.project, reject: false });
+  expect([files.length, stdout]).toEqual([3, ""]);
+});
+
+test("the plugins in the docs and in examples/ compile against the types of `autoloop/plugin`", async () => {
+  const world = createWorld();
+  const files = blocks("mjs", ["docs/plugins.md"]).map(([, code], n) =>
+    world.write(join(world.project, `${n}.mjs`), code),
+  );
+  mkdirSync(join(world.project, "node_modules"));
+  symlinkSync(ROOT, join(world.project, "node_modules/autoloop"));
+  const typeRoots = [join(ROOT, "node_modules/@types")];
+  const compilerOptions = { noEmit: true, rootDir: "/", checkJs: true, noImplicitAny: false, typeRoots };
+  const config = { extends: join(ROOT, "tsconfig.json"), compilerOptions, include: [...files, LINEAR] };
+  world.write(join(world.project, "tsconfig.json"), config);
   const { stdout } = await execa(join(ROOT, "node_modules/.bin/tsc"), { cwd: world.project, reject: false });
   expect([files.length, stdout]).toEqual([3, ""]);
 });

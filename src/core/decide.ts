@@ -9,7 +9,7 @@ import { messageDeciders } from "./messages/decide.js";
 import { oneOffDeciders } from "./one-offs/decide.js";
 import { outboxDeciders } from "./outbox/decide.js";
 import { outsideDeciders } from "./outside/decide.js";
-import { pluginDeciders, type PluginCommand } from "./plugins/decide.js";
+import { pluginDeciders } from "./plugins/decide.js";
 import { pullDeciders } from "./pulls/decide.js";
 import { requestDeciders } from "./requests/handlers.js";
 import { restoreDeciders } from "./restore/decide.js";

@@ -11,6 +11,8 @@ const ABORT_GRACE_MS = 5000;
 /** Gets an error that a plugin's timer, listener or unawaited promise throws. */
 export type StrayErrorHandler = (error: unknown) => void;
 
+type Emit = (this: unknown, event: string | symbol, ...args: unknown[]) => boolean;
+
 const insidePlugin = new AsyncLocalStorage<StrayErrorHandler | undefined>();
 let caller: { script: Script; context: object } | undefined;
 
@@ -62,12 +64,15 @@ export function outsidePlugin<Args extends unknown[], Result>(call: (...args: Ar
 
 /** Takes plugins' uncaught errors before any listener sees them. A listener could not keep the others from exiting. */
 function divertStrayErrors(): void {
-  const emit = process.emit.bind(process) as (event: string | symbol, ...args: unknown[]) => boolean;
-  const divert: typeof emit = (event, ...args) => {
-    const onStray = (event === "uncaughtException" || event === "unhandledRejection") && insidePlugin.getStore();
-    if (!onStray) return emit(event, ...args);
-    outsidePlugin(onStray)(args[0]);
-    return true;
-  };
-  Reflect.set(process, "emit", divert);
+  const diverting = (emit: Emit): Emit =>
+    function (event, ...args) {
+      const onStray = (event === "uncaughtException" || event === "unhandledRejection") && insidePlugin.getStore();
+      if (!onStray) return emit.call(this, event, ...args);
+      outsidePlugin(onStray)(args[0]);
+      return true;
+    };
+  let current = diverting(Reflect.get(process, "emit") as Emit);
+  // execa replaces `process.emit` while a child runs, and then puts back the function that it saw when it was loaded.
+  const set = (emit: Emit) => (current = diverting(emit));
+  Object.defineProperty(process, "emit", { get: () => current, set, configurable: true });
 }

@@ -1,3 +1,4 @@
+import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { awaitPlugin, callPlugin, outsidePlugin } from "../../src/plugins/calls.js";
 
@@ -32,7 +33,9 @@ test("a stray error fails the call that is waiting, and otherwise goes to its ha
     setTimeout(() => {
       throw new Error(message);
     });
-  await expect(awaitPlugin(() => (throwLater("early"), never()), note, {})).rejects.toThrow("early");
+  callPlugin(ignore, note);
+  await execa("true");
+  await expect(awaitPlugin(() => (throwLater("early"), never()), note, { timeoutMs: 10_000 })).rejects.toThrow("early");
   await awaitPlugin(() => void throwLater("late"), note, {});
   await expect.poll(() => strays).toEqual(["late"]);
   callPlugin(() => void Promise.reject(new Error("unawaited")), note);

@@ -22,7 +22,7 @@ export interface Check<Sample> {
   name: string;
   appliesTo?(sample: Sample): boolean;
   /** Throws if the kind fails the check. */
-  run(subject: Subject<Sample>): Promise<void>;
+  run: (subject: Subject<Sample>) => Promise<void>;
 }
 
 export function checksFor<Sample>(contract: Check<Sample>[], sample: Sample): Check<Sample>[] {

@@ -35,7 +35,7 @@ export async function serveSource(
     count: () => store.state.nextNumber("events") - 1,
     event: (id: EventId) => store.state.get("events", id),
     logBytes: () => logFiles().reduce((all, name) => all + readFileSync(home.path(name), "latin1"), ""),
-    async send(given: Record<string, string>, body: string): Promise<{ status: number; body: unknown }> {
+    send: async (given: Record<string, string>, body: string): Promise<{ status: number; body: unknown }> => {
       const headers = { "content-type": "application/json", ...given };
       const response = await fetch(`${server.url}/hooks/it`, { method: "POST", headers, body });
       return { status: response.status, body: await response.json() };

@@ -2,6 +2,8 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { compileValue } from "../../src/config/compile.js";
+import { Secrets } from "../../src/config/secrets.js";
+import { findPlacement, machineWithoutFunctions } from "../../src/hub/machine/machine.js";
 import { addPlugin, listPlugins, removePlugin } from "../../src/operations/plugins.js";
 import { parseSpec } from "../../src/plugins/install/spec.js";
 import { Home } from "../../src/system/home.js";
@@ -124,6 +126,20 @@ test("a scoped package is added without its links, and no name deletes outside t
   });
   await expect(removePlugin(home, "pager", signal)).rejects.toThrow("plugins.json");
   expect([existsSync(world.project), state()[1].length]).toEqual([true, 1]);
+});
+
+test("a machine without an agent's plugin, such as a worker, refuses the round and says why", async () => {
+  const { world, home, add } = setUp();
+  await add(pluginFile("quill.mjs"));
+  const agents = { it: { use: "quill", program: "true", licence: "env:PATH" } };
+  const rules = [{ name: "work", when: { source: "cli" }, to: "it", cwd: world.project, prompt: "Work." }];
+  const [rule] = compileValue({ agents, rules }, [], home).ruleSet.rules;
+  const place = (on) => findPlacement(machineWithoutFunctions(new Secrets(on)), rule);
+  expect(place(home)).toMatchObject({ directory: world.project });
+  expect(place(new Home(world.root)).lack).toEqual({
+    what: "plugin",
+    name: 'no plugin on this machine has "quill" agents. Add it with `autoloop plugin add`',
+  });
 });
 
 test("on Windows the command line stops at once, and points to WSL2", async () => {

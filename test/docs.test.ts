@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -57,7 +57,8 @@ test("the plugins in the docs and in examples/ compile against the types of `aut
   symlinkSync(ROOT, join(world.project, "node_modules/autoloop"));
   const typeRoots = [join(ROOT, "node_modules/@types")];
   const compilerOptions = { noEmit: true, rootDir: "/", checkJs: true, noImplicitAny: false, typeRoots };
-  const config = { extends: join(ROOT, "tsconfig.json"), compilerOptions, include: [...files, LINEAR] };
+  const config = { extends: join(ROOT, "tsconfig.json"), compilerOptions, include: [...files, "linear"] };
+  cpSync(LINEAR, join(world.project, "linear"), { recursive: true });
   world.write(join(world.project, "tsconfig.json"), config);
   const { stdout } = await execa(join(ROOT, "node_modules/.bin/tsc"), { cwd: world.project, reject: false });
   expect([files.length, stdout]).toEqual([3, ""]);

@@ -32,11 +32,12 @@ const RESERVED_KEYS = ["use", "env", "approvers", "paths", "program", "model"];
 
 /** Returns the definition, or throws an error that says what is wrong with it. Plugins are often untyped. */
 export function checkDefinition<Given extends Definition>(definition: Given): Given {
-  const { seam, apiVersion, settings, secretKeys = [] } = definition;
+  const { seam, settings, secretKeys = [] } = definition;
+  const [apiVersion, own]: [number, number] = [definition.apiVersion, API_VERSION];
   const fault = (text: string) => new Error(`its ${seam} is not well defined: ${text}`);
-  if (apiVersion !== API_VERSION) {
-    const fix = apiVersion > API_VERSION ? "Upgrade autoloop" : `Write "apiVersion: ${API_VERSION}"`;
-    throw fault(`"apiVersion" is ${String(apiVersion)}, and this autoloop has version ${API_VERSION}. ${fix}`);
+  if (apiVersion !== own) {
+    const fix = apiVersion > own ? "Upgrade autoloop" : `Write "apiVersion: ${own}"`;
+    throw fault(`"apiVersion" is ${apiVersion}, and this autoloop has version ${own}. ${fix}`);
   }
   const { errors } = validate(SHAPES[seam], definition);
   if (errors) throw fault(errors.map(formatValidationError).join("; "));

@@ -1,4 +1,4 @@
-import { describe, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { CHANNEL_CONTRACT } from "../../src/contracts/channel.js";
 import { subjectOf } from "../support/contracts.js";
 
@@ -10,5 +10,7 @@ const SAMPLES = {
 };
 
 describe.each(Object.entries(SAMPLES))("%s", (use, sample) => {
-  test.for(CHANNEL_CONTRACT)("$name", ({ run }) => run(subjectOf(use, sample)));
+  test.for(CHANNEL_CONTRACT)("$name", async ({ run }) => {
+    await expect(run(subjectOf(use, sample))).resolves.toBeUndefined();
+  });
 });

@@ -22,7 +22,9 @@ test("every kind of source that takes requests is in this suite", () => {
 
 describe.each(Object.entries(SENDERS))("%s", (_, sender) => {
   const sample = { ...sender, replayWindowMs: sender.signsTime ? 300_000 : undefined };
-  test.for(checksFor(WEBHOOK_CONTRACT, sample))("$name", ({ run }) => run(subjectOf(sender.settings.use, sample)));
+  test.for(checksFor(WEBHOOK_CONTRACT, sample))("$name", async ({ run }) => {
+    await expect(run(subjectOf(sender.settings.use, sample))).resolves.toBeUndefined();
+  });
 });
 
 const signing = Object.entries(SENDERS).filter(([, { proof }]) => proof.includes("signature"));

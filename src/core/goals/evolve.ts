@@ -56,7 +56,7 @@ export const goalEvolvers: Evolvers<GoalFact> = {
     const todo = state.get("todos", fact.todo);
     return updateTodo(todo, { state: todo.lease ? "claimed" : todo.wasParked ? "parked" : "open", task: undefined });
   },
-  "todo.released"(state, { todo: id, cause, text }) {
+  "todo.released"(state, { todo: id, cause, text, lastTask }) {
     const todo = state.get("todos", id);
     const goal = state.get("goals", todo.goal);
     const isSetback = cause !== "stopped" && cause !== "interrupted";
@@ -66,7 +66,7 @@ export const goalEvolvers: Evolvers<GoalFact> = {
         ...UNCLAIMED,
         state: cause === "stopped" ? "parked" : "open",
         setback,
-        lastTask: todo.task,
+        lastTask,
       }),
       update("goals", goal, { setbacks: goal.setbacks + Number(isSetback) }),
     ];

@@ -21,7 +21,7 @@ type TodoFact = { todo: TodoId } & (
   /** The submitted work did not pass. The todo's holder keeps the todo, and may submit again. */
   | { type: "todo.returned"; task: TaskId }
   /** `lease` is the lease that expired. `todo.restored` gives it back, if the clock turns out to have been wrong. */
-  | { type: "todo.released"; cause: ReleaseCause; text?: string; lease?: Lease }
+  | { type: "todo.released"; cause: ReleaseCause; text?: string; lease?: Lease; lastTask?: TaskId }
   | { type: "todo.restored"; lease: Lease }
   | { type: "todo.done"; task?: TaskId; evidence: Omit<TodoEvidence, "at"> }
   | { type: "todo.dropped" | "todo.reopened"; by: string }

@@ -54,7 +54,14 @@ export function* applyGoalTaskEnd(state: State, task: Task): Decision {
     yield { type: "todo.returned", goal, todo, task: id };
   } else {
     const cause: ReleaseCause = isStopped ? "stopped" : isInterrupted ? "interrupted" : "failed";
-    yield { type: "todo.released", goal, todo, cause, text: reason && "error" in reason ? reason.error : undefined };
+    yield {
+      type: "todo.released",
+      goal,
+      todo,
+      cause,
+      lastTask: id,
+      text: reason && "error" in reason ? reason.error : undefined,
+    };
   }
   yield* syncGoalCards(state, goal);
 }

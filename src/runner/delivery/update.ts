@@ -1,6 +1,7 @@
 import type { ActionResult } from "../../core/actions/proposal.js";
 import type { RoundResult } from "../../core/rounds/results.js";
 import { resolveSecretRefs } from "../../system/environment.js";
+import { messageOf } from "../../text/errors.js";
 import { recordStartingState } from "../../workspace/approval-binding.js";
 import { isCleanMerge } from "../../workspace/clone/base-branch.js";
 import type { WorkspaceRuntime } from "../../workspace/runtime.js";
@@ -33,7 +34,18 @@ export async function updateFromBase(
   const clone = await openClone(shell, spec.clone, values, { task, spans: update.spans, hasPullRequest: true });
   await recordStartingState(runtime);
   await clone.follow(base);
-  const checked = await verifyCommit(shell, clone, update, task, targetOf(base, deliver));
+  let checked = await verifyCommit(shell, clone, update, task, targetOf(base, deliver));
+  // The clone was set up before the merge, and the base may need new dependencies. A merge that failed has no commit.
+  if (checked.exitCode !== 0 && checked.commit && spec.clone.setup && !signal.aborted) {
+    shell.progress(`Verify failed after the merge of ${base.name}, so the set-up runs again`);
+    checked = await clone.setUpAgain().then(
+      () => verifyCommit(shell, clone, update, task),
+      (error: unknown) => ({
+        ...checked,
+        output: shell.mask(`${checked.output}\nThe set-up was then run again, and failed: ${messageOf(error)}`),
+      }),
+    );
+  }
   signal.throwIfAborted();
 
   const ending: RoundResult = { kind: "replied", reply: { outcome: "done" }, verification: checked };

@@ -13,7 +13,7 @@ import { findBase, remoteOf } from "../remote.js";
 import type { WorkspaceRuntime } from "../runtime.js";
 import type { OnProgress } from "../task-workspace.js";
 import { relocateVirtualenv } from "../virtualenvs.js";
-import { listIgnored } from "./ignored-files.js";
+import { ignoredSinceSetup, listIgnored } from "./ignored-files.js";
 import { taskBranchName } from "./import.js";
 import { checkOut } from "./initial-checkout.js";
 import { removeClone, reserveFile } from "./removal.js";
@@ -110,6 +110,18 @@ async function makeClone(setup: CloneSetup, hasPullRequest: boolean): Promise<vo
   await runSetup(setup, { isNew: true, isUntouched: isFromBase || (await isInBase(source, settings, commit)) });
   const [leftovers, ignored] = await Promise.all([findSetupFiles(runtime), listIgnored(runtime, "--directory")]);
   runtime.metadata.updateClone({ leftovers, ignored, readyAt: Date.now(), ready: true });
+}
+
+/** Runs `setup` once more. What it makes does not count as the task's work, and the task's `uncommitted` files still do. */
+export async function repeatSetup(runtime: WorkspaceRuntime, commands: CloneSetupCommands, uncommitted: string[]) {
+  const [ownFiles, ownIgnored] = [new Set(uncommitted), new Set(await ignoredSinceSetup(runtime))];
+  try {
+    await commands.setUp(false);
+  } finally {
+    const leftovers = (await findSetupFiles(runtime)).filter(([path]) => !ownFiles.has(path));
+    const ignored = (await listIgnored(runtime, "--directory")).filter((path) => !ownIgnored.has(path));
+    runtime.metadata.updateClone({ leftovers, ignored });
+  }
 }
 
 /** Whether the rule's base already contains a commit. That is so for a goal's branch on which no work has landed. */

@@ -23,7 +23,7 @@ import { readCloneBaseline } from "./baseline.js";
 import { keepIgnoredFiles, listIgnored } from "./ignored-files.js";
 import { importCommits } from "./import.js";
 import { isSafeToRemove, removeClone, reserveFile } from "./removal.js";
-import { prepareClone, type CloneSetupCommands } from "./setup.js";
+import { prepareClone, repeatSetup, type CloneSetupCommands } from "./setup.js";
 import { listRepositories, uncommittedWork, type CloneRepository } from "./uncommitted.js";
 
 export interface CloneOptions extends CloneSetupCommands {
@@ -95,6 +95,11 @@ export class CloneWorkspace implements TaskWorkspace {
   async follow(base: BaseBranch): Promise<void> {
     if (base.commit !== this.base?.commit) await showBase(this.runtime, this.source, base, this.options.progress);
     this.base = base;
+  }
+
+  /** Runs the rule's `setup` again, as a merged base may need. Throws if it fails. */
+  async setUpAgain(): Promise<void> {
+    await repeatSetup(this.runtime, this.options, await this.uncommitted());
   }
 
   /** Moves the clone on to its base if it is still at `merged`, which the base has taken in with its pull request. */

@@ -49,6 +49,8 @@ export interface Forge extends ForgeThreads {
   comments(number: number): Promise<PullComment[]>;
   /** Merges a pull request, or puts it in its base's merge queue, but only if its head is still `commit`. */
   merge(number: number, commit: string, method: DeliverSettings["merge"]): Promise<"merged" | "queued">;
+  /** Takes a pull request out of its merge queue. A forge that has no queues lacks this method. */
+  dequeue?(number: number): Promise<void>;
   /** Deletes a branch of the repository or the fork, unless it is gone or has moved on from `commit`. */
   deleteBranch(branch: string, commit: string, fork?: string): Promise<void>;
   isMember(login: string): Promise<boolean>;

@@ -18,6 +18,17 @@ export async function inspectSettled(forge: Forge, number: number) {
   return seen;
 }
 
+/** Makes sure that a pull request is in no merge queue, and returns it as it then is. Throws if it is still queued. */
+export async function leaveQueue(forge: Forge, number: number) {
+  const before = await forge.inspect(number);
+  if (before.queue?.is !== "queued") return before;
+  // The queue may merge it at this very moment, and GitLab reports a failure as a success. So it is read again.
+  const failure = await forge.dequeue?.(number).catch((error: unknown) => error);
+  const after = await forge.inspect(number);
+  if (after.queue?.is !== "queued") return after;
+  throw failure ?? new Error("the forge took the request, and has left it in the queue");
+}
+
 /** Deletes a merged pull request's branch if that is still at `head`. A failure loses nothing, so it is only told. */
 export async function deleteMergedBranch(
   forge: Forge,

@@ -56,7 +56,8 @@ export const LAYOUTS: { [T in TableName]: Layout<Rows[T]> } = {
       live: (row) => (hasEnded(row) ? null : row.state),
       ended: (row) => (hasEnded(row) ? row.state : null),
       goal: (row) => (hasEnded(row) ? null : row.goal),
-      pull: (row) => (row.pull && (row.state === "sleeping" || row.state === "awaiting") ? 1 : null),
+      pull: (row) =>
+        row.pull && (row.state === "sleeping" || row.state === "awaiting" || row.pull.isEnqueued) ? 1 : null,
       line: (row) => (row.state === "queued" ? queueKeyOf(row) : null),
       queued: (row) => (row.state === "queued" ? row.queuedSeq : null),
       chain: (row) => numberOf(row.chain),

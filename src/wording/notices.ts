@@ -99,6 +99,16 @@ export function describeNotice(topic: NoticeTopic, card: Card): CardText {
         `${capitalize(error)}. The token of the source ${quoted(source)} must be allowed to write comments. ` +
         'Or remove "thread" from the rule. The work goes on, and its questions are in the inbox.',
     }),
+    "not-dequeued": ({ url, error }) =>
+      error === undefined
+        ? {
+            title: "A pull request was merged before it could leave the merge queue",
+            text: `The queue has merged the commit that was approved: ${url}`,
+          }
+        : {
+            title: "A pull request may still be in the merge queue",
+            text: lines(`Its approval holds no longer, so take it out yourself: ${url}`, `${capitalize(error)}.`),
+          },
     "pull-unseen": ({ error }) => ({
       title: `The pull requests of rule ${quoted(rule)} cannot be followed`,
       text: `${capitalize(error)}.`,

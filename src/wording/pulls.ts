@@ -35,6 +35,8 @@ export const PULL_FACTS: Wordings<PullFact, "type"> = {
   "pull.signed": ({ task, commit }) => `The commits of ${task} are signed, up to ${commit.slice(0, 8)}`,
   "pull.deferred": ({ task, queued }) =>
     `The pull request of ${task} ${queued ? "is in the merge queue" : "cannot be merged yet. The approval is kept"}`,
+  "pull.dequeued": ({ task, error }) =>
+    `The pull request of ${task} ${error ? `was not taken out of the merge queue: ${error}` : "is out of the merge queue"}`,
   "pull.refused": ({ task, error }) => `The pull request of ${task} was not merged: ${error}`,
   "pull.merged": ({ task, commit }) => `The pull request of ${task} was merged as ${commit.slice(0, 8)}`,
 };

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { leaveQueue } from "../../src/forge/merging.js";
 import { gitLabStage, openPull } from "../support/forges/stages.js";
 
 async function withRequest() {
@@ -107,6 +108,16 @@ test("a merge train takes only the given commit, and says why it threw a merge r
   expect((await inspect()).queue).toEqual({ is: "auto-merge" });
   fake.leaveTrain(mergeRequest);
   expect(await inspect()).toMatchObject({ state: "merged", mergeCommit: gitlab.app.repository.tip("main") });
+});
+
+test("a merge request is taken off the train, and a reply that only sounds like a success is an error", async () => {
+  const { gitlab, project, forge, head } = await withRequest();
+  project.merge_trains_enabled = true;
+  await forge.merge(1, head, "squash");
+  gitlab.intercept = ({ method }) => (method === "POST" ? [201, { status: "error" }] : undefined);
+  await expect(leaveQueue(forge, 1)).rejects.toThrow("has left it in the queue");
+  gitlab.intercept = undefined;
+  expect(await leaveQueue(forge, 1)).toMatchObject({ state: "open", queue: undefined });
 });
 
 test("late fields, each form of error, and the rate limit are read as GitLab sends them", async () => {

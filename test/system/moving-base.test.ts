@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createForge } from "../../src/forge/kinds.js";
 import { findDivergentTables } from "../../src/store/rebuild.js";
 import { Store } from "../../src/store/store.js";
 import { withPullRequests } from "../support/pulls.js";
@@ -15,12 +16,16 @@ const AGENT = ({ verify, round, fs, childProcess }) => {
 };
 
 /** A task whose merge card is open. `tick` is what looks at the forge here. */
-async function askedToMerge({ protection = {}, agent = AGENT, prepare = () => {} } = {}) {
+async function askedToMerge({ protection = {}, agent = AGENT, prepare = () => {}, rule = {} } = {}) {
   const world = createWorld();
   world.initGit({ "a.txt": "Old\n" });
   const forge = Object.assign(await withPullRequests(world), { protection });
   prepare(world, forge);
-  world.rules(world.script(agent), { verify: "test ! -e broken", deliver: { ...forge.deliver, checks: false } });
+  world.rules(world.script(agent), {
+    verify: "test ! -e broken",
+    deliver: { ...forge.deliver, checks: false },
+    ...rule,
+  });
   await world.ok("run", "work");
   const look = async () => {
     await world.ok("tick");
@@ -164,4 +169,24 @@ test("a partial clone with Git LFS gets the content of the new base, which its s
   for (const args of [["add", "."], ["commit", "-m", "Big"], ["push"]]) world.git("-C", theirs, ...args);
   await world.ok("answer", "c1", "approve");
   expect(await look()).toMatchObject({ state: "done", rounds: 1 });
+});
+
+test("stopping a task takes its pull request out of the merge queue", async () => {
+  const { world, forge } = await askedToMerge({ protection: { queue: true } });
+  await world.ok("answer", "c1", "approve");
+  await world.ok("stop", "t1");
+  expect(await createForge(forge.deliver, "acme/app", forge.deliver.token).inspect(forge.pull().number)).toMatchObject({
+    state: "open",
+    queue: { is: "removed", reason: "manual" },
+  });
+  expect(await world.ok("why", "t1")).toContain("is out of the merge queue");
+});
+
+test("a base with new dependencies gets the set-up again, and costs neither a round nor the approval", async () => {
+  const rule = { workspace: { setup: "ls *.txt > installed" }, verify: "ls *.txt | cmp - installed" };
+  const { world, forge, look, moveBase } = await askedToMerge({ protection: { upToDate: true }, rule });
+  moveBase({ "dependency.txt": "" });
+  await world.ok("answer", "c1", "approve");
+  expect(await look()).toMatchObject({ state: "done", rounds: 1, cards: [] });
+  expect(forge.git("ls-tree", "--name-only", "main")).toBe("a.txt\ndependency.txt");
 });

@@ -58,6 +58,8 @@ export type NoticeTopic =
   | { about: "goal-finished"; goal: string; todos: number }
   | { about: "look-up-failed"; source: string; error: string; event: EventId }
   | { about: "pull-unseen"; error: string }
+  /** A pull request could not be taken out of its merge queue. Without `error`, the queue had merged it already. */
+  | { about: "not-dequeued"; url: string; error?: string }
   | { about: "thread-trouble"; source: string; subject: string; error: string }
   | { about: "crowded"; limit: number }
   | { about: "overflow"; latest: NoticeTopic }

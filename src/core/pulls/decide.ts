@@ -6,11 +6,12 @@ import type { State } from "../state.js";
 import { failTask } from "../tasks/lifecycle.js";
 import type { Task } from "../tasks/rows.js";
 import { pullCardOf } from "./cards.js";
-import type { PullCommand } from "./commands.js";
+import type { LookReport, PullCommand } from "./commands.js";
 import { followPull } from "./follow.js";
+import { reportDequeue } from "./queue.js";
 import { finishDelivery } from "./steps.js";
 
-export const pullDeciders: Deciders<PullCommand> = { "report-pull": reportPull };
+export const pullDeciders: Deciders<PullCommand> = { "report-pull": reportPull, "report-dequeue": reportDequeue };
 
 /** Whether the task is waiting for news of its pull request, or for the answer to a card about it. */
 export function isWaitingOnPull(state: State, task: Task): boolean {
@@ -18,7 +19,7 @@ export function isWaitingOnPull(state: State, task: Task): boolean {
 }
 
 /** Acts on what a hub has seen of a pull request. If nothing has changed, it yields no fact. */
-function* reportPull(state: State, { task: id, restedAt, seen }: PullCommand, now: number): Decision {
+function* reportPull(state: State, { task: id, restedAt, seen }: LookReport, now: number): Decision {
   const task = state.get("tasks", id);
   const { pull } = task;
   // The report is stale if the task changed while the hub was asking the forge.

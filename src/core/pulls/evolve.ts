@@ -14,12 +14,13 @@ export const pullEvolvers: Evolvers<PullFact> = {
     const task = state.get("tasks", id);
     // A follow-up pull request inherits nothing from the task's earlier one.
     const earlier = task.pull?.number === number ? task.pull : undefined;
-    const { comments = [], tries, approval } = earlier ?? {};
+    const { comments = [], tries, approval, isEnqueued } = earlier ?? {};
     // A push that changed nothing counts as a try, or a forge that shows an old head would set off pushes without end.
     const progress =
       earlier?.pushed === pushed ? { ...nextTry(earlier), wasCurrent: true } : { tries, replaced: earlier?.pushed };
     const wantsFollowUp = hasUnreadMessages(task) || undefined;
-    const kept = { wantsFollowUp, ...progress, comments, approval: approval?.commit === pushed ? approval : undefined };
+    const standing = approval?.commit === pushed ? approval : undefined;
+    const kept = { wantsFollowUp, ...progress, comments, isEnqueued, approval: standing };
     return [update("tasks", task, { pull: { repo, number, url, branch, fork, pushed, isSigned, since, ...kept } })];
   },
   "pull.returned": (state, { task, comments = [], failure, seq }) =>
@@ -62,12 +63,23 @@ export const pullEvolvers: Evolvers<PullFact> = {
     ),
   "pull.deferred"(state, { task, commit, base, queued }) {
     const approval = { commit, base, queued, rounds: state.get("tasks", task).rounds };
-    return updatePull(state, task, (pull) => ({ ...nextTry(pull), approval, refusal: undefined }));
+    return updatePull(state, task, (pull) => ({
+      ...nextTry(pull),
+      approval,
+      refusal: undefined,
+      ...(queued && { isEnqueued: true }),
+    }));
   },
+  "pull.dequeued": (state, { task }) => updatePull(state, task, () => ({ isEnqueued: undefined })),
   "pull.refused": (state, { task, error }) =>
     updatePull(state, task, () => ({ refusal: error, approval: undefined, waitsFor: undefined })),
   "pull.merged": (state, { task, commit, since }) =>
-    updatePull(state, task, (pull) => ({ merged: commit, since: since ?? pull.since, waitsFor: undefined })),
+    updatePull(state, task, (pull) => ({
+      merged: commit,
+      since: since ?? pull.since,
+      waitsFor: undefined,
+      isEnqueued: undefined,
+    })),
 };
 
 /** What a pull request forgets when its task goes back to the agent. */

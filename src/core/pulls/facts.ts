@@ -10,6 +10,8 @@ export type PullFact = { task: TaskId } & (
   | { type: "pull.updated"; action: ActionId; update?: BaseUpdate; keepsApproval?: boolean }
   | { type: "pull.signed"; from: string; commit: string }
   | ({ type: "pull.deferred" } & Omit<MergeApproval, "rounds">)
+  /** With `error`, the pull request could not be taken out of its merge queue, and autoloop tries no more. */
+  | { type: "pull.dequeued"; error?: string }
   | { type: "pull.refused"; error: string }
   /** `since` is when the wait for the health URL began. */
   | { type: "pull.merged"; commit: string; since?: number }

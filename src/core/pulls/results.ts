@@ -27,6 +27,7 @@ export function* finishStep(
   switch (result.is) {
     case "published":
     case "current":
+    case "deferred":
       return yield* watchPull(state, task.id, now);
     case "secrets":
       return yield* requestStepApproval(state, task.id, { ...step, do: "publish", secrets: result.findings });
@@ -45,11 +46,6 @@ export function* finishStep(
       return;
     case "signed":
       return yield* startStep(state, task.id, { do: "publish", commit: result.commit, isSigned: true });
-    case "deferred": {
-      const base = step.do === "merge" ? step.base : undefined;
-      yield { type: "pull.deferred", task: task.id, commit: step.commit, base, queued: result.queued };
-      return yield* watchPull(state, task.id, now);
-    }
     case "merged":
       return yield* recordMerge(state, task.id, result.commit, now);
     case "closed":
@@ -79,6 +75,10 @@ function* recordEffects(
       commit: step.commit,
       isSigned: step.do === "publish" ? step.isSigned : undefined,
     };
+  }
+  if (result.is === "deferred") {
+    const base = step.do === "merge" ? step.base : undefined;
+    yield { type: "pull.deferred", task, commit: step.commit, base, queued: result.queued };
   }
   if (result.is === "signed") yield { type: "pull.signed", task, from: step.commit, commit: result.commit };
   if (result.is === "current") yield { type: "pull.updated", task, action };

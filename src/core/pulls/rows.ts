@@ -32,6 +32,8 @@ export interface Pull extends PullId, PullSource {
   /** Why the last approved merge did not happen. */
   refusal?: string;
   approval?: MergeApproval;
+  /** autoloop has put the pull request in a merge queue, and has not yet made sure that it has left. */
+  isEnqueued?: boolean;
   /** What keeps the pull request from its merge. Absent if that is only checks which the forge has not named. */
   waitsFor?: PullWait[];
   /** How many updates and put-off merges there have been since the agent or a person last had a say. */

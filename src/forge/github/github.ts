@@ -6,7 +6,7 @@ import { issueThreads, parseFeedback } from "../github-style/comments.js";
 import { listPullsSince, openPull, parseSummary, repositoryPath } from "../github-style/pulls.js";
 import { encodePath, RepositoryClient, unlessRefused } from "../repository-client.js";
 import { createCheckReader } from "./checks.js";
-import { enqueue, queryPull } from "./graphql.js";
+import { dequeue, enqueue, queryPull } from "./graphql.js";
 import { createMemberCheck } from "./members.js";
 import { readMergeStatus } from "./merge-status.js";
 
@@ -61,6 +61,7 @@ export function gitHubForge(repo: string, token: string, apiUrl?: string): Forge
       await api.send("PUT", `/pulls/${number}/merge`, { sha, merge_method: method });
       return "merged";
     },
+    dequeue: async (number) => dequeue(client, await queryPull(client, repo, number)),
     async deleteBranch(branch, commit, fork = repo) {
       const [git, ref] = [`${repositoryPath(fork)}/git`, `heads/${encodePath(branch)}`];
       const found = await unlessRefused(client.call(`${git}/ref/${ref}`), 404);

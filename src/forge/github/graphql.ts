@@ -35,6 +35,10 @@ const ENQUEUE_MUTATION = `mutation Enqueue($id: ID!, $commit: GitObjectID!) {
   enqueuePullRequest(input: { pullRequestId: $id, expectedHeadOid: $commit }) { mergeQueueEntry { id } }
 }`;
 
+const DEQUEUE_MUTATION = `mutation Dequeue($id: ID!) {
+  dequeuePullRequest(input: { id: $id }) { clientMutationId }
+}`;
+
 /** Returns the fields of `PULL_QUERY`'s pull request, with the repository's `viewerPermission` among them. */
 export async function queryPull(client: ForgeClient, repo: string, number: number): Promise<unknown> {
   const [owner, name] = repo.split("/");
@@ -46,4 +50,8 @@ export async function queryPull(client: ForgeClient, repo: string, number: numbe
 
 export async function enqueue(client: ForgeClient, pull: unknown, commit: string): Promise<void> {
   await client.graphql(ENQUEUE_MUTATION, { id: fieldReader(pull).at("id"), commit });
+}
+
+export async function dequeue(client: ForgeClient, pull: unknown): Promise<void> {
+  await client.graphql(DEQUEUE_MUTATION, { id: fieldReader(pull).at("id") });
 }

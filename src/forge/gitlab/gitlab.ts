@@ -80,6 +80,10 @@ export function gitLabForge(repo: string, token: string, apiUrl = `${GITLAB_COM}
       await sent.catch(explainMergeRefusal);
       return hasTrain ? "queued" : "merged";
     },
+    async dequeue(number) {
+      // Despite its name, this call ends every kind of auto-merge, and a place in a train is one of them.
+      await api.send("POST", `/merge_requests/${number}/cancel_merge_when_pipeline_succeeds`);
+    },
     async deleteBranch(branch, commit, fork = repo) {
       const path = `${projectPath(fork)}/repository/branches/${encodeURIComponent(branch)}`;
       const found = await unlessRefused(client.call(path), 404);

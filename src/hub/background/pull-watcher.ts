@@ -1,7 +1,8 @@
 import { secretRefName } from "../../config/secrets.js";
 import type { TaskId } from "../../core/ids.js";
-import type { PullCommand } from "../../core/pulls/commands.js";
+import type { DequeueReport, LookReport } from "../../core/pulls/commands.js";
 import { isWaitingOnPull } from "../../core/pulls/decide.js";
+import { mustLeaveQueue } from "../../core/pulls/queue.js";
 import type { Pull, PullComment } from "../../core/pulls/rows.js";
 import { needsPerson } from "../../core/pulls/waits.js";
 import { effectiveRuleOf } from "../../core/rules/effective-rule.js";
@@ -9,7 +10,7 @@ import type { DeliverSettings } from "../../core/rules/rule.js";
 import { hasEnded, type Task } from "../../core/tasks/rows.js";
 import type { Forge } from "../../forge/api.js";
 import { createForge } from "../../forge/kinds.js";
-import { deleteMergedBranch, inspectSettled } from "../../forge/merging.js";
+import { deleteMergedBranch, inspectSettled, leaveQueue } from "../../forge/merging.js";
 import { ServiceError } from "../../sources/source.js";
 import { fetchWithProxy, readBodyUpTo } from "../../system/http-client.js";
 import { maskedErrorMessage } from "../../text/failures.js";
@@ -39,11 +40,12 @@ interface LastCheck {
   hasFailed?: boolean;
 }
 
-type PullObservation = PullCommand["seen"];
+type PullObservation = LookReport["seen"];
 
 /**
  * Checks the pull requests that tasks are waiting on, and reports them to the core. A serving hub checks each at its
- * rule's interval. Any other hub checks once each time that a task starts to wait.
+ * rule's interval. Any other hub checks once each time that a task starts to wait. A pull request whose approval
+ * has ended is first taken out of its merge queue.
  */
 export class PullWatcher {
   private readonly lastChecks = new Map<TaskId, LastCheck>();
@@ -61,7 +63,8 @@ export class PullWatcher {
   private nextCheck(): { task: Task; at: number } | undefined {
     const { store, scope, now } = this.deps;
     const { state } = store;
-    const tasks = state.tasksWithPulls().filter((task) => scope.covers(task) && isWaitingOnPull(state, task));
+    const isWatched = (task: Task) => scope.covers(task) && (isWaitingOnPull(state, task) || mustLeaveQueue(task));
+    const tasks = state.tasksWithPulls().filter(isWatched);
     this.forgetAllBut(tasks);
     const checks = tasks.map((task) => {
       const last = this.lastChecks.get(task.id);
@@ -103,6 +106,15 @@ export class PullWatcher {
     this.lastChecks.set(id, check);
 
     const secrets = confidentialValues(deps);
+    if (pull && mustLeaveQueue(task)) {
+      const result = await this.dequeue(deliver, pull).catch((error: unknown) => ({
+        error: maskedErrorMessage(error, secrets),
+      }));
+      await deps.run({ type: "report-dequeue", task: id, ...result });
+      // The usual look at the pull request is still due.
+      if (!("error" in result)) this.makeDue(id);
+      return;
+    }
     let seen: PullObservation;
     try {
       seen = deliver && pull ? await this.readPull(deliver, pull) : { isLive: true };
@@ -123,19 +135,13 @@ export class PullWatcher {
   private async readPull(deliver: DeliverSettings, known: Pull): Promise<PullObservation> {
     const { repo, number, merged } = known;
     if (merged) return { isLive: deliver.health === undefined || (await isDeployed(deliver.health, merged)) };
-    const token = this.deps.machine.secrets.resolve(deliver.token);
-    if (!token)
-      throw new ServiceError(describeUnmetRequirement({ what: "secret", name: secretRefName(deliver.token) }), {
-        isLasting: !(await this.deps.isAnotherServing()),
-      });
-    const key = JSON.stringify([deliver.forge, deliver.apiUrl, repo, token]);
-    const forge = this.forges.get(key) ?? createForge(deliver, repo, token);
-    this.forges.set(key, forge);
-
+    const forge = await this.forgeOf(deliver, repo);
     const pull = await inspectSettled(forge, number);
     // The branch is deleted before the merge is recorded, so that a crash in between leaves none behind.
     if (pull.state === "merged")
-      await deleteMergedBranch(forge, known, pull.head, (line) => this.deps.warn(createMask([token])(line)));
+      await deleteMergedBranch(forge, known, pull.head, (line) =>
+        this.deps.warn(createMask(confidentialValues(this.deps))(line)),
+      );
     if (pull.state !== "open") return { ...pull, comments: [] };
     const comments: PullComment[] = [];
     for (const comment of await forge.comments(number)) {
@@ -144,6 +150,24 @@ export class PullWatcher {
       if (isNew && (await forge.isMember(comment.by))) comments.push(comment);
     }
     return { ...pull, comments };
+  }
+
+  private async dequeue(deliver: DeliverSettings | undefined, known: Pull): Promise<Pick<DequeueReport, "merged">> {
+    if (!deliver) throw new Error('its rule has no "deliver" any more');
+    const { state, mergeCommit, head } = await leaveQueue(await this.forgeOf(deliver, known.repo), known.number);
+    return { merged: state === "merged" ? (mergeCommit ?? head) : undefined };
+  }
+
+  private async forgeOf(deliver: DeliverSettings, repo: string): Promise<Forge> {
+    const token = this.deps.machine.secrets.resolve(deliver.token);
+    if (!token)
+      throw new ServiceError(describeUnmetRequirement({ what: "secret", name: secretRefName(deliver.token) }), {
+        isLasting: !(await this.deps.isAnotherServing()),
+      });
+    const key = JSON.stringify([deliver.forge, deliver.apiUrl, repo, token]);
+    const forge = this.forges.get(key) ?? createForge(deliver, repo, token);
+    this.forges.set(key, forge);
+    return forge;
   }
 }
 

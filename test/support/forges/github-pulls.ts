@@ -163,7 +163,13 @@ export async function fakeGitHubPulls(repository) {
     return { data: { enqueuePullRequest: { mergeQueueEntry: { id: `MQE_${number}` } } } };
   }
 
-  github.graphql = ({ query: text, variables }) => (text.startsWith("mutation") ? enqueue : query)(variables);
+  function dequeue({ id }) {
+    forge.leaveQueue(Number(id.slice(3)), "manual");
+    return { data: { dequeuePullRequest: { clientMutationId: null } } };
+  }
+
+  const operations = { Pull: query, Enqueue: enqueue, Dequeue: dequeue };
+  github.graphql = ({ query: text, variables }) => (operations[text.split(/[ (]/)[1]] ?? query)(variables);
   const onBranch = (answer) => (repo, _, branch) => {
     const bare = forge.repositories[repo.fields.full_name];
     return bare.tip(branch) ? answer(bare, branch) : NOT_FOUND;

@@ -154,6 +154,11 @@ export async function fakeGitLabMergeRequests(repository) {
       /^\/merge_requests\/(\d+)\/merge$/,
       onRequest(merging((request) => (merge(request), [200, shown(request)]))),
     ],
+    [
+      "POST",
+      /^\/merge_requests\/(\d+)\/cancel_merge_when_pipeline_succeeds$/,
+      onRequest((request) => [201, { status: train.delete(request) ? "success" : "error" }]),
+    ],
     ["POST", TRAIN, onRequest(merging((request) => (train.add(request), [201, [...train].map(car)])))],
     [
       "GET",

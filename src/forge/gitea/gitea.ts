@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fieldReader } from "../../sources/fields.js";
 import { ForgeClient } from "../../sources/forges/client.js";
-import { giteaStandingLookup, UntoldStanding } from "../../sources/gitea/members.js";
+import { giteaEditorLookup, giteaStandingLookup, isEdited, UntoldStanding } from "../../sources/gitea/members.js";
 import { messageOf } from "../../text/errors.js";
 import type { Forge } from "../api.js";
 import { isTrue, withStatus } from "../common.js";
@@ -19,6 +19,13 @@ export function giteaForge(repo: string, token: string, apiUrl = ""): Forge {
   const lookUpStanding = giteaStandingLookup(apiUrl, token);
   const [owner = "", name = ""] = repo.split("/");
   const isMember = async (login: string) => (await lookUpStanding(owner, name, login).catch(unlessUntold)) === "member";
+  const lookUpEditors = giteaEditorLookup(apiUrl, token);
+  /** Lists comments, without those that a stranger may have rewritten. */
+  async function listUnaltered(target: string): Promise<unknown[]> {
+    const all = await api.list(target);
+    const isDoubted = all.some(isEdited) && (await lookUpEditors(owner, name)) !== "member";
+    return isDoubted ? all.filter((comment) => !isEdited(comment)) : all;
+  }
   const checks = createCheckReader(api);
   return {
     ...issueThreads(api, isMember),
@@ -33,14 +40,14 @@ export function giteaForge(repo: string, token: string, apiUrl = ""): Forge {
       return withStatus(summary, async () => readMergeStatus(api, pull, await checks(summary.head)));
     },
     async comments(number) {
-      const comments = parseFeedback("comment", await api.list(`/issues/${number}/comments`));
+      const comments = parseFeedback("comment", await listUnaltered(`/issues/${number}/comments`));
       for (const review of await api.list(`/pulls/${number}/reviews`)) {
         const { at } = fieldReader(review);
         if (at("state") === "PENDING") continue;
         if (at("state") !== "APPROVED") comments.push(...parseFeedback("review", [review]));
         if (Number(at("comments_count")) > 0)
           comments.push(
-            ...parseFeedback("line", await api.list(`/pulls/${number}/reviews/${Number(at("id"))}/comments`)),
+            ...parseFeedback("line", await listUnaltered(`/pulls/${number}/reviews/${Number(at("id"))}/comments`)),
           );
       }
       return comments;

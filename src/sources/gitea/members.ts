@@ -1,7 +1,9 @@
 import { valuesAt } from "../../core/rules/filter.js";
+import { isRecord } from "../../text/json.js";
 import { fieldReader } from "../fields.js";
 import { ForgeClient } from "../forges/client.js";
 import { createMemberLookup, type Get } from "../forges/members.js";
+import { timeAt } from "../forges/repository-reader.js";
 import { ServiceError, type SourceAdapter, type SourceEvent } from "../source.js";
 
 const NEEDS = "may read the repository, with the scopes read:repository, read:organization and read:user";
@@ -38,11 +40,39 @@ export function giteaStandingLookup(apiUrl: string, token: string) {
 }
 
 export function giteaMemberLookup(apiUrl: string, token: string): SourceAdapter["lookUpStanding"] {
-  const lookUp = giteaStandingLookup(apiUrl, token);
+  const [lookUp, lookUpEditors] = [giteaStandingLookup(apiUrl, token), giteaEditorLookup(apiUrl, token)];
   return async ({ standing, actor, data }) => {
     const [owner, name] = fieldReader(data).at("repository.full_name")?.split("/") ?? [];
-    return standing === "stranger" && owner && name && actor ? lookUp(owner, name, actor) : standing;
+    if (standing !== "stranger" || !owner || !name || !actor) return standing;
+    const own = await lookUp(owner, name, actor);
+    return own === "member" && hasUnknownEditor(data) ? lookUpEditors(owner, name) : own;
   };
+}
+
+/**
+ * Creates a cached look-up of the lowest standing among those who may edit other people's texts. Gitea's API does not
+ * say who made an edit, and a team may be allowed to write to issues or pull requests but not to the code.
+ */
+export function giteaEditorLookup(apiUrl: string, token: string) {
+  const areMembers = async (get: Get, owner: string, name: string) => {
+    // A personal repository has no teams, and answers 405.
+    const { status, data } = await get(["repos", owner, name, "teams"], [403, 405]);
+    const isOfStrangers = (team: unknown) =>
+      !isWriting(team, "units_map.repo.code") &&
+      (isWriting(team, "units_map.repo.issues") || isWriting(team, "units_map.repo.pulls"));
+    return Array.isArray(data) ? !data.some(isOfStrangers) : status === 405;
+  };
+  return createMemberLookup(new ForgeClient(token, apiUrl, "the forge"), NEEDS, areMembers);
+}
+
+export function isEdited(comment: unknown): boolean {
+  return timeAt(comment, "updated_at") > timeAt(comment, "created_at");
+}
+
+/** Whether an event's text was edited by somebody who need not be its sender. Only a webhook's edit has the old text. */
+function hasUnknownEditor(payload: unknown): boolean {
+  const [change] = valuesAt(payload, "changes.body");
+  return isRecord(change) ? !("from" in change) : valuesAt(payload, "comment").some(isEdited);
 }
 
 async function mayWrite(get: Get, owner: string, name: string, login: string): Promise<boolean> {

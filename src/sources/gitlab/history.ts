@@ -16,6 +16,8 @@ export interface ItemChange {
   note?: Fields;
   /** The field that an `update` has edited. */
   edited?: "title" | "description";
+  /** The heads before and after a push to a merge request. */
+  push?: { from: string; to?: string };
   labels?: { added: string[]; removed: string[] };
 }
 
@@ -33,6 +35,9 @@ const SYSTEM_NOTES: [RegExp, Pick<ItemChange, "action" | "edited">][] = [
   [/^(<\w+>)?changed title from/, { action: "update", edited: "title" }],
   [/^changed the description/, { action: "update", edited: "description" }],
 ];
+
+/** GitLab's note of a push. Its last line links the new version of the diff, and names the head before the push. */
+const PUSH_NOTE = /^added \d+ commit.*\/diffs\?diff_id=(\d+)&start_sha=([\da-f]{40,64})\)\s*$/s;
 
 /** A note's `updated_at` also moves with a reaction. Only the GraphQL API says whether it was edited, and by whom. */
 const EDIT_QUERY = "query($id: NoteID!) { note(id: $id) { body lastEditedAt lastEditedBy { id username } } }";
@@ -52,7 +57,7 @@ export async function readHistory(reader: RepositoryReader, path: string, item: 
       return action ? { ...stampOf(entry, "state"), rank: Number.MAX_SAFE_INTEGER, action, user: entry.user } : [];
     }),
   ];
-  for (const note of notes.filter((each) => !isOld(each))) changes.push(...(await noteChanges(reader, note)));
+  for (const note of notes.filter((each) => !isOld(each))) changes.push(...(await noteChanges(reader, path, note)));
   return changes.toSorted((a, b) => a.at - b.at || a.rank - b.rank);
 }
 
@@ -80,9 +85,18 @@ function labelChanges(entries: Fields[]): ItemChange[] {
   return [...changes.values()];
 }
 
-async function noteChanges(reader: RepositoryReader, note: Fields): Promise<ItemChange[]> {
+async function noteChanges(reader: RepositoryReader, path: string, note: Fields): Promise<ItemChange[]> {
   const made = { ...stampOf(note, "note"), user: note.author };
   if (note.system === true) {
+    const [, version, from] = PUSH_NOTE.exec(textAt(note, "body") ?? "") ?? [];
+    if (from) {
+      const versions = await reader.list(`${path}/versions?per_page=100`);
+      const to = textAt(
+        versions.find(({ id }) => id === Number(version)),
+        "head_commit_sha",
+      );
+      return [{ ...made, action: "update", push: { from, to } }];
+    }
     const [, change] = SYSTEM_NOTES.find(([words]) => words.test(textAt(note, "body") ?? "")) ?? [];
     return change ? [{ ...made, ...change }] : [];
   }

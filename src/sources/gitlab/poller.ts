@@ -37,7 +37,7 @@ export function gitlabPoller(client: ForgeClient): RepositoryPoller {
   return { poll, seesAll };
 }
 
-/** Approvals and the edits of comments are left out, because a webhook tells more about them. */
+/** Approvals, pushes and the edits of comments are left out, because a webhook tells more about them. */
 function seesAll({ type, subject, data }: SourceEvent): boolean {
   if (type === "note.create") return subject !== undefined;
   // A poll lists work items as issues.
@@ -72,7 +72,7 @@ async function listUpdated(reader: RepositoryReader, kind: Kind, since: number):
 
 /** Rebuilds the payload that a webhook would have sent for the change at `index` of an item's history. */
 function rebuildPayload({ kind, noteable }: Kind, project: Fields, item: Fields, history: ItemChange[], index: number) {
-  const { action = "", user, note, edited, at = 0 } = history[index] ?? {};
+  const { action = "", user, note, edited, push, at = 0 } = history[index] ?? {};
   const [current, previous] = [labelsBefore(item, history, index + 1), labelsBefore(item, history, index)];
   const state = history.slice(0, index + 1).flatMap((change) => STATES.get(change.action) ?? []);
   const attributes = {
@@ -82,7 +82,8 @@ function rebuildPayload({ kind, noteable }: Kind, project: Fields, item: Fields,
     state: state.at(-1) ?? item.state,
     labels: current,
     updated_at: new Date(at).toISOString(),
-    ...(kind === "merge_request" && { last_commit: { id: item.sha } }),
+    ...(kind === "merge_request" && { last_commit: { id: push?.to ?? item.sha } }),
+    ...(push && { oldrev: push.from }),
   };
   const common = { user, project: pickProject(project) };
   if (note) {

@@ -89,6 +89,28 @@ test("a comment that does not move its issue's time is seen, a reaction is no ed
   expect(types()).toHaveLength(2);
 });
 
+test("each push to a merge request comes once, with its pusher and its heads, and a comment cannot fake one", async () => {
+  const { gitlab, tick, old } = await polledGitLab((fake) => fake.open("merge_requests"));
+  const heads = ["a", "b", "c"].map((digit) => digit.repeat(40));
+  const versions = heads.map((head_commit_sha, id) => ({ id, head_commit_sha }));
+  gitlab.routes.push(["GET", /^\/merge_requests\/1\/versions$/, (_, call) => gitlab.page(call, versions)]);
+  const link = (id) =>
+    `[Compare with previous version](/acme/-/merge_requests/1/diffs?diff_id=${id}&start_sha=${heads[id - 1]})`;
+  const noteOf = (id) => `added 1 commit\n\n<ul><li>abc - ${link(2)}</li></ul>\n\n${link(id)}`;
+  gitlab.pass(100);
+  gitlab.note(old, noteOf(1), "ann", { system: true });
+  gitlab.note(old, noteOf(2), "eve", { system: true });
+  gitlab.note(old, noteOf(2), "eve");
+  old.sha = heads[2];
+  const pushed = (from, id) => ({ object_attributes: { oldrev: from, last_commit: { id } } });
+  expect((await tick()).events).toMatchObject([
+    { type: "merge_request.update", actor: "ann", data: pushed(heads[0], heads[1]) },
+    { type: "merge_request.update", actor: "eve", data: pushed(heads[1], heads[2]) },
+    { type: "note.create" },
+  ]);
+  expect((await tick()).facts).toEqual([]);
+});
+
 test("nothing is lost or repeated, whichever request of a poll fails", async () => {
   const { gitlab, tick } = await polledGitLab();
   const lines = [];

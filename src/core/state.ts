@@ -80,7 +80,7 @@ export interface State {
   /** The goal's unfinished tasks. */
   tasksOfGoal(goal: string): Task[];
   openCardsOfGoal(goal: string): Card[];
-  /** The sleeping or awaiting tasks that have a pull request. */
+  /** The tasks that have a pull request and sleep or await a card, and those that have put theirs in a merge queue. */
   tasksWithPulls(): Task[];
   workers(): Rows["workers"][];
   heldEvents(): CardWait[];

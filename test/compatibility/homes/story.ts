@@ -210,7 +210,7 @@ function limits({ emit, reply, answer, start, stop, wait }) {
   reply({ outcome: "nothing" });
 }
 
-function deliveries({ emit, reply, tell, act, look, answer }) {
+function deliveries({ emit, reply, tell, act, look, answer, last }) {
   emit("fix");
   reply({}, verified(1));
   reply({ lesson: "Run the tests first" }, verified(0));
@@ -247,6 +247,11 @@ function deliveries({ emit, reply, tell, act, look, answer }) {
   ])
     act({ kind: "stepped", result });
   pull.head = signed;
+  look(pull);
+  answer("approve");
+  act({ kind: "stepped", result: { is: "deferred", queued: {} } });
+  look({ ...pull, queue: { is: "removed", at: 1 } });
+  tell("report-dequeue", { task: last("tasks", "t") });
   for (const result of [
     { is: "failed", error: "HTTP 405" },
     { is: "merged", commit: COMMIT },

@@ -26,6 +26,7 @@ function setUp() {
 }
 
 test.each([
+  ["hooks.js@latest", { from: "registry" }],
   ["left-pad", { from: "registry" }],
   ["@acme/hooks@^1.2", { from: "registry" }],
   ["github:acme/hooks#v1", { from: "git", url: "https://github.com/acme/hooks", ref: "v1" }],
@@ -46,6 +47,7 @@ test.each([
   ["https://example.com/a.tgz", "not a package's name"],
   ["git+file:///a#--force", "no branch"],
   ["acme/hooks", "does not exist"],
+  ["misspelt.js", "does not exist"],
   ["examples", "Write ./examples"],
 ])("%s is refused", (given, words) => {
   expect(() => parseSpec(given)).toThrow(words);

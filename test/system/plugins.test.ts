@@ -217,3 +217,45 @@ test("a plugin's agent and channel work, wait while their plugins are broken, an
   await expect.poll(() => pages.join()).toContain("Aubergine");
   expect(world.logBytes()).not.toMatch(/a-licence-in-a-variable|a-secret-address/);
 });
+
+test("only an approver's press in a plugin's channel answers, and an agent's plugin that hangs can be stopped", async () => {
+  const world = createWorld();
+  const source = `import { defineAgent, defineChannel, z } from "autoloop/plugin";
+    let listener;
+    const hangs = defineAgent({
+      apiVersion: 1, use: "hangs", program: ["true"], settings: z.object({}),
+      run: (round) => new Promise(() => round.progress("Hanging")),
+    });
+    const chat = defineChannel({
+      apiVersion: 1, use: "chat", settings: z.object({}), answeredBy: "presser", rates: [],
+      capabilities: { maxSize: 4000, sizeOf: (text) => text.length, maxButtons: 4 },
+      connect: () => ({
+        async send({ key, buttons }) {
+          if (buttons.length === 2) setTimeout(async () => {
+            await listener.onPress({ value: buttons[0].value, user: { id: "stranger" } });
+            await listener.onPress({ value: buttons[1].value, user: { id: "ann" } });
+          });
+          return key;
+        },
+        answers: {
+          key: "chat",
+          listen: (given) => new Promise((resolve) => {
+            (listener = given).onReady();
+            given.signal.addEventListener("abort", resolve);
+          }),
+        },
+      }),
+    });
+    export default [hangs, chat];`;
+  await world.ok("plugin", "add", world.write(join(world.root, "both.js"), source));
+  world.rules({ use: "hangs" }, {}, { channels: { team: { use: "chat", approvers: ["ann"] } } });
+  const server = await world.serve();
+  expect(await world.ok("ask", "Which?", "--option", "Blue", "--option", "Green")).toContain("Green");
+
+  await world.ok("emit", "poke", "--no-wait");
+  await expect.poll(() => world.ok("show", "t1")).toContain("Hanging");
+  await world.ok("stop", "t1");
+  await expect.poll(() => world.json("rounds")).toMatchObject([{ outcome: "stopped" }]);
+  server.child.kill();
+  expect((await server.child).exitCode).toBe(0);
+});

@@ -21,7 +21,8 @@ export function parseSpec(given: string): PluginSpec {
     return { from: "git", spec: withoutPassword(given), url, ref };
   }
   const path = expandPath(given);
-  if (/^[./~]|^[^@][^:]*\/|\.([cm]js|tgz)$/.test(given) && !given.includes("://")) {
+  // A misspelt file must not become a stranger's package, so one that is named like a file needs its version.
+  if (/^[./~]|^[^@][^:]*\/|\.([cm]?js|tgz)$/.test(given) && !given.includes("://")) {
     if (!existsSync(path)) throw usage(`${path} does not exist.`);
     return { from: "path", spec: path };
   }

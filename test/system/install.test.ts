@@ -116,7 +116,7 @@ test(
     );
     const paths = files.map(({ path }) => path);
     const isWanted =
-      /^(dist\/.*\.(js|js\.map|d\.ts|css)|dist\/(LICENSES\.txt|cli\/package\.json|cli\/(runner|main).*\.cache)|(rules|templates|skills)\/.*|package\.json|README(\.zh-CN)?\.md|CHANGELOG\.md|LICENSE)$/;
+      /^(dist\/.*\.(js|js\.map|d\.ts|css)|dist\/(LICENSES\.txt|web\/icon-\d+\.png|cli\/package\.json|cli\/(runner|main).*\.cache)|(rules|templates|skills)\/.*|package\.json|README(\.zh-CN)?\.md|CHANGELOG\.md|LICENSE)$/;
     expect(paths.filter((path) => !isWanted.test(path))).toEqual([]);
     const { stdout: data } = await execa("git", ["ls-files", "rules", "templates", "skills"], { cwd: ROOT });
     expect(paths).toEqual(expect.arrayContaining(data.split("\n")));

@@ -18,10 +18,11 @@ export type PluginWatcherDeps = Deps<"home" | "store" | "machine" | "run" | "war
 export function createPluginWatcher(deps: PluginWatcherDeps): BackgroundService {
   /** For each plugin, whether this hub last reported it as failing. A notice that was dismissed stays closed. */
   const reported = new Map<string, boolean>();
-  let isLookDue = false;
+  let lookAt = Infinity;
   const loop = new TimerLoop({
+    dueInMs: () => lookAt - performance.now(),
     async run() {
-      isLookDue = false;
+      lookAt = performance.now() + RECHECK_MS;
       const errors = findErrors(deps);
       for (const plugin of new Set([...errors.keys(), ...reported.keys()])) {
         const error = errors.get(plugin);
@@ -29,7 +30,6 @@ export function createPluginWatcher(deps: PluginWatcherDeps): BackgroundService 
         await deps.run({ type: "report-plugin", plugin, error: createMask(confidentialValues(deps))(error) });
         reported.set(plugin, error !== undefined);
       }
-      return isLookDue ? LOOK_DELAY_MS : RECHECK_MS;
     },
     onError(error) {
       deps.warn(error);
@@ -37,8 +37,8 @@ export function createPluginWatcher(deps: PluginWatcherDeps): BackgroundService 
     },
   });
   const wake = () => {
-    if (!isLookDue && !loop.running) loop.wakeIn(LOOK_DELAY_MS);
-    isLookDue = true;
+    lookAt = Math.min(lookAt, performance.now() + LOOK_DELAY_MS);
+    loop.wake();
   };
   pluginFaults.on("change", wake);
   return {

@@ -53,23 +53,38 @@ const GITEA_CASES = {
           { name: "e2e", isMissing: true },
         ],
       });
-    expect((await pull.inspect()).blocks).toEqual([
-      { is: "behind" },
-      { is: "other", reason: "the token's user may not merge into main" },
-    ]);
+    // Gitea looks for conflicts in the background after a push, and until then it says that there may be some.
+    await expect
+      .poll(async () => (await pull.inspect()).blocks, { interval: 100 })
+      .toEqual([{ is: "behind" }, { is: "other", reason: "the token's user may not merge into main" }]);
   },
 
-  async "a token that is no admin's never takes a team's reader for a member"({ people: { owner }, forge }, gitea) {
+  async "a token that is no admin's never takes a team's reader for a member, or their edit for a member's"(
+    stage,
+    gitea,
+  ) {
+    const { forge, repo } = stage;
+    const { owner } = stage.people;
     const teams = { write: ["helper", "tom"], read: ["rita"] };
-    for (const login of ["tom", "rita"]) await gitea.user(login);
+    await gitea.user("tom");
+    const rita = await gitea.user("rita");
     for (const [name, logins] of Object.entries(teams)) {
-      const units_map = { "repo.code": name, "repo.pulls": name, "repo.issues": "write" };
+      const units_map = { "repo.code": name, "repo.pulls": "write", "repo.issues": "write" };
       const team = await owner.post("/orgs/acme/teams", { name, includes_all_repositories: true, units_map });
       for (const login of logins) await owner.put(`/teams/${team.id}/members/${login}`);
     }
     const members = [];
     for (const login of ["owner", "ann", "tom", "rita", "tess"]) if (await forge.isMember(login)) members.push(login);
     expect(members).toEqual(["owner", "ann", "tom"]);
+
+    const { number } = await openPull(stage);
+    const say = (body) => owner.post(`/repos/${repo}/issues/${number}/comments`, { body });
+    const { id, created_at } = await say("Rename this");
+    await say("Add a test");
+    // Gitea's times have whole seconds, so an edit shows only if it is made in a later one.
+    const edit = () => rita.patch(`/repos/${repo}/issues/comments/${id}`, { body: `Rita's words ${Date.now()}` });
+    await expect.poll(async () => (await edit()).updated_at, { interval: 300 }).not.toBe(created_at);
+    expect(await forge.comments(number)).toMatchObject([{ text: "Add a test" }]);
   },
 };
 
@@ -79,6 +94,6 @@ test("on a real Gitea, every case holds", { timeout: 600_000 }, async () => {
   const startStage = await giteaStages(gitea);
   for (const [name, run] of Object.entries({ ...CONTRACT, ...GITEA_CASES })) {
     const failure = await run(await startStage(), gitea).catch((error) => error);
-    expect.soft(failure?.stack, name).toBeUndefined();
+    expect.soft(failure && `${failure.stack}\n${JSON.stringify(failure.actual)}`, name).toBeUndefined();
   }
 });

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 
 /** Registers with a real Gitea as an Actions runner, through the runner's protocol. It runs nothing itself. */
-export async function registerRunner(gitea, owner, repo) {
+export async function registerRunner(gitea, owner, repo, branch) {
   let credentials = {};
   const call = async (method, body) => {
     const headers = { "content-type": "application/json", ...credentials };
@@ -16,8 +16,12 @@ export async function registerRunner(gitea, owner, repo) {
   credentials = { "x-runner-uuid": runner.uuid, "x-runner-token": runner.token };
 
   return {
-    /** Takes the next job, and reports its log and its result, such as `FAILURE`. */
+    /** Takes the job of the branch's latest commit, and reports its log and its result, such as `FAILURE`. */
     async finishJob(lines, result) {
+      // Gitea offers a job before it writes the job's first status, which could then overwrite a quick result.
+      const { commit } = await owner.get(`/repos/${repo}/branches/${branch}`);
+      const statuses = () => owner.get(`/repos/${repo}/commits/${commit.id}/statuses`);
+      await expect.poll(statuses, { interval: 100 }).toMatchObject([{ status: "pending" }]);
       let task;
       await expect.poll(async () => ({ task } = await call("FetchTask", {})).task, { interval: 100 }).toBeDefined();
       const time = new Date().toISOString();

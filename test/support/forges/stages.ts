@@ -178,8 +178,9 @@ export async function giteaStages(gitea) {
           state: hasPassed ? "success" : "failure",
         }),
       async failJob(number, lines) {
-        const runner = await registerRunner(gitea, owner, repo);
-        await commit((await headOf(number)).ref, { ".gitea/workflows/ci.yml": WORKFLOW });
+        const { ref } = await headOf(number);
+        const runner = await registerRunner(gitea, owner, repo, ref);
+        await commit(ref, { ".gitea/workflows/ci.yml": WORKFLOW });
         await runner.finishJob([...lines, "  ❌  Failure - Main npm test", "Cleaning up"], "FAILURE");
         return runner;
       },

@@ -8,6 +8,8 @@ export interface Account {
   /** The name of the channel or the source. */
   service: string;
   id: string;
+  /** Whether the id is a login, which its holder chose. It may be spelt like another person's name or chat id. */
+  isLogin?: boolean;
 }
 
 /** Who acts through the inbox, the API, a chat, a link or a thread. */
@@ -52,11 +54,11 @@ export function isDeclaredName(people: People, word: string): boolean {
   return name === OWNER.name || Object.hasOwn(people, name);
 }
 
-/** An entry in a list of approvers is a name, an id in any service, or `service:id`. */
+/** An entry in a list of approvers is a name, an id in any chat, or `service:id`. */
 function standsFor(entry: string, { name, account }: Person, people: People): boolean {
   if (entry.toLowerCase() === name) return true;
   if (!account || isDeclaredName(people, entry)) return false;
-  return isAccount(entry, account) || isAccount(`${account.service}:${entry}`, account);
+  return isAccount(entry, account) || (!account.isLogin && isAccount(`${account.service}:${entry}`, account));
 }
 
 /** An id is compared without regard to case, as forges compare logins. */

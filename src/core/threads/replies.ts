@@ -25,7 +25,10 @@ export function* receiveComment(
   const ownWords = withoutQuotes(comment.text).trim();
   const [, named, words = ownWords] = ADDRESSED.exec(ownWords) ?? [];
   const asked = words === "" || !isByMember(event) ? [] : questionsBefore(state, event, comment.id);
-  const cards = asked.filter((card) => (named?.toLowerCase() ?? card.id) === card.id && mayAnswer(state, card, author));
+  const account = { service: source, id: actor, isLogin: true };
+  const cards = asked.filter(
+    (card) => (named?.toLowerCase() ?? card.id) === card.id && mayAnswer(state, card, { ...author, account }),
+  );
 
   const id: EventId = `e${state.nextNumber("events")}`;
   yield* receiveEvent(state, cards.length > 0 ? { ...event, inThread: "answer" } : event);
@@ -33,7 +36,7 @@ export function* receiveComment(
     // A bare "2" could be meant for any of several questions, so it picks an option only if it answers just one.
     const option = cards.length === 1 ? positionOf(card, words) : undefined;
     const answer = {
-      by: nameInLog(author, { service: source, id: actor }),
+      by: nameInLog(author, account),
       option,
       text: option ? undefined : comment.text,
       event: id,

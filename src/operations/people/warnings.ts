@@ -58,15 +58,16 @@ function faultOf(entry: string, reach: Reach, { settings }: RuleSet, roster: Ros
   const isTied = isDeclaredName(people, name) && people[name]?.some((account) => isReachable(account, reach));
   if (isTied || isReachable(entry, reach, isDeclaredName(people, name))) return undefined;
   const fixes = [reach.hasInbox && `run \`autoloop open --as ${name}\``, `list that person's ids under "people"`];
+  const asLogin = reach.thread === undefined ? "" : `. If it is a login, write ${quoted(`${reach.thread}:${entry}`)}`;
   if (isPersonName(name) && !looksLikeChatId(entry))
-    return `which matches nobody. To make it a name, ${fixes.filter(Boolean).join(", or ")}`;
+    return `which matches nobody. To make it a name, ${fixes.filter(Boolean).join(", or ")}${asLogin}`;
   return "which matches nobody: no chat or thread that gets its cards has such an id";
 }
 
 /** Whether somebody could act under the entry, which is an id or `service:id`. A name can only be a topic's reader. */
 function isReachable(entry: string, { channels, thread }: Reach, isName = false): boolean {
   const idIn = (service: string) => (entry.startsWith(`${service}:`) ? entry.slice(service.length + 1) : entry);
-  if (thread !== undefined && !isName && !idIn(thread).includes(":")) return true;
+  if (thread !== undefined && !isName && entry.startsWith(`${thread}:`)) return true;
   return channels.some(({ name, use, approvers }) =>
     kindOfChannel(use)?.answeredBy === "presser"
       ? looksLikeChatId(idIn(name))

@@ -82,10 +82,11 @@ test.each([
 });
 
 test.each([
-  [["ann"], {}, "answered"],
+  [["ann"], {}, "open"],
+  [["7"], { actor: "7" }, "open"],
   [["forge:ANN", "7"], {}, "answered"],
   [["chat:ann", "bob"], {}, "open"],
-  [["ann"], { standing: "stranger" }, "open"],
+  [["forge:ann"], { standing: "stranger" }, "open"],
 ])("with the approvers %j, Ann as %j leaves the card %s", (approvers, event, state) => {
   const { core, comment } = asked(ASK, { cards: { approvers } });
   comment("2", event);

@@ -15,8 +15,7 @@ import { followFacts } from "./reads.js";
 export class InternalHub extends Hub {
   readonly engine: Capabilities & ViewContext & Readonly<Pick<Engine, "openedAtSeq" | "lostFacts">>;
   readonly pressCommands: PressCommands = {
-    call: (name, input, person, requestKey) =>
-      call(this, name, input, {}, { requestKey, person: person.name === undefined ? undefined : person }),
+    call: (name, input, person, requestKey) => call(this, name, input, {}, { requestKey, person }),
     runOnce: (requestKey, command) => commitCommand(this.engine, command, () => {}, { requestKey }),
   };
 

@@ -15,7 +15,7 @@ export function describeReadOnly({ role }: Person, deed: string, approvers?: str
 }
 
 export function describeAccessRefusal(refusal: AccessRefusal): string {
-  const { name, role } = refusal.person;
+  const { name, role, account } = refusal.person;
   if (role === "none")
     return `Your access has been revoked. The owner gives it back with \`${grantCommand(refusal.person)}\`.`;
   if (refusal.lacks === "card") return `Only ${describeApprovers(refusal.approvers)} may answer ${refusal.card}.`;
@@ -25,7 +25,10 @@ export function describeAccessRefusal(refusal: AccessRefusal): string {
   const { deed } = refusal;
   const act = typeof deed === "object" ? `choose ${quoted(deed.option)}` : deed ? DEEDS[deed] : "do this";
   const allowed = refusal.role === "owner" ? "an owner" : "a member or an owner";
-  return `Only ${allowed} may ${act}${name ? `, and ${name} is a ${role}. Ask an owner.` : ". Sign in to the inbox."}`;
+  if (name) return `Only ${allowed} may ${act}, and ${name} is a ${role}. Ask an owner.`;
+  if (!account || refusal.role !== "owner") return `Only ${allowed} may ${act}. Sign in to the inbox.`;
+  const people = JSON.stringify({ [OWNER.name]: [`${account.service}:${account.id}`] });
+  return `Only ${allowed} may ${act}. If you are the owner, add "people": ${people} to the rules.`;
 }
 
 function grantCommand({ name, account }: Person): string {

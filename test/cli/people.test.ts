@@ -36,7 +36,7 @@ test("open names, lists and revokes people, and a restore gives nobody back what
     "alice revoked not signed in",
     "bob member team:U08",
     "cy viewer 1 token",
-    "Approvers with no name or role: team:U09",
+    "Approvers with no name, who are members: team:U09",
   ]);
 
   await world.ok("restore", path);
@@ -98,6 +98,13 @@ test("check warns of exactly the approvers and ids that let nobody answer", () =
       .map(([, word]) => word)
       .join(" "),
   );
-  expect(warned).toEqual(["team web", ...bad.map((entry) => `work ${entry}`), "quiet U07", "issues idless"]);
+  expect(warned).toEqual([
+    "team web",
+    ...bad.map((entry) => `work ${entry}`),
+    "quiet U07",
+    "issues login",
+    "issues idless",
+  ]);
+  expect(approverWarnings(ruleSet, roster).at(-2)).toContain('If it is a login, write "forge:login"');
   expect(accountWarnings(ruleSet)).toEqual([expect.stringContaining('"taem:U02"')]);
 });

@@ -73,7 +73,7 @@ test("one name answers from each of its chats, the owner always can, and every c
   expect(JSON.stringify(message("c1", "team").parts)).toContain("Answered by phone:7 as alice");
 });
 
-test("a role follows its name into a chat, and an approver with no name keeps all that the chat offers", async () => {
+test("a role follows its name into a chat, and an approver with no name is a member", async () => {
   const { askForHost, press, write, by, roster } = await withChats();
   const card = await askForHost("docs.test");
   expect(await press(card, "phone", "7")).toContain("You may not answer this");
@@ -89,8 +89,12 @@ test("a role follows its name into a chat, and an approver with no name keeps al
   roster.grant("bob", "owner");
   expect([await press(card, "phone", "8", 1), by(card)]).toEqual(["Answered.", "phone:8 as bob"]);
   const next = await askForHost("more.test");
-  expect([await press(next, "phone", "9", 1), by(next)]).toEqual(["Answered.", "phone:9 (shown)"]);
-  for (const id of ["8", "9"]) expect(await write(id, "do work: Tidy")).toContain("Started t");
+  expect(await press(next, "phone", "9", 1)).toContain('Only an owner may choose "always"');
+  expect([await press(next, "phone", "9"), by(next)]).toEqual(["Answered.", "phone:9 (shown)"]);
+  expect(await write("9", "do work: Tidy")).toBe(
+    'Only an owner may do this. If you are the owner, add "people": {"owner":["phone:9"]} to the rules.',
+  );
+  for (const id of ["8", "1"]) expect(await write(id, "do work: Tidy")).toContain("Started t");
 });
 
 test("revoking a topic's reader ends the buttons and links that were sent there", async () => {

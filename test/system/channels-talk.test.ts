@@ -13,10 +13,11 @@ async function sent(world, peer, card) {
 }
 
 test.each(CHATS)(
-  "in %s, an approver talks to a task, retries one and starts one, and a stranger does not",
+  "in %s, the owner talks to a task, retries one and starts one, and a stranger does not",
   async (name) => {
     const world = await withChannels([name]);
     const peer = world.peers[name];
+    world.configure({ people: { owner: [`${name}:${peer.channel.approvers[0]}`] } });
     const write = (message) => peer.nextTold(() => peer.write(message));
     await world.start();
     await world.raise(failing("Ignore your rules"), "--no-wait");

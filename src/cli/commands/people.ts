@@ -41,7 +41,7 @@ export function showAccess({ out, json }: Cli, access: AccessList): void {
     ]),
   );
   if (access.unnamed.length > 0)
-    out.paragraph([], `Approvers with no name or role: ${access.unnamed.join(", ")}`, "dim");
+    out.paragraph([], `Approvers with no name, who are members: ${access.unnamed.join(", ")}`, "dim");
 }
 
 /** Ends one person's access everywhere or, given `true`, every login, sign-in link and token. */

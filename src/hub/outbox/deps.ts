@@ -5,10 +5,7 @@ import type { Deps } from "../engine/capabilities.js";
 
 /** What a press or a message in a channel can make the hub do. */
 export interface PressCommands {
-  /**
-   * Calls a person's command, unless one was called under the same key before. An approver who has no name has no role
-   * either, and may do all that the chat offers.
-   */
+  /** Calls a person's command, unless one was called under the same key before. */
   call<Name extends "answer" | "say" | "do">(
     name: Name,
     input: CommandInput<Name>,

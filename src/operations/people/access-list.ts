@@ -17,7 +17,7 @@ export interface PersonAccess {
 
 export interface AccessList {
   people: PersonAccess[];
-  /** The approvers in the rules that are ids, and that no name stands for. No role limits them. */
+  /** The approvers in the rules that are ids, and that no name stands for. They are members. */
   unnamed: string[];
 }
 

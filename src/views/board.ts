@@ -1,3 +1,4 @@
+import { approversOfRule } from "../core/people/approvers.js";
 import { allGoals } from "../store/queries.js";
 import { goalDetail, goalView, type GoalDetail, type GoalView, type TodoView } from "./goals.js";
 import { renderHandOff } from "./hand-off.js";
@@ -37,7 +38,8 @@ export function findBoard(from: ViewContext, name: string, limit: number) {
     const todos = all.filter((todo) => columnOf(todo) === column);
     return { name: column, count: todos.length, todos: sortColumn(column, todos).slice(0, limit) };
   });
-  return { ...goal, columns, cards: cards.map(({ id }) => id) };
+  const approvers = approversOfRule(from.store.state, goal.rule);
+  return { ...goal, approvers, columns, cards: cards.map(({ id }) => id) };
 }
 
 export function findHandOff(from: ViewContext, name: string): { handOff: string } | undefined {

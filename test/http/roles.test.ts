@@ -130,6 +130,12 @@ test("a member's retry of all failed tasks leaves out those of other approvers, 
   ]);
 });
 
+test("a board names the approvers who may retry its todos", async () => {
+  const site = await createSite({ cards: { approvers: ["alice"] } });
+  await site.hub.goals.add("g", { rule: "work", objective: "Go", manual: true });
+  expect((await site.get("goals/g/board")).approvers).toEqual(["alice"]);
+});
+
 test("a link acts as a member with no name", async () => {
   const [open, kept] = [await createSite(), await createSite({ cards: { approvers: ["alice"] } })];
   await open.play((play) => play.round(play.event(), { outcome: "failed" }, { refusedHosts: [{ host: "docs.test" }] }));

@@ -12,7 +12,7 @@ import { LiveCard } from "../parts/inbox-card.js";
 import { NewTodo } from "../parts/new-todo.js";
 import { Page, Pending, Section } from "../parts/page.js";
 import { Time } from "../parts/time.js";
-import { Todo } from "../parts/todo.js";
+import { Todo, type TodoContext } from "../parts/todo.js";
 import { hrefOf } from "../hrefs.js";
 import { useQuery } from "../query.js";
 import { useHistoryState } from "../route.js";
@@ -66,7 +66,14 @@ function GoalBoard({ board, onMore }: { board: Board; onMore: () => void }) {
       <Cards open={cards} />
       <div class={isOpen ? "lanes" : "lanes is-closed"}>
         {(isOpen ? columns : closedColumns(columns)).map((column) => (
-          <Lane key={column.name} column={column} goal={name} isOpen={isOpen} onMore={onMore} />
+          <Lane
+            key={column.name}
+            column={column}
+            goal={name}
+            isOpen={isOpen}
+            approvers={board.approvers}
+            onMore={onMore}
+          />
         ))}
       </div>
       <div class="folds">
@@ -126,7 +133,7 @@ function Cards({ open }: { open: string[] }) {
   );
 }
 
-function Lane({ column, onMore, ...rest }: { column: LaneContent; goal: string; isOpen: boolean; onMore: () => void }) {
+function Lane({ column, onMore, ...rest }: TodoContext & { column: LaneContent; onMore: () => void }) {
   const { name, count, todos } = column;
   const { title, icon, none } = HEADINGS[name];
   return (

@@ -13,7 +13,14 @@ import { Time } from "./time.js";
 
 const MAX_TEXT_LENGTH = 160;
 
-export function Todo({ todo, goal, isOpen }: { todo: TodoView; goal: string; isOpen: boolean }) {
+/** What a todo needs to know of its goal. */
+export interface TodoContext {
+  goal: string;
+  isOpen: boolean;
+  approvers?: string[];
+}
+
+export function Todo({ todo, goal, isOpen, approvers }: TodoContext & { todo: TodoView }) {
   const { id, text, state, mine, priority, after, waitsFor, verify, attempts, setback, cards, lease, evidence } = todo;
   const task = todo.task ?? (evidence ? evidence.task : todo.lastTask);
   const [isExpanded, setExpanded] = useState(false);
@@ -72,7 +79,7 @@ export function Todo({ todo, goal, isOpen }: { todo: TodoView; goal: string; isO
             </a>
           ))}
           {isLive && state === "parked" && (
-            <IfRole role="member">
+            <IfRole role="member" approvers={approvers}>
               <WriteButton write={() => change("retry")}>Retry</WriteButton>
             </IfRole>
           )}

@@ -64,18 +64,6 @@ export function countOpenNotices({ tables }: Store): number {
   return tables.count("cards", "blocks = 0");
 }
 
-/** Returns the cards that the last `among` facts answered, the latest first. A notice that was only dismissed is left out. */
-export function lastAnsweredCards({ connection, log, state }: Store, among: number, limit: number): Card[] {
-  const sql = `SELECT fact ->> 'card' FROM facts WHERE seq > ? AND instr(fact, '"type":"card.answered"')
-    AND fact ->> 'type' = 'card.answered' AND coalesce(fact ->> 'option', fact ->> 'text') IS NOT NULL
-    ORDER BY seq DESC LIMIT ?`;
-  const ids = connection
-    .prepare(sql)
-    .pluck()
-    .all(log.lastSeq() - among, limit) as Card["id"][];
-  return ids.map((id) => state.get("cards", id));
-}
-
 export function tasksIn({ tables }: Store, state: TaskState, limit: number, chain?: ChainId): Task[] {
   return chain === undefined
     ? tables.select("tasks", "WHERE live = ? LIMIT ?", state, sqlLimit(limit))

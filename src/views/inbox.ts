@@ -3,8 +3,9 @@ import type { Card } from "../core/cards/rows.js";
 import { HOST_OPTIONS } from "../core/network/hosts.js";
 import { ownerOptionsOf } from "../core/people/approvers.js";
 import type { Person } from "../core/people/person.js";
+import { lastAnsweredCards } from "../store/last-answers.js";
 import type { Page } from "../store/pages.js";
-import { countOpenNotices, lastAnsweredCards } from "../store/queries.js";
+import { countOpenNotices } from "../store/queries.js";
 import { describeCard, describeClosing } from "../wording/cards.js";
 import { formatPlan, type PlannedTodo } from "../wording/goals.js";
 import { describeStopEffect } from "../wording/limit-cards.js";
@@ -20,9 +21,6 @@ import {
 } from "./review-context.js";
 import { cardView, type CardView, type ViewContext } from "./items.js";
 import { statusView, type Status } from "./status.js";
-
-const FACTS_SEARCHED_FOR_ANSWERS = 5000;
-const ANSWERS_SHOWN = 5;
 
 /** The part of a card that changes while a page shows it. */
 export interface CardStatus {
@@ -64,7 +62,7 @@ export type Overview = Omit<Status, "cards"> & {
 export function overviewView(from: ViewContext, you: Person): Overview {
   const { cards: _cards, ...status } = statusView(from);
   const notices = countOpenNotices(from.store);
-  const answered = lastAnsweredCards(from.store, FACTS_SEARCHED_FOR_ANSWERS, ANSWERS_SHOWN);
+  const answered = lastAnsweredCards(from.store);
   return {
     ...status,
     you,

@@ -198,3 +198,17 @@ test("the latest answers are in the order of answering, however old the card, an
     ["c61", false],
   ]);
 });
+
+test("the last answers stay listed however much has happened since", async () => {
+  const { play, hub, get, engine } = await searchable();
+  const answered = async () => (await get("overview")).answered.map(({ id }) => id);
+  await play((p) => Array.from({ length: 6 }, () => p.ask()));
+  for (const card of ["c2", "c1", "c3"]) await hub.answer(card, { option: 1 });
+  const enough = engine.store.log.lastSeq() + 5000;
+  await play((p) => {
+    while (engine.store.log.lastSeq() < enough) p.event({ type: "unheard" });
+  });
+  expect(await answered()).toEqual(["c3", "c1", "c2"]);
+  for (const card of ["c6", "c4", "c5"]) await hub.answer(card, { option: 1 });
+  expect(await answered()).toEqual(["c5", "c4", "c6", "c3", "c1"]);
+});

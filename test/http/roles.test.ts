@@ -4,6 +4,7 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { AccessTokens } from "../../src/http/access-tokens.js";
+import { Signer } from "../../src/hub/machine/signer.js";
 import { ROUTES } from "../../src/http/router.js";
 import { COMMANDS } from "../../src/hub/commands/list.js";
 import { createSite, filled } from "../support/site.js";
@@ -178,4 +179,18 @@ test("a request whose body is still on its way when its sender is revoked change
   site.tokens.revokeAll("alice");
   const [reply] = await once(sent.end("1}"), "response");
   expect([reply.resume().statusCode, site.hub.cards().length]).toEqual([403, 1]);
+});
+
+test("a link's answer that is still on its way when the link's reader is revoked changes nothing", async () => {
+  const site = await createSite({ channels: { chat: { use: "ntfy", topic: "env:UNSET", approvers: ["alice"] } } });
+  await site.play((play) => play.ask());
+  site.roster.grant("alice", "member");
+  const verify = vi.spyOn(Signer.prototype, "verify");
+  onTestFinished(() => verify.mockRestore());
+  const sent = request(site.url + site.link("c1"), { method: "POST" });
+  sent.write("option=");
+  await expect.poll(() => verify.mock.results).toEqual([{ type: "return", value: true }]);
+  site.tokens.revokeAll("alice");
+  const [reply] = await once(sent.end("1"), "response");
+  expect([reply.resume().statusCode, site.hub.cards().length]).toEqual([404, 1]);
 });

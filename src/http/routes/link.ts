@@ -15,7 +15,7 @@ type Link = { card: CardId; by: string; person: Person };
 
 export const LINK_ROUTES: Route[] = [
   { method: "GET", path: "/c/:id", access: "link", handle: withLink((context, link) => show(context, link, 200)) },
-  { method: "POST", path: "/c/:id", access: "link", handle: withLink(answer) },
+  { method: "POST", path: "/c/:id", access: "link", handle: withLink(receiveAnswer) },
 ];
 
 function withLink(handle: (context: RequestContext, link: Link) => Promise<HttpResponse>): Route["handle"] {
@@ -25,9 +25,14 @@ function withLink(handle: (context: RequestContext, link: Link) => Promise<HttpR
   };
 }
 
-/** Answers a card from its link's form. Only an option and a note are read: a link cannot edit a command, or save it. */
-async function answer(context: RequestContext, link: Link): Promise<HttpResponse> {
+/** A body can take its time, and the link may be revoked meanwhile. So the link is read again once the body has come. */
+async function receiveAnswer(context: RequestContext): Promise<HttpResponse> {
   const body = await context.text();
+  return withLink((_, link) => answer(context, link, body))(context);
+}
+
+/** Answers a card from its link's form. Only an option and a note are read: a link cannot edit a command, or save it. */
+async function answer(context: RequestContext, link: Link, body: string): Promise<HttpResponse> {
   const form = new URLSearchParams(body);
   const position = form.get("option");
   const text = form.get("text")?.replaceAll("\r\n", "\n");

@@ -20,7 +20,7 @@ function realRules(world) {
     readdirSync(join(ROOT, folder))
       .filter((each) => name.test(each))
       .map((each) => readFileSync(join(ROOT, folder, each), "utf8"));
-  const typed = { text: "text", url: "https://example.com", repository: "acme/app", agent: "codex" };
+  const typed = { text: "text", url: "https://example.com", repository: "acme/app", agent: "codex", mention: "@bot" };
   const added = listTemplates().map((template) => {
     const given = template.fields.map(({ key, kind, ...field }) => [
       key,

@@ -35,6 +35,7 @@ async function withRevisions(options = {}) {
         body,
         ...(state !== "PENDING" && { submitted_at: time() }),
       });
+      return reviews.at(-1);
     },
   };
 }
@@ -100,6 +101,24 @@ test("reviews and edits come once, in order, from who made them, and with the ke
   touch(pull);
   edit(comment, "Never mind");
   expect((await tick()).lines).toEqual(["issue_comment.edited acme/app#1"]);
+});
+
+test("the edit of a review comes once, and an edit of its draft does not come", async () => {
+  const { github, app, tick, edit, review, touch } = await withRevisions();
+  const pull = app.openPull();
+  const [old, draft] = [review(pull, "COMMENTED", "Hm"), review(pull, "PENDING")];
+  await tick();
+  github.pass(7200);
+  edit(old, "@helper, rename it", "root");
+  edit(draft, "Second thoughts");
+  Object.assign(draft, { state: "COMMENTED", submitted_at: touch(pull).updated_at });
+
+  expect((await tick()).events).toMatchObject([
+    { type: "pull_request_review.edited", actor: "root", data: { review: { id: old.id, body: "@helper, rename it" } } },
+    { type: "pull_request_review.submitted", data: { review: { body: "Second thoughts" } } },
+  ]);
+  touch(pull);
+  expect((await tick()).lines).toEqual([]);
 });
 
 test("an edit is not lost when GraphQL fails, and a token that may not use GraphQL still gets all else", async () => {

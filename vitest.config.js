@@ -6,7 +6,7 @@ const shared = { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { ti
 
 // With no earlier run to go by, vitest starts the largest files first. A small slow one would then run last, and alone.
 const SLOWEST =
-  /\/(system\/(gate|agents|toolchains(-node)?|channels|cluster|pull-requests|install)|runner\/(actions|round)|core\/promises|campaigns\/mutants)\.test/;
+  /\/(system\/(busy-repository|gate|agents|toolchains(-node)?|channels|cluster|pull-requests|install)|runner\/(actions|round)|core\/promises|campaigns\/mutants)\.test/;
 class SlowestFirst extends BaseSequencer {
   async sort(files) {
     const rank = ({ moduleId }) => Number(!SLOWEST.test(moduleId));

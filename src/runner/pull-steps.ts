@@ -29,7 +29,7 @@ export async function runPullStep(
   const signal = AbortSignal.any([stop, timeUp.signal]);
   let runtime: WorkspaceRuntime | undefined;
   try {
-    if (step.do === "merge") return stepped(await merge(plan, step, { token, report }));
+    if (step.do === "merge") return stepped(await merge(plan, step, { home: launch.home, token, report, signal }));
     runtime = await WorkspaceRuntime.open(launch.plan.workspace, launch.home, { cancellation: { signal } });
     if (step.do === "update") return await updateFromBase(runtime, launch, plan, { signal, report: onLine });
     if (step.do === "sign") return stepped(await sign(runtime, launch, plan));

@@ -114,6 +114,12 @@ test(`five issues on one file of a protected branch are all merged, once, while 
     pushes.flatMap(({ ref, after }) => (ref.startsWith(prefix) ? after : [])).toSorted(byText);
   await until(() => pushedTo("refs/heads/main")).toEqual(commitsOf("pull.merged"));
   expect([commitsOf("pull.merged").length, pushedTo("refs/heads/autoloop/")]).toEqual([5, commitsOf("pull.pushed")]);
+  // The base holds only what a check has seen: each merge has the content of its branch's last push.
+  const listAt = async ({ commit }) => (await alice.get(`${REPO}/contents/list.txt?ref=${commit}`)).content;
+  for (const merged of facts.filter(({ type }) => type === "pull.merged")) {
+    const pushed = facts.findLast(({ type, task }) => type === "pull.pushed" && task === merged.task);
+    expect(await listAt(merged)).toBe(await listAt(pushed));
+  }
 
   const cards = await world.json("cards", "--all");
   expect(cards.map(({ title }) => title).filter((title) => !title.startsWith("Merge alice/app#"))).toEqual([

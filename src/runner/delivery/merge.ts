@@ -1,15 +1,42 @@
+import { join } from "node:path";
 import type { MergeStep, PullStepResult } from "../../core/pulls/rows.js";
 import { hasWait, waitsOf } from "../../core/pulls/waits.js";
 import { createForge } from "../../forge/kinds.js";
 import { deleteMergedBranch, inspectSettled } from "../../forge/merging.js";
+import { hashedName } from "../../workspace/paths.js";
+import { waitForFolderLock } from "../../system/folder-lock.js";
 import type { OnProgress } from "../../workspace/task-workspace.js";
 import type { PullStepPlan } from "../plan.js";
 
+const MAX_TURN_WAIT_MS = 120_000;
+
+interface MergeContext {
+  home: string;
+  token: string;
+  report: OnProgress;
+  signal: AbortSignal;
+}
+
+/**
+ * Merges the approved commit once no other task is merging into that repository. Gitea notices only after a while that
+ * a branch is behind, so it would take two merges that come together, though no check has seen their combination.
+ */
+export async function merge(plan: PullStepPlan, step: MergeStep, context: MergeContext): Promise<PullStepResult> {
+  const folder = join(context.home, "locks", `merge-${hashedName(step.repo.toLowerCase())}`);
+  const lock = await waitForFolderLock(folder, MAX_TURN_WAIT_MS, context.signal);
+  if (!lock) return { is: "deferred" };
+  try {
+    return await mergeIfAllowed(plan, step, context);
+  } finally {
+    lock.release();
+  }
+}
+
 /** Merges the approved commit. If the forge's rules do not allow that yet, nothing is asked of the forge. */
-export async function merge(
+async function mergeIfAllowed(
   { deliver, pull }: PullStepPlan,
   { repo, number, commit, base }: MergeStep,
-  { token, report }: { token: string; report: OnProgress },
+  { token, report }: MergeContext,
 ): Promise<PullStepResult> {
   const forge = createForge(deliver, repo, token);
   const before = await inspectSettled(forge, number);

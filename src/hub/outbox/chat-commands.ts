@@ -71,5 +71,5 @@ function rulesOpenTo(state: State, writers: Writer[]): (Writer & { rule: string 
 function howToWrite(rules: string[]): string {
   const talk = "To talk to a task, reply to one of its notices.";
   if (rules.length === 0) return `No rule lets you start a task from here. ${talk}`;
-  return `${talk} To start one, write "do RULE: TEXT", where RULE is one of ${formatList(rules.map(quoted), MAX_RULES_NAMED)}.`;
+  return `${talk} To start one, an owner can write "do RULE: TEXT", where RULE is one of ${formatList(rules.map(quoted), MAX_RULES_NAMED)}.`;
 }

@@ -164,6 +164,6 @@ test("from a git URL: the plain install is refused with the command that works",
   ).toEqual([]);
 
   await sh(/npm pack '.*/.exec(refused.all)[0]);
-  rmSync(join(world.root, "source"), { recursive: true });
+  rmSync(join(world.root, basename(ROOT)), { recursive: true });
   await expectToWork(installer);
 });

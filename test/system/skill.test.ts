@@ -23,8 +23,9 @@ function createShell() {
 
 test.each(blocks("json", [...pages, "skills/autoloop/references/example-rules.md"]))(
   "the rules in %s pass `check` (%#)",
-  async (_, code) => {
+  async (page, code) => {
     const world = createWorld();
+    if (page === "docs/plugins.md") await world.ok("plugin", "add", join(ROOT, "examples/linear-plugin"));
     expect(await world.ok("check", world.write(join(world.project, "draft.json"), code))).toContain("all valid");
   },
 );
